@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -22,21 +23,23 @@ namespace leftinv::detail {
 // because rename is atomic only within one file system.
 class Replacement {
  public:
-  explicit Replacement(const std::filesystem::path& path) : name_(path.string()), target_(name_) {
-    struct stat earlier{};
-    if (::stat(name_.c_str(), &earlier) == 0) {
-      if (!S_ISREG(earlier.st_mode)) {
-        fail(name_, ": cannot write: expected a regular file, found a folder or a device");
-      }
-      target_ = std::filesystem::canonical(path).string();  // a symbolic link stays a link
-      permissions_ = earlier.st_mode & 0777U;
+  explicit Replacement(const std::filesystem::path& path) : name_(path.string()) {
+    if (struct stat found{}; ::stat(name_.c_str(), &found) == 0) {
+      require_writable(earlier_.emplace(found));
+    } else {
+      require(errno == ENOENT && !name_.empty());
     }
+    target_ = end_of_links(path).string();
     folder_ = target_.substr(0, target_.rfind('/') + 1) + ".";
     for (int attempt = 0; descriptor_ < 0; ++attempt) {
       temporary_ = folder_ + "leftinv-" + std::to_string(::getpid()) + "-" +
                    std::to_string(attempt) + ".tmp";
       descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                           permissions_ != 0 ? permissions_ : 0666U);
+                           earlier_ ? 0600U : 0666U);
+      if (descriptor_ < 0 && errno == EACCES) {
+        fail(name_, ": cannot write: expected a folder in which files may be made, found ", folder_,
+             " closed to this user");
+      }
       require(descriptor_ >= 0 || errno == EEXIST);
     }
   }
@@ -57,9 +60,9 @@ class Replacement {
     }
   }
 
-  // Some file systems have no permissions or cannot sync a folder, so those two steps may fail.
+  // Some file systems cannot sync a folder, so that step may fail.
   void commit() {
-    if (permissions_ != 0) ::fchmod(descriptor_, permissions_);
+    if (earlier_) inherit(*earlier_);
     require(::fsync(descriptor_) == 0);
     require(::close(std::exchange(descriptor_, -1)) == 0);
     require(std::rename(temporary_.c_str(), target_.c_str()) == 0);
@@ -69,6 +72,33 @@ class Replacement {
   }
 
  private:
+  // A symbolic link stays a link, whether or not its file exists yet. stat has ruled out a loop.
+  static std::filesystem::path end_of_links(std::filesystem::path path) {
+    for (std::error_code not_a_link;;) {
+      const std::filesystem::path next = std::filesystem::read_symlink(path, not_a_link);
+      if (not_a_link) return path;
+      path = path.parent_path() / next;
+    }
+  }
+
+  // rename asks only the folder for leave. A file that nobody may write is safe from root too.
+  void require_writable(const struct stat& file) const {
+    if (!S_ISREG(file.st_mode)) {
+      fail(name_, ": cannot write: expected a regular file, found a folder or a device");
+    }
+    if ((file.st_mode & 0222U) == 0 || ::faccessat(AT_FDCWD, name_.c_str(), W_OK, AT_EACCESS) != 0)
+      fail(name_, ": cannot write: expected a writable file, found a read-only one");
+  }
+
+  // The owner, the group and the permissions, as far as this user and file system allow. Another
+  // group gets only what everybody had.
+  void inherit(const struct stat& file) const {
+    const bool same_group = ::fchown(descriptor_, file.st_uid, file.st_gid) == 0 ||
+                            ::fchown(descriptor_, ::geteuid(), file.st_gid) == 0;
+    const mode_t mode = file.st_mode & 0777U;
+    ::fchmod(descriptor_, same_group ? mode : (mode & 0707U) | (mode & 07U) << 3U);
+  }
+
   void require(bool succeeded) const {
     if (!succeeded) fail(name_, ": cannot write: ", std::generic_category().message(errno));
   }
@@ -77,7 +107,7 @@ class Replacement {
   std::string target_;
   std::string folder_;
   std::string temporary_;
-  mode_t permissions_ = 0;
+  std::optional<struct stat> earlier_;
   int descriptor_ = -1;
   bool committed_ = false;
 };

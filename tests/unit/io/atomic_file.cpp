@@ -66,3 +66,46 @@ TEST_CASE("a failed write leaves the earlier file whole and nothing else") {
   CHECK(bytes_of(file) == "earlier");
   CHECK(file_count(scratch) == 1);
 }
+
+TEST_CASE("a read-only file is not replaced, even by root or through a link") {
+  const Scratch scratch;
+  const fs::path file = put(scratch.path("file"), "earlier");
+  fs::create_symlink("file", scratch.path("link"));
+  for (const fs::perms mode : {fs::perms::none, fs::perms::owner_read | fs::perms::group_read}) {
+    fs::permissions(file, mode);
+    CHECK_REFUSED(write_atomically(file, "new"), "found a read-only one");
+    CHECK_REFUSED(write_atomically(scratch.path("link"), "new"), "found a read-only one");
+  }
+  CHECK(bytes_of(file) == "earlier");
+  CHECK(file_count(scratch) == 2);
+}
+
+TEST_CASE("a write goes through links to a file that does not exist yet") {
+  const Scratch scratch;
+  fs::create_directory(scratch.path("runs"));
+  fs::create_symlink("runs/latest", scratch.path("link"));
+  fs::create_symlink("seventh", scratch.path("runs/latest"));
+  write_atomically(scratch.path("link"), "new");
+  CHECK(bytes_of(scratch.path("runs/seventh")) == "new");
+  CHECK(fs::is_symlink(scratch.path("link")));
+  CHECK(fs::is_symlink(scratch.path("runs/latest")));
+
+  fs::create_symlink("loop", scratch.path("loop"));
+  fs::create_symlink("absent/file", scratch.path("astray"));
+  for (const char* name : {"loop", "astray"}) {
+    CHECK_REFUSED(write_atomically(scratch.path(name), "new"), "cannot write");
+    CHECK(fs::is_symlink(scratch.path(name)));
+  }
+}
+
+// Only root can give a file away.
+TEST_CASE("a replaced file keeps its owner and its group" * doctest::skip(geteuid() != 0)) {
+  const Scratch scratch;
+  const fs::path file = put(scratch.path("file"), "earlier");
+  REQUIRE(chown(file.c_str(), 1234, 5678) == 0);
+  write_atomically(file, "new");
+  struct stat now{};
+  REQUIRE(stat(file.c_str(), &now) == 0);
+  CHECK(now.st_uid == 1234);
+  CHECK(now.st_gid == 5678);
+}
