@@ -32,12 +32,14 @@ Images read_garment(const std::filesystem::path& path) {
                 std::to_string(picture.width) + " x " + std::to_string(picture.height));
   }
   const int colours = picture.channels < 3 ? 1 : 3;
+  const auto white = static_cast<float>(picture.largest());
   Images image = Images::Zero(1, 784);
   for (Eigen::Index i = 0; i < image.size(); ++i) {
     const auto* pixel = &picture.pixels[i * picture.channels];
     for (int k = 0; k < colours; ++k) image(0, i) += static_cast<float>(pixel[k]);
-    const float opacity = picture.channels > colours ? static_cast<float>(pixel[colours]) / 255 : 1;
-    image(0, i) *= opacity / static_cast<float>(255 * colours);
+    const float opacity =
+        picture.channels > colours ? static_cast<float>(pixel[colours]) / white : 1;
+    image(0, i) *= opacity / (white * static_cast<float>(colours));
   }
   return image;
 }

@@ -39,19 +39,26 @@ std::string chunk(const std::string& type, const std::string& data) {
   return big_endian(data.size()) + body + big_endian(crc32_z(0, bytes(body), body.size()));
 }
 
+struct Header {
+  unsigned width;
+  unsigned height;
+  char depth;
+  char colour_type = PNG_COLOR_TYPE_GRAY;
+  char interlace = PNG_INTERLACE_NONE;
+};
+
 // The kinds of file that write_png never makes. Each row starts with its filter byte.
-void assemble(const std::filesystem::path& path, unsigned width, unsigned height, char depth,
-              const std::string& rows, const std::string& palette = "") {
+void assemble(const std::filesystem::path& path, const Header& header, const std::string& rows,
+              const std::string& chunks = "") {
   uLongf size = compressBound(rows.size());
   std::string packed(size, '\0');
   compress(reinterpret_cast<Bytef*>(packed.data()), &size, bytes(rows), rows.size());
   packed.resize(size);
-  const char colour_type = palette.empty() ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_PALETTE;
   std::ofstream(path, std::ios::binary)
       << "\x89PNG\r\n\x1a\n"
-      << chunk("IHDR", big_endian(width) + big_endian(height) + depth + colour_type + "\0\0\0"s)
-      << (palette.empty() ? "" : chunk("PLTE", palette)) << chunk("IDAT", packed)
-      << chunk("IEND", "");
+      << chunk("IHDR", big_endian(header.width) + big_endian(header.height) + header.depth +
+                           header.colour_type + "\0\0"s + header.interlace)
+      << chunks << chunk("IDAT", packed) << chunk("IEND", "");
 }
 
 TEST_CASE("a picture survives a round trip with any number of channels") {
@@ -64,15 +71,49 @@ TEST_CASE("a picture survives a round trip with any number of channels") {
   }
 }
 
-TEST_CASE("other depths are scaled and palettes are expanded") {
+TEST_CASE("a picture survives a round trip at any depth") {
+  const Scratch scratch;
+  for (const int depth : {1, 2, 4, 16}) {
+    CAPTURE(depth);
+    Picture picture = pattern(7, 5, depth == 16 ? 4 : 1);
+    picture.depth = depth;
+    for (std::uint16_t& value : picture.pixels) value = (value * 251 / 2) & picture.largest();
+    write_png(scratch.path("a.png"), picture);
+    CHECK(read_png(scratch.path("a.png")) == picture);
+  }
+}
+
+TEST_CASE("values are read as they are stored, at their depth") {
   const Scratch scratch;
   const auto path = scratch.path("a.png");
-  assemble(path, 2, 1, 16, "\0\x40\x40\xff\xff"s);
-  CHECK(read_png(path) == Picture{2, 1, 1, {0x40, 0xff}});
-  assemble(path, 2, 1, 1, "\0\x80"s);
-  CHECK(read_png(path) == Picture{2, 1, 1, {0xff, 0}});
-  assemble(path, 2, 1, 8, "\0\1\0"s, "\1\2\3\4\5\6");
+  assemble(path, {2, 1, 8}, "\0\x40\x80"s, chunk("gAMA", big_endian(100'000)));
+  CHECK(read_png(path) == Picture{2, 1, 1, {64, 128}});
+  assemble(path, {3, 1, 16}, "\0\0\1\0\2\x0f\xff"s, chunk("sBIT", "\x0c"));
+  CHECK(read_png(path) == Picture{3, 1, 1, {1, 2, 4095}, 16});
+  assemble(path, {1, 1, 16, PNG_COLOR_TYPE_GA}, "\0\x12\x34\0\0"s);
+  CHECK(read_png(path) == Picture{1, 1, 2, {0x1234, 0}, 16});
+  assemble(path, {2, 1, 1}, "\0\x80"s);
+  CHECK(read_png(path) == Picture{2, 1, 1, {1, 0}, 1});
+  assemble(path, {3, 1, 4}, "\0\x5a\xf0"s);
+  CHECK(read_png(path) == Picture{3, 1, 1, {5, 10, 15}, 4});
+
+  // Of 2 x 3 pixels, Adam7's passes 1, 5, 6 and 7 hold the first, the fifth, the second and sixth,
+  // and the middle row.
+  assemble(path, {2, 3, 16, PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_ADAM7},
+           "\0\1\1\0\1\5\0\1\2\0\1\6\0\1\3\1\4"s);
+  CHECK(read_png(path) == Picture{2, 3, 1, {257, 258, 259, 260, 261, 262}, 16});
+}
+
+TEST_CASE("a palette gives its colours, and a transparent colour an alpha channel") {
+  const Scratch scratch;
+  const auto path = scratch.path("a.png");
+  const std::string palette = chunk("gAMA", big_endian(100'000)) + chunk("PLTE", "\1\2\3\4\5\6");
+  assemble(path, {2, 1, 8, PNG_COLOR_TYPE_PALETTE}, "\0\1\0"s, palette);
   CHECK(read_png(path) == Picture{2, 1, 3, {4, 5, 6, 1, 2, 3}});
+  assemble(path, {2, 1, 1, PNG_COLOR_TYPE_PALETTE}, "\0\x80"s, palette + chunk("tRNS", "\7"));
+  CHECK(read_png(path) == Picture{2, 1, 4, {4, 5, 6, 255, 1, 2, 3, 7}});
+  assemble(path, {2, 1, 16}, "\0\1\2\3\4"s, chunk("tRNS", "\3\4"));
+  CHECK(read_png(path) == Picture{2, 1, 2, {0x102, 0xffff, 0x304, 0}, 16});
 }
 
 TEST_CASE("an inconsistent picture is refused before a file is made") {
@@ -82,6 +123,8 @@ TEST_CASE("an inconsistent picture is refused before a file is made") {
   CHECK_THROWS_WITH(write_png(path, pattern(2, 2, 5)), doctest::Contains("channels, found 5"));
   CHECK_THROWS_WITH(write_png(path, Picture{2, 2, 1, {1, 2, 3}}),
                     doctest::Contains("expected 2 x 2 x 1 pixel values, found 3"));
+  CHECK_THROWS_WITH(write_png(path, Picture{1, 1, 1, {256}}), doctest::Contains("found 256"));
+  CHECK_THROWS_WITH(write_png(path, Picture{1, 1, 1, {1}, 12}), doctest::Contains("found 12"));
   CHECK_FALSE(std::filesystem::exists(path));
   CHECK_THROWS_WITH(write_png(scratch.path("absent/a.png"), pattern(1, 1, 1)),
                     doctest::Contains("absent/a.png: cannot write"));
@@ -96,7 +139,9 @@ TEST_CASE("a missing, foreign, truncated or enormous file is refused by name") {
   write_png(path, pattern(64, 64, 3));
   std::filesystem::resize_file(path, std::filesystem::file_size(path) / 2);
   CHECK_THROWS_WITH(read_png(path), doctest::Contains("a.png: the PNG file is damaged"));
-  assemble(path, 900'000, 900'000, 8, "\0"s);
+  assemble(path, {30'000, 30'000, 16}, "\0"s);
+  CHECK_THROWS_WITH(read_png(path), doctest::Contains("too short for its width and height"));
+  assemble(path, {900'000, 900'000, 8}, "\0"s);
   CHECK_THROWS_WITH(read_png(path), doctest::Contains("found 900000 x 900000 x 1"));
 }
 
