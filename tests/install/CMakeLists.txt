@@ -7,3 +7,8 @@ foreach(route package git subdirectory)
   set_property(TEST install.${route} PROPERTY ENVIRONMENT
     CXX=${CMAKE_CXX_COMPILER} "CXXFLAGS=-Og ${leftinv_native}")
 endforeach()
+
+# install.bare: configuring and installing with nothing but the library's own dependencies.
+add_custom_target(install.bare)
+add_test(NAME install.bare COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/bare.sh)
+set_property(TEST install.bare PROPERTY ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
