@@ -1,6 +1,7 @@
 // The exception that the library throws for bad input.
 #pragma once
 
+#include <locale>
 #include <sstream>
 #include <stdexcept>
 
@@ -17,6 +18,7 @@ namespace detail {
 template <class... Parts>
 [[noreturn, gnu::cold, gnu::noinline]] void fail(const Parts&... parts) {
   std::ostringstream message;
+  message.imbue(std::locale::classic());
   (message << ... << parts);
   throw Error(message.str());
 }

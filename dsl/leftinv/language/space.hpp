@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <numbers>
 #include <string>
 
 #include "leftinv/formula/interval.hpp"
 #include "leftinv/formula/show.hpp"
 
 namespace leftinv {
+
+inline constexpr Interval unit_interval = Interval::closed(0, 1);
+inline constexpr Interval angles{-std::numbers::pi, std::numbers::pi, false, true};
 
 struct Space {
   enum class Kind : std::uint8_t { any, vec, image, field };

@@ -6,7 +6,6 @@
 #pragma once
 
 #include <cstdint>
-#include <numbers>
 #include <string>
 
 #include "leftinv/formula/real.hpp"
@@ -15,9 +14,6 @@
 #include "leftinv/layers/law_inputs.hpp"
 
 namespace leftinv {
-
-inline constexpr Interval unit_interval = Interval::closed(0, 1);
-inline constexpr Interval angles{-std::numbers::pi, std::numbers::pi, false, true};
 
 namespace detail {
 
@@ -28,7 +24,7 @@ enum class Ends : std::uint8_t { one, free, joined };
 
 // Bins on (-Bound, Bound), and the identity outside.
 template <auto Bound = 5>
-  requires(Bound > 0)
+  requires(Bound > 0 && Bound < 1e30)
 struct OnLine {
   static constexpr Interval box = Interval::closed(-static_cast<double>(Bound), Bound);
   static constexpr detail::Ends ends = detail::Ends::one;
@@ -69,7 +65,7 @@ struct SplineMap {
   static constexpr int outputs = 2;
 
   static constexpr void trace(const Scalar* in, Scalar* out) {
-    const Scalar given = in[0];
+    const Scalar given = wrapped(in[0]);
     const Scalar* widths = in + 1;
     const Scalar* heights = widths + Bins;
     const Scalar turn = rotates ? soft_clip(in[inputs - 1], high) : given.constant(0);
@@ -105,8 +101,11 @@ struct SplineMap {
     const Scalar log_slope =
         log(square(s / whole) * (r * (bin.d0 * r + 2 * s * t) + bin.d1 * (t * t)));
 
-    out[0] = if_less(given, low, given, if_less(high, given, given, value));
-    out[1] = if_less(given, low, 0, if_less(high, given, 0, log_slope));
+    const auto in_box = [&](const Scalar& inside, const Scalar& outside) {
+      return if_less(given, low, outside, if_less(high, given, outside, inside));
+    };
+    out[0] = in_box(value, given);
+    out[1] = in_box(log_slope, given.constant(0));
   }
 
  private:

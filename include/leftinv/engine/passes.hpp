@@ -7,6 +7,7 @@
 #include <limits>
 #include <type_traits>
 
+#include "leftinv/engine/support.hpp"
 #include "leftinv/engine/walk.hpp"
 #include "leftinv/language/properties.hpp"
 #include "leftinv/layers/base.hpp"
@@ -40,6 +41,11 @@ inline constexpr Noise noise_of = []<class... Ls>(List<Ls...> /*leaves*/) {
   return noise;
 }(Leaves<F>{});
 
+template <template <class> class Interpreter, class T>
+Support<T> support_for(const Interpreter<T>& /*interpreter*/, const Space& space) {
+  return Support<T>(space.domain);
+}
+
 template <class F, class Interpreter>
 class Passes : public Operations<Interpreter> {
  public:
@@ -47,7 +53,7 @@ class Passes : public Operations<Interpreter> {
 
   // `context` is read only if F has one.
   Passes(Recording& recording, const Rows& context)
-      : Operations<Interpreter>(recording), recording_(recording) {
+      : Operations<Interpreter>(recording), recording_(recording), context_(context) {
     if constexpr (context_size<F> > 0) {
       recording.set_context(declared<text::Features>({recording, context}).list());
     }
@@ -77,12 +83,7 @@ class Passes : public Operations<Interpreter> {
   [[nodiscard]] Tensor base_log_prob(const Tensor& z) const
     requires rule::Obeyed<decltype(as_generator<F>())>
   {
-    Operations<Interpreter> op(recording_);
-    if constexpr (summary_of<F>.has_base) {
-      return declared<text::LogDensity>(z);
-    } else {
-      return Normal::log_density(op, z, z);
-    }
+    return on_support(input_space<F>, z, base_formula(z));
   }
 
   [[nodiscard]] Tensor log_prob(const Tensor& y) const
@@ -93,18 +94,21 @@ class Passes : public Operations<Interpreter> {
 
   [[nodiscard]] Tensor density_on_range(const Tensor& y) const {
     const auto [z, log_det] = pass<Direction::inverse>(y);
-    const Tensor inside = base_log_prob(z) + log_det;
-    if constexpr (output_space<F>.is_whole()) {
-      return inside;
-    } else {
-      return on_support<output_space<F>.domain>(y, inside);
-    }
+    // Where y lies in the support, only rounding can take z out of it.
+    return on_support(output_space<F>, y, base_formula(z) + log_det);
   }
 
   // A sample of the base, from the rows that noise_of<F> counts.
   [[nodiscard]] Tensor latent(const Tensor& noise) const {
     if constexpr (summary_of<F>.has_base) {
-      return declared<text::FromNoise>(noise);
+      // Rounding may reach an open end.
+      const auto support = support_for(Interpreter{}, input_space<F>);
+      const auto within = [](auto z, auto least, auto greatest) {
+        return if_less(z, least, least, if_less(greatest, z, greatest, z));
+      };
+      Operations<Interpreter> op(recording_);
+      return op.map(within, declared<text::FromNoise>(noise), op.constant(support.least),
+                    op.constant(support.greatest));
     } else {
       return noise;
     }
@@ -155,28 +159,37 @@ class Passes : public Operations<Interpreter> {
     return {recording_, result};
   }
 
-  // Minus infinity where an entry of y is outside the support.
-  template <Interval Support>
-  [[nodiscard]] Tensor on_support(const Tensor& y, const Tensor& inside) const {
-    const auto outside = [](auto v) {
-      // 1 beyond an end, and on it if it is open. A NaN is never outside.
-      const auto past = [](auto gap, bool open) {
-        return if_less(gap, 0, 1, open ? if_less(0, gap, 0, 1 + gap) : gap.constant(0));
-      };
-      auto count = v.constant(0);
-      if (intervals::is_finite(Support.low))
-        count = count + past(v - Support.low, Support.low_open);
-      if (intervals::is_finite(Support.high))
-        count = count + past(Support.high - v, Support.high_open);
-      return count;
-    };
+  [[nodiscard]] Tensor base_formula(const Tensor& z) const {
+    if constexpr (summary_of<F>.has_base) {
+      return declared<text::LogDensity>(z);
+    } else {
+      Operations<Interpreter> op(recording_);
+      return Normal::log_density(op, z, z);
+    }
+  }
+
+  // The log-density at y, where its formula gave `value`. It is NaN just if y or the context has a
+  // NaN. It is minus infinity outside the support, and where a far tail overflowed the formula.
+  [[nodiscard]] Tensor on_support(const Space& space, const Tensor& y, const Tensor& value) const {
     Operations<Interpreter> op(recording_);
-    return op.map(
-        [](auto count, auto never, auto value) { return if_less(0, count, never, value); },
-        sum(op.map(outside, y)), op.constant(-std::numeric_limits<double>::infinity()), inside);
+    const auto support = support_for(Interpreter{}, space);
+    const auto outside = [](auto v, auto least, auto greatest) {
+      return if_less(v, least, 1, if_less(greatest, v, 1, if_less(-1, abs(v), 0, v)));
+    };
+    Tensor count =
+        sum(op.map(outside, y, op.constant(support.least), op.constant(support.greatest)));
+    if constexpr (context_size<F> > 0) {
+      const auto only_nan = [](auto v) { return if_less(-1, abs(v), 0, v); };
+      count = count + sum(op.map(only_nan, Tensor(recording_, context_)));
+    }
+    const auto choose = [](auto outsiders, auto never, auto v) {
+      return if_less(outsiders, 1, if_less(never, v, v, never), outsiders + never);
+    };
+    return op.map(choose, count, op.constant(-std::numeric_limits<double>::infinity()), value);
   }
 
   Recording& recording_;
+  Rows context_;
 };
 
 }  // namespace detail

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -122,9 +124,29 @@ template <class Evaluator, detail::IsSamples Y>
   requires rule::Obeyed<decltype(detail::as_invertible<typename Evaluator::Type>())> &&
            rule::Obeyed<decltype(detail::as_generator<typename Evaluator::Type>())>
 auto log_prob_on_manifold(const Evaluator& model, const Y& y) {
-  const auto z = model.inverse(y);
+  using F = typename Evaluator::Type;
+  using T = typename Evaluator::Scalar;
+  auto z = model.inverse(y);
+  // The inverse of a point on the manifold's edge may be a few roundings beyond the base's.
+  const detail::Support<T> base(input_space<F>.domain);
+  const T slack = 64 * std::numeric_limits<T>::epsilon() * std::max(-base.least, base.greatest);
+  const bool is_box = detail::is_finite(input_space<F>.domain.high - input_space<F>.domain.low);
+  for (T& entry : std::span(z.data(), z.size())) {
+    if (is_box && std::abs(base.nearest(entry) - entry) <= slack) entry = base.nearest(entry);
+  }
   auto density = model.base_log_prob(z);
   density -= model.log_volume(z);
+
+  const auto rows = detail::samples_for<true>(model, y, "input");
+  const detail::Support<T> finite(Interval{});
+  const auto settle = [&](T& value, detail::Index row) {
+    value = detail::on_support(finite, rows.part(row, 1), value);
+  };
+  if constexpr (std::is_same_v<decltype(density), T>) {
+    settle(density, 0);
+  } else {
+    for (detail::Index row = 0; row < rows.rows; ++row) settle(density.data()[row], row);
+  }
   return density;
 }
 

@@ -6,7 +6,8 @@
 namespace leftinv::detail {
 
 struct Access {
-  static auto& network(auto& model) { return model.network_; }
+  static auto& network(auto& model) { return *model.network_; }
+  static auto memory(auto& workspace) { return workspace.memory_.share(); }
   static auto stages(const auto& evaluator) { return evaluator.stages(); }
   static const auto& manner(const auto& evaluator) { return evaluator.manner(); }
   static const auto& columns(const auto& dataset) { return dataset.columns_; }

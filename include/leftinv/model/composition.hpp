@@ -43,39 +43,26 @@ template <class A>
 inline constexpr Violation missing_base<Inverse<Fixed<A>>>{Rule::inverse_of_a_model_has_no_base};
 
 template <class X>
-concept IsEvaluator = requires(const std::remove_cvref_t<X>& x) { x.workspace_size(); };
+concept IsEvaluator = requires(const X& x) { x.workspace_size(); };
 
 template <class X>
-inline constexpr bool is_model = false;
-template <class F, class T>
-inline constexpr bool is_model<Model<F, T>> = true;
-
-template <class X>
-auto stages_of(const std::remove_cvref_t<X>& evaluator) {
-  static_assert(std::is_lvalue_reference_v<X> || !is_model<std::remove_cvref_t<X>>,
-                "a composition refers to its models, so they must outlive it");
-  static_assert(context_size<typename std::remove_cvref_t<X>::Type> == 0,
-                "models with a Context do not compose");
+auto stages_of(const X& evaluator) {
+  static_assert(context_size<typename X::Type> == 0, "models with a Context do not compose");
   return Access::stages(evaluator);
 }
 
 template <class X>
-using LayerOf = Fixed<typename std::remove_cvref_t<X>::Type>;
+using LayerOf = Fixed<typename X::Type>;
 
 }  // namespace detail
 
 template <detail::IsEvaluator A, detail::IsEvaluator B>
-auto operator>>(A&& first, B&& second) {
-  using T = typename std::remove_cvref_t<A>::Scalar;
-  static_assert(std::is_same_v<T, typename std::remove_cvref_t<B>::Scalar>,
+auto operator>>(const A& first, const B& second) {
+  using T = typename A::Scalar;
+  static_assert(std::is_same_v<T, typename B::Scalar>,
                 "both models must hold float, or both double");
-  const auto front = detail::stages_of<A>(first);
-  const auto back = detail::stages_of<B>(second);
-  if (front.back().network->grid() != back.front().network->grid()) {
-    detail::fail("composition: expected both models on one grid, found grids of ",
-                 front.back().network->grid().size(), " and ", back.front().network->grid().size(),
-                 " nodes that differ");
-  }
+  const auto front = detail::stages_of(first);
+  const auto back = detail::stages_of(second);
   std::array<detail::Stage<T>,
              std::tuple_size_v<decltype(front)> + std::tuple_size_v<decltype(back)>>
       stages;
@@ -85,12 +72,12 @@ auto operator>>(A&& first, B&& second) {
 }
 
 template <detail::IsEvaluator A>
-  requires rule::Obeyed<decltype(detail::as_invertible<typename std::remove_cvref_t<A>::Type>())>
-auto inverse(A&& model) {
-  auto stages = detail::stages_of<A>(model);
+  requires rule::Obeyed<decltype(detail::as_invertible<typename A::Type>())>
+auto inverse(const A& model) {
+  auto stages = detail::stages_of(model);
   std::reverse(stages.begin(), stages.end());
   for (auto& stage : stages) stage.inverted = !stage.inverted;
-  using T = typename std::remove_cvref_t<A>::Scalar;
+  using T = typename A::Scalar;
   return detail::Expression<Inverse<detail::LayerOf<A>>, T, stages.size(), true>(
       stages, detail::Access::manner(model));
 }

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -144,10 +145,9 @@ class Evaluator {
     const auto stages = Access::stages(self());
     const Route<T> route(stages, Access::manner(self()));
     constexpr bool point = is_point<Y, out.size, out.rank>();
-    const InverseChecks checks =
-        check_inverse<T>(route, hold<T>(y, point, route.output(), "input"),
-                         hold<T>(x, point, route.input(), "input"), output_space<F>.domain,
-                         SurjectiveMap<F>, tolerance);
+    const InverseChecks checks = check_inverse<T>(route, hold<T>(y, point, route.output(), "input"),
+                                                  hold<T>(x, point, route.input(), "input"),
+                                                  summary_of<F>.fills.proved(), tolerance);
     return CheckedInverse<decltype(x)>{checks, std::move(x)};
   }
 
@@ -184,30 +184,28 @@ class Evaluator {
     return {std::move(y), base_log_prob(z) - change};
   }
 
-  // The same map at one context, or at one for each row. It refers to this model.
+  // The same map at one context, or at one for each row.
   template <IsSamples C>
-  [[nodiscard]] Expression<F, T, Stages, true> given(C&& context) const {
-    using Plain = std::remove_cvref_t<C>;
+  [[nodiscard]] Expression<F, T, Stages, true> given(const C& context) const {
     constexpr int size = context_size<F>;
     static_assert(size > 0, "given(context) needs a network that starts with Context<Size>");
-    static_assert(size == 0 || may_have_width<Plain, size>(),
+    static_assert(size == 0 || may_have_width<C, size>(),
                   "the context must have the size that Context<Size> declares");
     Manner<T> manner = Access::manner(self());
-    manner.context = hold<T>(context, is_point<Plain, size, 1>(), {1, {size}}, "context",
-                             !std::is_lvalue_reference_v<C>);
-    return {Access::stages(self()), manner};
+    manner.context = hold<T>(context, is_point<C, size, 1>(), {1, {size}}, "context");
+    return {Access::stages(self()), std::move(manner)};
   }
 
   [[nodiscard]] Expression<F, T, Stages, HasContext> with(Workspace<T>& workspace) const {
     Manner<T> manner = Access::manner(self());
-    manner.workspace = &workspace;
-    return {Access::stages(self()), manner};
+    manner.workspace = Access::memory(workspace);
+    return {Access::stages(self()), std::move(manner)};
   }
 
   [[nodiscard]] Expression<F, T, Stages, HasContext> with(Threads threads) const {
     Manner<T> manner = Access::manner(self());
     manner.threads = thread_count(threads.count);
-    return {Access::stages(self()), manner};
+    return {Access::stages(self()), std::move(manner)};
   }
 
   // The numbers that a Workspace holds for it.
@@ -288,7 +286,8 @@ class Evaluator {
   }
 };
 
-// Models one after another, or one model with a context, a workspace or threads. It owns no model.
+// Models one after another, or one model with a context, a workspace or threads. It shares their
+// numbers: it follows their changes, and keeps them alive.
 template <class F, class T, std::size_t Stages, bool HasContext>
 class Expression
     : public Evaluator<Expression<F, T, Stages, HasContext>, F, T, Stages, HasContext> {
@@ -296,15 +295,19 @@ class Expression
 
  public:
   Expression(const std::array<Stage<T>, Stages>& stages, Manner<T> manner)
-      : stages_(stages), manner_(std::move(manner)) {}
+      : stages_(stages), manner_(std::move(manner)) {
+    for (std::size_t i = 0; i < Stages; ++i) networks_[i] = stages[i].network->shared_from_this();
+    static_cast<void>(Route<T>(stages_, *manner_));  // checks the grids
+  }
 
  private:
   friend Access;
   [[nodiscard]] std::array<Stage<T>, Stages> stages() const { return stages_; }
-  [[nodiscard]] const Manner<T>& manner() const { return manner_; }
+  [[nodiscard]] const Manner<T>& manner() const { return *manner_; }
 
   std::array<Stage<T>, Stages> stages_;
-  Manner<T> manner_;
+  std::array<std::shared_ptr<const Network<T>>, Stages> networks_;
+  KeptManner<T, context_size<F>> manner_;
 };
 
 }  // namespace leftinv::detail

@@ -10,7 +10,7 @@ namespace leftinv {
 enum class InverseStatus : std::uint8_t {
   ok,
   non_finite,     // in y, in x, or on the way back
-  inaccurate,     // a round trip moves x, or a bijection does not return to y
+  inaccurate,     // rounding moves x, or a bijection does not return to y
   outside_range,  // y is not a value of the network
 };
 
@@ -26,7 +26,7 @@ constexpr const char* to_string(InverseStatus status) {
 // For x = inverse(y), sample by sample.
 struct InverseChecks {
   std::vector<InverseStatus> status;
-  std::vector<double> round_trip;  // the largest entry of |inverse(forward(x)) - x|
+  std::vector<double> round_trip;  // the most that rounding was seen to move an entry of x
   std::vector<double> distance;    // ||forward(x) - y||, which bounds the distance from the range
   std::vector<Eigen::Index> failed_rows;
 

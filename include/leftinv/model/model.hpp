@@ -14,6 +14,7 @@
 #include "leftinv/layers/on.hpp"
 #include "leftinv/model/evaluator.hpp"
 #include "leftinv/model/network.hpp"
+#include "leftinv/model/shared.hpp"
 
 namespace leftinv {
 
@@ -37,12 +38,12 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
       : Model(other.grid(), detail::Access::network(other).stored()) {}
 
   // A copy that works at another resolution.
-  [[nodiscard]] Model on(const Grid& grid) const { return {grid, network_.stored()}; }
-  [[nodiscard]] const Grid& grid() const { return network_.grid(); }
+  [[nodiscard]] Model on(const Grid& grid) const { return {grid, network_->stored()}; }
+  [[nodiscard]] const Grid& grid() const& { return network_->grid(); }
 
   // The trainable numbers, unconstrained.
-  [[nodiscard]] std::span<const T> parameters() const {
-    return network_.stored().first(network_.outline().parameters);
+  [[nodiscard]] std::span<const T> parameters() const& {
+    return network_->stored().first(network_->outline().parameters);
   }
 
   void set_parameters(std::span<const T> numbers) {
@@ -50,45 +51,52 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
       detail::fail("set_parameters: expected ", parameters().size(), " numbers, found ",
                    numbers.size());
     }
-    network_.store(numbers, "set_parameters");
+    network_->store(numbers, "set_parameters");
   }
 
   // Blocks are the stored matrices, buffers too, named as in "1.0.weight".
   [[nodiscard]] std::vector<std::string> block_names() const {
     std::vector<std::string> names;
-    for (const detail::NamedBlock& each : network_.outline().blocks) {
+    for (const detail::NamedBlock& each : network_->outline().blocks) {
       if (each.size() > 0) names.push_back(each.name);
     }
     return names;
   }
 
-  [[nodiscard]] Eigen::Map<const Batch<T>> block(std::string_view name) const {
-    const detail::NamedBlock& found = network_.block(name);
-    return {network_.stored().data() + found.offset, found.rows, found.columns};
+  [[nodiscard]] Eigen::Map<const Batch<T>> block(std::string_view name) const& {
+    const detail::NamedBlock& found = network_->block(name);
+    return {network_->stored().data() + found.offset, found.rows, found.columns};
   }
 
   template <detail::IsEigen Matrix>
   void set_block(std::string_view name, const Matrix& values) {
-    const detail::NamedBlock& found = network_.block(name);
+    const detail::NamedBlock& found = network_->block(name);
     if (values.rows() != found.rows || values.cols() != found.columns) {
       detail::fail("set_block, block ", name, ": expected ", found.rows, " x ", found.columns,
                    ", found ", values.rows(), " x ", values.cols());
     }
-    std::vector<T> numbers(network_.stored().begin(), network_.stored().end());
+    std::vector<T> numbers(network_->stored().begin(), network_->stored().end());
     Eigen::Map<Batch<T>>(numbers.data() + found.offset, found.rows, found.columns) =
         values.template cast<T>().matrix();
-    network_.store(numbers, "set_block");
+    network_->store(numbers, "set_block");
   }
 
+  // A temporary gives copies, where a view would outlive its numbers.
+  [[nodiscard]] Grid grid() const&& { return grid(); }
+  [[nodiscard]] std::vector<T> parameters() const&& {
+    return {parameters().begin(), parameters().end()};
+  }
+  [[nodiscard]] Batch<T> block(std::string_view name) const&& { return block(name); }
+
   // What a layer computes from its blocks, such as the "0.W" of a Linear under a demand.
-  [[nodiscard]] Batch<T> matrix(std::string_view name) const { return network_.matrix(name); }
+  [[nodiscard]] Batch<T> matrix(std::string_view name) const { return network_->matrix(name); }
 
  private:
   friend detail::Access;
 
   template <class Number>
   Model(const Grid& grid, std::span<const Number> numbers)
-      : network_(detail::compile<Sound, T>(grid), numbers) {}
+      : network_({detail::compile<Sound, T>(grid), numbers}) {}
 
   LEFTINV_SETUP static detail::Network<T> fresh(const Grid& grid, Seed seed) {
     const auto compiled = detail::compile<Sound, T>(grid);
@@ -96,10 +104,10 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
     return {compiled, std::span(numbers)};
   }
 
-  [[nodiscard]] std::array<detail::Stage<T>, 1> stages() const { return {{{&network_}}}; }
+  [[nodiscard]] std::array<detail::Stage<T>, 1> stages() const { return {{{&*network_}}}; }
   [[nodiscard]] const detail::Manner<T>& manner() const { return manner_; }
 
-  detail::Network<T> network_;
+  detail::Shared<detail::Network<T>> network_;
   detail::Manner<T> manner_;
 };
 

@@ -32,7 +32,7 @@ struct Traffic {
 };
 
 template <class T>
-class Network {
+class Network : public std::enable_shared_from_this<Network<T>> {
  public:
   template <class Number>
   LEFTINV_SETUP Network(std::shared_ptr<const Compiled> compiled, std::span<const Number> numbers)

@@ -55,7 +55,7 @@ class Procedure {
   [[gnu::noinline]] void run(std::initializer_list<Samples<const T>> inputs,
                              std::initializer_list<Samples<T>> outputs) const {
     const Memory memory(stored_.data(), derived_.data(),
-                        Workspace<T>::of_this_thread().reserve(program_.scratch));
+                        ScratchMemory<T>::of_this_thread().reserve(program_.scratch));
     const Index rows = inputs.begin()->rows;
     for (Index done = 0; done < rows; done += lanes_) {
       const Index count = std::min<Index>(lanes_, rows - done);

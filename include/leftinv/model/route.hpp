@@ -7,8 +7,9 @@
 #include <limits>
 #include <span>
 
+#include "leftinv/engine/support.hpp"
+#include "leftinv/model/manner.hpp"
 #include "leftinv/model/network.hpp"
-#include "leftinv/model/workspace.hpp"
 #include "leftinv/parallel.hpp"
 
 namespace leftinv::detail {
@@ -26,22 +27,39 @@ struct Stage {
   }
 };
 
-// How an evaluation is to be done.
+// The log-density at one sample y, where its formula gave `value`.
 template <class T>
-struct Manner {
-  Held<T> context;
-  Workspace<T>* workspace = nullptr;
-  int threads = 1;
-};
+T on_support(const Support<T>& support, const Samples<const T>& y, T value) {
+  bool outside = std::isnan(value);
+  for (Index i = 0; i < y.columns; ++i) {
+    if (std::isnan(y(0, i))) return y(0, i);
+    outside |= support.excludes(y(0, i));
+  }
+  return outside ? -std::numeric_limits<T>::infinity() : value;
+}
 
 template <class T>
 class Route {
  public:
   Route(std::span<const Stage<T>> stages, const Manner<T>& manner)
-      : stages_(stages), manner_(manner) {}
+      : stages_(stages), manner_(manner) {
+    // A model may have been assigned another grid since it was composed.
+    for (const Stage<T>& stage : stages.subspan(1)) {
+      const Grid& first = stages.front().network->grid();
+      const Grid& other = stage.network->grid();
+      if (first.size() > 0 && first != other) {
+        fail("composition: expected both models on one grid, found grids of ", first.size(),
+             " and ", other.size(), " nodes that differ");
+      }
+    }
+  }
 
   [[nodiscard]] Extents input() const { return stages_.front().extents(false); }
   [[nodiscard]] Extents output() const { return stages_.back().extents(true); }
+
+  [[nodiscard]] const Interval& domain(bool of_output) const {
+    return (of_output ? stages_.back() : stages_.front()).space(of_output).domain;
+  }
 
   [[nodiscard]] std::size_t workspace_size() const {
     return scratch() +
@@ -57,7 +75,7 @@ class Route {
       fail("context: expected 1 or ", input.rows, " rows, found ", traffic.context.rows);
     }
     if (manner_.threads == 1 || input.rows <= tile)
-      return run_here(task, traffic, manner_.workspace);
+      return run_here(task, traffic, manner_.workspace.get());
     run_on_threads(task, traffic);
   }
 
@@ -83,12 +101,12 @@ class Route {
     for_each_task((rows + part - 1) / part, manner_.threads, [&](Index index, int member) {
       const Index first = index * part;
       run_here(task, traffic.part(first, std::min(part, rows - first)),
-               member == 0 ? manner_.workspace : nullptr);
+               member == 0 ? manner_.workspace.get() : nullptr);
     });
   }
 
-  void run_here(Task task, const Traffic<T>& traffic, Workspace<T>* workspace) const {
-    if (workspace == nullptr) workspace = &Workspace<T>::of_this_thread();
+  void run_here(Task task, const Traffic<T>& traffic, ScratchMemory<T>* workspace) const {
+    if (workspace == nullptr) workspace = &ScratchMemory<T>::of_this_thread();
     T* const memory = workspace->reserve(workspace_size());
     if (stages_.size() == 1 || task > Task::log_prob) {
       const Stage<T>& stage = stages_.front();
@@ -136,21 +154,14 @@ class Route {
     }
     const Samples<T>& sums = density ? traffic.first : traffic.second;
     for (Index row = 0; adds && row < rows; ++row) sums(row, 0) = total[row];
-    if (density) mark_outside_support(traffic.input, sums);
+    if (density) keep_to_support(traffic.input, sums);
   }
 
-  // As in a single model: the ends are rounded to T, and a NaN is never outside.
-  void mark_outside_support(const Samples<const T>& y, const Samples<T>& log_prob) const {
-    Interval support = stages_.back().space(true).domain;
-    if (support == Interval{}) return;
-    support.low = static_cast<T>(support.low);
-    support.high = static_cast<T>(support.high);
+  // As Passes::on_support does for a single model.
+  void keep_to_support(const Samples<const T>& y, const Samples<T>& log_prob) const {
+    const Support<T> support(domain(true));
     for (Index row = 0; row < y.rows; ++row) {
-      for (Index i = 0; i < y.columns; ++i) {
-        if (!std::isnan(y(row, i)) && !support.contains(Interval::point(y(row, i)))) {
-          log_prob(row, 0) = -std::numeric_limits<T>::infinity();
-        }
-      }
+      log_prob(row, 0) = on_support(support, y.part(row, 1), log_prob(row, 0));
     }
   }
 

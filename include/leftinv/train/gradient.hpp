@@ -20,19 +20,16 @@ struct Gradient {
   Batch<T> inputs;      // row i is the gradient of losses[i] at row i of the data, times its weight
 };
 
-// A loss on a model, prepared once for many calls. It refers to the model and follows its changes.
-// One thread uses it at a time.
+// A loss on a model, prepared once for many calls. It keeps the model alive and follows its
+// changes. One thread uses it at a time.
 template <class T>
 class Objective {
  public:
   template <class F, class Loss>
   Objective(const Model<F, T>& model, const Loss& loss, GradientOptions options = {})
-      : network_(&detail::Access::network(model)),
+      : network_(detail::Access::network(model).shared_from_this()),
         text_(detail::loss_text<F, T>(loss)),
         options_(std::move(options)) {}
-
-  template <class F, class Loss>
-  Objective(const Model<F, T>&&, const Loss&, GradientOptions = {}) = delete;
 
   template <detail::IsSamples... Arrays>
   Gradient<T> operator()(const Arrays&... arrays) {
@@ -85,7 +82,7 @@ class Objective {
     runner_->reset(stored_.data());
   }
 
-  const detail::Network<T>* network_;
+  std::shared_ptr<const detail::Network<T>> network_;
   detail::LossText text_;
   GradientOptions options_;
   std::unique_ptr<detail::LossRunner<T>> runner_;

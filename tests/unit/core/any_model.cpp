@@ -10,8 +10,6 @@ namespace {
 using namespace leftinv;
 using namespace leftinv::testing;
 
-struct Conditional : Bijective<Context<1>, Step> {};
-
 TEST_CASE("a handle answers as its model does") {
   const auto flow = perturbed<SmallFlow>();
   const AnyModel<double> any = flow;

@@ -9,6 +9,7 @@ namespace leftinv::testing {
 
 using Step = Coupling<4, Affine, Mlp<8>>;
 struct SmallFlow : Bijective<ActNorm, Step, Permute<>, Step> {};
+struct Conditional : Bijective<Context<1>, Step> {};
 struct Decoder : Injective<Linear<2, 5>, ReLU> {};
 struct Line : Chain<Linear<2, 1>> {};
 
