@@ -11,6 +11,11 @@
 
 namespace leftinv {
 
+class Grid;
+namespace detail {
+inline Grid from_file(Grid grid);
+}
+
 // One axis, or the product of two. Nodes are numbered with the last axis running fastest.
 class Grid {
  public:
@@ -83,6 +88,7 @@ class Grid {
     }
     check_size(static_cast<long>(first.size()) * second.size(), 1);
     first.axes_.push_back(second.axes_[0]);
+    first.is_from_file_ = false;
     return first;
   }
 
@@ -127,9 +133,14 @@ class Grid {
     return true;
   }
 
-  friend bool operator==(const Grid&, const Grid&) = default;
+  // A file opens even if its grid would cost a new model too many digits.
+  [[nodiscard]] bool is_from_file() const { return is_from_file_; }
+
+  friend bool operator==(const Grid& a, const Grid& b) { return a.axes_ == b.axes_; }
 
  private:
+  friend Grid detail::from_file(Grid grid);
+
   struct Axis {
     std::vector<double> nodes;
     std::vector<double> weights;
@@ -180,6 +191,12 @@ class Grid {
   }
 
   std::vector<Axis> axes_;
+  bool is_from_file_ = false;
 };
+
+inline Grid detail::from_file(Grid grid) {
+  grid.is_from_file_ = true;
+  return grid;
+}
 
 }  // namespace leftinv

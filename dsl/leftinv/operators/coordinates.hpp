@@ -5,6 +5,7 @@
 
 #include "leftinv/language/layer.hpp"
 #include "leftinv/layers/on.hpp"
+#include "leftinv/operators/grid_precision.hpp"
 
 namespace leftinv {
 
@@ -21,6 +22,7 @@ struct WithCoordinates {
 
   static auto forward(auto& op, const auto& /*p*/, const auto& u) {
     const auto& grid = op.grid();
+    for (int axis = 0; axis < grid.dim(); ++axis) detail::require_held_coordinates(op, axis);
     const auto coordinate = [&](int axis, int i) { return grid.node(i, axis); };
     return op.concat(u, op.constant(op.input_space().dim, grid.size(), coordinate));
   }

@@ -17,6 +17,7 @@
 #include "leftinv/layers/elementwise.hpp"
 #include "leftinv/operators/bounds.hpp"
 #include "leftinv/operators/dense.hpp"
+#include "leftinv/operators/grid_precision.hpp"
 #include "leftinv/operators/integrand_function.hpp"
 
 namespace leftinv {
@@ -58,7 +59,9 @@ struct Integrand
     return detail::spelled("Integrand", text);
   }
 
-  static constexpr bool checks_grid(const Setting& setting) { return setting.demanded(); }
+  static constexpr bool checks_grid(const Setting& setting) {
+    return setting.demanded() || checks_triangle(setting);
+  }
   static constexpr bool checks_triangle(const Setting& setting) {
     return !Function::range_on(Function::box(setting.input.domain, {}, {})).defined;
   }
@@ -81,12 +84,19 @@ struct Integrand
   template <bool Causal, bool Contracting>
   static auto coefficients(auto& op, const auto& p, const auto& u) {
     const auto& grid = op.grid();
-    if constexpr (Causal) require_defined(op, {0, grid.size()}, {0, grid.size()});
-    if constexpr (Contracting) require_contraction(op, u.rows());
+    for (int axis = 0; axis < 2; ++axis) {
+      if (Function::reads(2 + axis) || Function::reads(Function::inputs - 2 + axis))
+        detail::require_held_coordinates(op, axis);
+    }
+    if constexpr (Contracting) {
+      require_contraction(op, u.rows());
+    } else if (Causal || !grid.is_from_file()) {
+      require_defined(op, Causal, {0, grid.size()}, {0, grid.size()});
+    }
     std::array<std::remove_cvref_t<decltype(u)>, Function::inputs - 2> given;
     for (int axis = 0; axis < 2; ++axis) {
       given[axis] = given[Function::targets + axis] = op.constant(
-          1, grid.size(), [&](int /*row*/, int i) { return coordinate(grid, i, axis); });
+          1, grid.size(), [&](int /*row*/, int i) { return detail::held_coordinate(op, i, axis); });
     }
     const int pairs = u.rows() * u.rows();
     const auto bind = [&]<int Index>(std::integral_constant<int, Index> /*index*/) {
@@ -133,15 +143,11 @@ struct Integrand
            (!range.defined && range.defined_for_every_u);
   }
 
-  static double coordinate(const auto& grid, int i, int axis) {
-    return axis < grid.dim() ? grid.node(i, axis) : 0;
-  }
-
   static void require_contraction(auto& op, int channels) {
     const auto ranges = Function::box({}, {}, {});
     const auto coefficient = [&](int k, int /*row*/, int i) {
       if (k >= 2 && k < Function::targets) return ranges[k + 2];
-      return Interval::point(coordinate(op.grid(), i, k < 2 ? k : k - Function::targets));
+      return Interval::point(detail::held_coordinate(op, i, k < 2 ? k : k - Function::targets));
     };
     double rho = Interval::infinity;
     for (int runs = 1; runs <= 64 && rho >= 1; runs *= 4) {
@@ -155,24 +161,31 @@ struct Integrand
                "expected a contraction on this grid, with a Lipschitz bound below 1, found ", rho);
   }
 
-  // On all pairs y_j < x_i of two runs of nodes, by halving the longer one.
+  // The coordinates of the nodes from run[0] to before run[1].
   using Run = std::array<int, 2>;
-  static void require_defined(auto& op, Run targets, Run sources) {
-    const auto hull = [&](const Run& run) {
-      return Interval::closed(op.grid().node(run[0]), op.grid().node(run[1] - 1));
-    };
-    if (sources[0] + 1 >= targets[1]) return;
-    const auto pairs = Function::box(op.input_space().domain, hull(targets), hull(sources));
+  static Interval hull(const auto& op, Run run, int axis) {
+    const int row = op.grid().extent(1);
+    if (axis == 1 && run[0] / row != (run[1] - 1) / row) run = {0, row};
+    return Interval::closed(detail::held_coordinate(op, run[0], axis),
+                            detail::held_coordinate(op, run[1] - 1, axis));
+  }
+
+  // On all pairs of two runs, or on those with y_j < x_i, by halving the longer run.
+  static void require_defined(auto& op, bool causal, Run targets, Run sources) {
+    if (causal && sources[0] + 1 >= targets[1]) return;
+    auto pairs = Function::box(op.input_space().domain, hull(op, targets, 0), hull(op, sources, 0));
+    pairs[3] = hull(op, targets, 1);
+    pairs.back() = hull(op, sources, 1);
     if (Function::range_on(pairs).defined) return;
     Run& longer = targets[1] - targets[0] > sources[1] - sources[0] ? targets : sources;
     const auto [first, end] = longer;
-    op.require(
-        end - first > 1,
-        "expected a formula that is defined wherever y < x, found that it may not be at x = ",
-        hull(targets).low, ", y = ", hull(sources).low);
+    op.require(end - first > 1, "expected a formula that is defined ",
+               causal ? "wherever y < x" : "at every pair of nodes",
+               ", found that it may not be at x = ", hull(op, targets, 0).low,
+               ", y = ", hull(op, sources, 0).low);
     for (const Run& half : {Run{first, (first + end) / 2}, Run{(first + end) / 2, end}}) {
       longer = half;
-      require_defined(op, targets, sources);
+      require_defined(op, causal, targets, sources);
     }
   }
 };

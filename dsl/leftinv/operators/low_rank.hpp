@@ -8,25 +8,35 @@
 #pragma once
 
 #include <cmath>
-#include <numbers>
 #include <string>
 #include <type_traits>
 
 #include "leftinv/language/blocks.hpp"
 #include "leftinv/language/layer.hpp"
 #include "leftinv/layers/factors.hpp"
+#include "leftinv/operators/cosine_fit.hpp"
+#include "leftinv/operators/grid_precision.hpp"
 #include "leftinv/operators/kernel.hpp"
 
 namespace leftinv {
 namespace detail {
 
+// A rounding error grows by the fit's condition number once for each of `passes` fits.
+void require_distinct_cosines(auto& op, int modes, int passes) {
+  require_nodes(op, modes, modes);
+  double condition = 1;
+  for (int axis = 0; axis < op.grid().dim(); ++axis)
+    condition *= cosine_fit_condition(op.grid().axis(axis), modes);
+  op.require(keeps_half_the_digits(op, std::pow(condition, passes)), "expected a grid that tells ",
+             modes, " cosines apart, found one on which their fit has the condition number ",
+             condition,
+             ". Use more nodes, spread the nodes and weights more evenly, or use fewer modes");
+}
+
 // Phi K c for a map K of coefficients, which are ordered mode by mode.
 auto through_cosines(auto& op, int modes, const auto& u, const auto& kernel) {
   const auto& grid = op.grid();
-  require_nodes(op, modes, modes);
-  const auto phi = product_basis(op, modes, [](int k, double fraction) {
-    return k == 0 ? 1 : std::numbers::sqrt2 * std::cos(std::numbers::pi * k * fraction);
-  });
+  const auto phi = product_basis(op, modes, cosine_mode);
   const auto root_weight =
       op.constant(grid.size(), 1, [&](int i, int /*column*/) { return std::sqrt(grid.weight(i)); });
   const auto fit = op.pseudo_inverse(root_weight * phi) * op.transpose(root_weight);
@@ -45,6 +55,7 @@ struct FreeLowRank {
     return {{size, Rank, Fill::normal(1, size)}, {Rank, size}};
   }
   static auto term(auto& op, const auto& p, const auto& u) {
+    require_distinct_cosines(op, Modes, 1);
     return through_cosines(
         op, Modes, u, [&](const auto& c) { return op.product(p.left, op.product(p.right, c)); });
   }
@@ -66,6 +77,7 @@ struct InvertibleLowRank {
 
   // A core(LU, Bc)
   static auto through(auto& op, const auto& p, const auto& u, const auto& core) {
+    require_distinct_cosines(op, Modes, 2);  // there and back
     const auto lu = lower_times_upper(op, p.triangles);
     op.add_log_det(lu.log_diagonal);
     return through_cosines(op, Modes, u, [&](const auto& c) {
@@ -105,7 +117,7 @@ struct LowRank {
       return refusal(Violation{Rule::rank_must_not_exceed_channels_times_modes, Rank, size});
     }
     if (!setting.demanded()) return detail::with_free_weights(setting);
-    return bijection(setting, "I + BA = LU; a grid is checked for enough nodes");
+    return bijection(setting, "I + BA = LU; a grid is checked to tell the cosines apart");
   }
 
   template <bool Demanded>

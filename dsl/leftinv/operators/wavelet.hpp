@@ -94,7 +94,7 @@ struct Wavelet
     if (Terms <= 0 || Degree < 0) {
       return refusal(Violation{Rule::sizes_must_be_positive, Terms, Degree + 1});
     }
-    if (Omega <= 0) {
+    if (!(Omega > 0 && Omega < Interval::infinity)) {
       Violation violation{Rule::wavelet_needs_a_positive_frequency, "omega "};
       detail::append_number(violation.text, Omega);
       return refusal(violation);

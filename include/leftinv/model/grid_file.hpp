@@ -45,7 +45,7 @@ inline Grid take_axis(TensorFile& file, const std::string& prefix) {
 inline Grid take_grid(TensorFile& file) {
   const Grid first = take_axis(file, axis_prefix(0));
   const bool has_second = file.tensors.contains(axis_prefix(1) + "nodes");
-  return has_second ? first * take_axis(file, axis_prefix(1)) : first;
+  return from_file(has_second ? first * take_axis(file, axis_prefix(1)) : first);
 }
 
 }  // namespace leftinv::detail

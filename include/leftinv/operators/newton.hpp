@@ -70,12 +70,12 @@ inline SolverStatus damped_newton(Equation& equation, const Derivative& derivati
   while (equation.goes_on()) {
     const Eigen::VectorXd from = equation.u;
     const Eigen::VectorXd step = solve_linear(derivative(from), equation.residual);
-    const double before = equation.residual.norm();
+    const double before = equation.residual.stableNorm();
     bool fell = false;
     for (double share = 1; !fell && share > 1e-3; share /= 2) {
       equation.move_to(from - share * step);
       fell = equation.status() != SolverStatus::non_finite &&
-             equation.residual.norm() <= (1 - share / 10) * before;
+             equation.residual.stableNorm() <= (1 - share / 10) * before;
     }
     if (fell) continue;
     equation.move_to(from);
@@ -97,7 +97,8 @@ inline SolverStatus follow_flow(Equation& equation, const Derivative& derivative
     const Eigen::VectorXd step = solve_linear(A, residual);
     equation.move_to(from - step);
     const double surprise = largest_entry(equation.residual - step / time);
-    if (surprise <= largest_entry(residual) / 2 && step.dot(residual) > 0) {
+    if (surprise <= largest_entry(residual) / 2 &&
+        step.dot(residual / largest_entry(residual)) > 0) {
       time = std::min(2 * time, 1e12);
     } else {
       time /= 4;

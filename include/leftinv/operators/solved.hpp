@@ -12,6 +12,7 @@
 
 #include "leftinv/finite.hpp"
 #include "leftinv/model/model.hpp"
+#include "leftinv/residual_scale.hpp"
 
 namespace leftinv {
 
@@ -32,7 +33,8 @@ constexpr const char* to_string(SolverStatus status) {
 }
 
 struct SolverOptions {
-  // Of the residual, relative to 1 + max |z|. Zero stands for 1e-5 in float and 1e-12 in double.
+  // Of the residual, relative to max |z| + min(1, max |G(0)|). Zero stands for 1e-5 in float and
+  // 1e-12 in double.
   double tolerance = 0;
   int steps = 1000;
 };
@@ -70,7 +72,7 @@ struct Equation {
   Eigen::VectorXd z = {};
   Eigen::VectorXd u = {};
   Eigen::VectorXd residual = {};
-  double tolerance = 0;
+  double allowed_residual = 0;
   int most_steps = 0;
   int steps = 0;
   double error_bound = unbounded;
@@ -83,8 +85,7 @@ struct Equation {
   [[nodiscard]] SolverStatus status() const {
     const double size = largest_entry(residual);
     if (!is_finite(size) || !is_finite(largest_entry(u))) return SolverStatus::non_finite;
-    return size <= tolerance * (1 + largest_entry(z)) ? SolverStatus::converged
-                                                      : SolverStatus::out_of_steps;
+    return size <= allowed_residual ? SolverStatus::converged : SolverStatus::out_of_steps;
   }
   // Counts a step if one is needed and allowed.
   bool goes_on() {
@@ -120,13 +121,14 @@ template <class T>
     return row_of(values.read_only(), 0);
   };
   const double usual = sizeof(T) == sizeof(float) ? 1e-5 : 1e-12;
+  const double tolerance = options.tolerance > 0 ? options.tolerance : usual;
+  Eigen::VectorXd origin = Eigen::VectorXd::Zero(z.columns);
+  const double at_origin = largest_entry(G(origin));
 
   SolverReport report;
   for (Index row = 0; row < z.rows; ++row) {
-    Equation equation{.G = G,
-                      .z = row_of(z, row),
-                      .tolerance = options.tolerance > 0 ? options.tolerance : usual,
-                      .most_steps = options.steps};
+    Equation equation{.G = G, .z = row_of(z, row), .most_steps = options.steps};
+    equation.allowed_residual = tolerance * residual_scale(largest_entry(equation.z), at_origin);
     equation.move_to(row_of(start, row));
     report.status.push_back(solver(equation));
     report.residual.push_back(largest_entry(equation.residual));
