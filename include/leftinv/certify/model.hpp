@@ -13,6 +13,7 @@
 
 #include "leftinv/certify/model_inverse.hpp"
 #include "leftinv/certify/model_proof.hpp"
+#include "leftinv/residual_scale.hpp"
 #include "leftinv/weights.hpp"
 
 namespace leftinv {
@@ -72,7 +73,7 @@ class CertifiedModel {
     }
   }
 
-  // With residuals. One below sqrt(epsilon) (1 + |y|) counts as rounding.
+  // With residuals. One below sqrt(epsilon) (|y| + min(1, |f(0)|)) counts as rounding.
   template <detail::IsEigen Y>
   [[nodiscard]] friend Preimages invert(const CertifiedModel& certified, const Y& y) {
     return certified.preimages(samples_of(y));
@@ -103,14 +104,17 @@ class CertifiedModel {
     const double tolerance = std::sqrt(static_cast<double>(std::numeric_limits<T>::epsilon()));
     detail::exact::require_finite("y", y);
     Preimages result{judged_->inverse(y), Eigen::VectorXd(y.rows()), {}};
-    const Eigen::MatrixXd again = detail::exact::run_network(detail::Access::network(model()),
-                                                             detail::Task::forward, result.x);
+    const auto forward = [&](const Eigen::MatrixXd& x) {
+      return detail::exact::run_network(detail::Access::network(model()), detail::Task::forward, x);
+    };
+    const Eigen::MatrixXd again = forward(result.x);
+    const double at_origin = forward(Eigen::MatrixXd::Zero(1, result.x.cols())).norm();
     for (Eigen::Index k = 0; k < y.rows(); ++k) {
       const Eigen::VectorXd target = y.row(k);
       const Eigen::VectorXd x = result.x.row(k);
       result.residual[k] = Eigen::VectorXd(again.row(k).transpose() - target).stableNorm();
       PreimageStatus status = PreimageStatus::found;
-      if (result.residual[k] > tolerance * (1 + target.stableNorm())) {
+      if (result.residual[k] > tolerance * detail::residual_scale(target.stableNorm(), at_origin)) {
         status = PreimageStatus::outside_range;
       }
       if (!detail::exact::roughly_inside(domain(), x, tolerance)) {

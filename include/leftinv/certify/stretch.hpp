@@ -4,6 +4,7 @@
 
 #include <Eigen/Core>
 #include <cmath>
+#include <concepts>
 #include <limits>
 
 #include "leftinv/certify/lipschitz.hpp"
@@ -81,8 +82,8 @@ LipschitzBounds bounds_of(ElementwiseOn<TheLaw, Domain> /*form*/, const auto& /*
 }
 
 // The norm of the shear [1 0; L 1], and of its inverse.
-template <class Parts, Interval Domain>
-LipschitzBounds bounds_of(CouplingOn<Parts, Additive, Domain> /*form*/, const auto& /*numbers*/,
+template <class Parts, std::derived_from<Additive> TheLaw, Interval Domain>
+LipschitzBounds bounds_of(CouplingOn<Parts, TheLaw, Domain> /*form*/, const auto& /*numbers*/,
                           LipschitzBounds inner) {
   const double norm = (inner.upper + std::hypot(inner.upper, 2)) / 2;
   return rounded_outwards(1 / norm, norm);

@@ -13,12 +13,10 @@
 #include <vector>
 
 #include "leftinv/certify/certificate.hpp"
+#include "leftinv/certify/known_layers.hpp"
 #include "leftinv/certify/network.hpp"
 #include "leftinv/certify/one_layer.hpp"
 #include "leftinv/certify/stretch.hpp"
-#include "leftinv/layers/embed.hpp"
-#include "leftinv/layers/fixed_relu.hpp"
-#include "leftinv/layers/permute.hpp"
 
 namespace leftinv::detail::exact {
 
@@ -28,7 +26,7 @@ struct Unit {
   // The map itself, if it is piecewise linear in stored numbers.
   std::function<AffineStage()> stage;
   std::function<SampleMap()> make_inverse;  // if the layer's type has one
-  // From the bounds of the units inside it. Without it, they follow from `stage`.
+  // From the bounds of the units inside it. A unit without it has a `stage`, which gives them.
   std::function<LipschitzBounds(const LipschitzBounds&)> bounds;
   std::vector<Unit> inner;
   std::optional<LayerCertificate> certificate;  // of a stage that ends in a ReLU, once it is judged
@@ -74,8 +72,8 @@ std::vector<Unit> units_of(List<Ps...> placed, const Network<T>& network,
 // With `Runs`, the unit can be inverted.
 template <class T, bool Runs, class P>
 Unit unit_of(const Network<T>& network, std::size_t position) {
-  using L = typename P::Layer;
-  using Form = typename P::Form;
+  using L = typename Known<P, T>::Layer;
+  using Form = typename Known<P, T>::Form;
   constexpr int n = P::setting.input.channels;
   const LayerNumbers<T> numbers{&network, position};
   Unit unit;
@@ -98,7 +96,7 @@ Unit unit_of(const Network<T>& network, std::size_t position) {
     if constexpr (std::is_same_v<decltype(stage_of(L{}, n)), AffineStage>) {
       if (P::setting.affine_inputs == 0) unit.stage = [] { return stage_of(L{}, n); };
     }
-    if constexpr (!requires { L::weights; }) {
+    if (!unit.stage || requires { L::formula; }) {
       unit.bounds = [=](const LipschitzBounds& inner) { return bounds_of(Form{}, numbers, inner); };
     }
   }
@@ -126,7 +124,7 @@ std::vector<Unit> units_of(List<Ps...> /*placed*/, [[maybe_unused]] const Networ
   constexpr std::array<Unit (*)(const Network<T>&, std::size_t), count> make{
       &unit_of<T, Runs, Ps>...};
   constexpr std::array<bool, count> is_free{std::is_same_v<typename Ps::Form, FreeLinear>...};
-  constexpr std::array<bool, count> is_relu{std::is_same_v<typename Ps::Layer, ReLU>...};
+  constexpr std::array<bool, count> is_relu{std::is_same_v<typename Known<Ps, T>::Layer, ReLU>...};
   std::vector<Unit> units;
   for (std::size_t i = 0; i != count; ++i) {
     Unit unit = make[i](network, positions[i]);
