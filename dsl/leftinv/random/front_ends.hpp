@@ -96,13 +96,17 @@ struct DivisiveNormalisation {
                               "suppression >= 0"))};
   }
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
-    // The power never sees 0, where its derivative may be infinite.
+    // All three terms are divided by the largest, so no power overflows. None sees 0, where its
+    // derivative may be infinite.
     const auto response = [](auto rate, auto total) {
-      const auto raised = [](auto r) {
-        return if_less(0, r, pow(if_less(0, r, r, 1) / HalfSaturation, Power), 0 * r);
+      const auto larger = [](auto a, auto b) { return if_less(a, b, b, a); };
+      const auto largest = larger(larger(rate, Suppression * total), HalfSaturation);
+      const auto raised = [&](auto term) {
+        const auto r = term / largest;
+        return if_less(0, r, pow(if_less(0, r, r, 1), Power), 0 * r);
       };
       const auto own = raised(rate);
-      return own / (1 + own + raised(Suppression * total));
+      return own / (raised(HalfSaturation) + own + raised(Suppression * total));
     };
     const auto rates = op.map([](auto v) { return rectify(v); }, x);
     return op.map(response, rates, sum(rates));

@@ -47,6 +47,7 @@ class LinearKernel : public Kernel<LinearKernel> {
     return detail::inner_products(x, y);
   }
   static std::string name() { return "LinearKernel"; }
+  static double polynomial_degree() { return 1; }
 };
 
 // (gamma x . y + offset)^degree
@@ -66,6 +67,7 @@ class PolynomialKernel : public Kernel<PolynomialKernel> {
   [[nodiscard]] std::string name() const {
     return detail::spelled("PolynomialKernel", degree_, gamma_, offset_);
   }
+  [[nodiscard]] double polynomial_degree() const { return degree_; }
 
  private:
   int degree_;

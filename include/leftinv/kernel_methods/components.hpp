@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "leftinv/kernel_methods/cancellation.hpp"
 #include "leftinv/kernel_methods/expansion.hpp"
 #include "leftinv/kernel_methods/factorisations.hpp"
 
@@ -46,6 +47,7 @@ KernelComponents centred_components(const AnyKernel& kernel, RowMatrix points, i
                                     int threads) {
   const char* const place = "kernel_pca";
   require_count(count, points.rows(), place);
+  const Eigen::RowVectorXd origin = move_origin(kernel, points);
   RowMatrix k = gram_of(kernel, points, points, threads, place);
   const double scale = k.diagonal().maxCoeff();
   const Eigen::RowVectorXd means = k.colwise().mean();
@@ -55,11 +57,26 @@ KernelComponents centred_components(const AnyKernel& kernel, RowMatrix points, i
   }
   KernelComponents pca =
       leading_components(kernel, std::move(points), spectrum_of(k, true, place, scale), count, 0.5);
+  // A component may vanish beside the first, and must not vanish beside what centring removed.
+  const double noise = rounding_floor(k.rows()) * scale;
+  if (noise > 1e-10 * pca.eigenvalues[0] && noise > tolerated_noise * pca.eigenvalues[count - 1] &&
+      !are_all_alike(pca.centres)) {
+    fail_cancelled(place, scale);
+  }
   for (Eigen::Index i = 0; i < count; ++i) {
     pca.coefficients.col(i).array() -= pca.coefficients.col(i).mean();
     pca.offset[i] = -means.dot(pca.coefficients.col(i));
   }
+  pca.origin = origin;
   return pca;
+}
+
+template <class = void>
+Spectrum gram_spectrum(const AnyKernel& kernel, const RowMatrix& x, int threads,
+                       const char* place) {
+  const RowMatrix k = gram_of(kernel, x, x, threads, place);
+  require_told_apart(k, x, place);
+  return spectrum_of(k, true, place);
 }
 
 }  // namespace detail
@@ -81,8 +98,7 @@ KernelComponents mercer_eigenfunctions(const AnyKernel& kernel, const Eigen::Den
   RowMatrix points = detail::gram_points(x, options, place);
   detail::require_count(count, points.rows(), place);
   const auto n = static_cast<double>(points.rows());
-  const Spectrum k = detail::spectrum_of(
-      detail::gram_of(kernel, points, points, options.threads, place), true, place);
+  const Spectrum k = detail::gram_spectrum(kernel, points, options.threads, place);
   KernelComponents mercer = detail::leading_components(kernel, std::move(points), k, count, 1);
   mercer.coefficients *= std::sqrt(n);
   mercer.eigenvalues /= n;
@@ -99,8 +115,7 @@ KernelComponents nystrom_features(const AnyKernel& kernel, const Eigen::DenseBas
   if (!(options.cutoff >= 0 && options.cutoff < 1)) {
     detail::fail(place, ": expected a cutoff from 0 to below 1, found ", options.cutoff);
   }
-  const Spectrum k = detail::spectrum_of(
-      detail::gram_of(kernel, points, points, options.gram.threads, place), true, place);
+  const Spectrum k = detail::gram_spectrum(kernel, points, options.gram.threads, place);
   const Eigen::Index kept = (k.values.array() > options.cutoff * k.values[0]).count();
   return detail::leading_components(kernel, std::move(points), k, std::max<Eigen::Index>(kept, 1),
                                     0.5);

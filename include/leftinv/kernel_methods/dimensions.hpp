@@ -14,7 +14,8 @@ class RidgeSpectrum {
  public:
   template <class K>
   explicit RidgeSpectrum(const Eigen::MatrixBase<K>& gram)
-      : values_(detail::spectrum_of(gram.template cast<double>(), false, "RidgeSpectrum").values) {}
+      : raw_(detail::raw_spectrum(gram.template cast<double>(), false, "RidgeSpectrum").values),
+        values_(detail::without_noise(raw_)) {}
 
   [[nodiscard]] const Eigen::VectorXd& eigenvalues() const { return values_; }
 
@@ -34,9 +35,11 @@ class RidgeSpectrum {
  private:
   [[nodiscard]] Eigen::ArrayXd kept(double alpha) const {
     detail::require_positive(alpha, "RidgeSpectrum", "alpha");
-    return values_.array() / (values_.array() + alpha);
+    if (detail::is_singular(raw_, alpha)) detail::fail_singular("RidgeSpectrum", alpha);
+    return raw_.array() / (raw_.array() + alpha);
   }
 
+  Eigen::VectorXd raw_;  // beside a small alpha, even the smallest count
   Eigen::VectorXd values_;
 };
 

@@ -1,4 +1,4 @@
-// f(x) = offset + sum_i k(x, centre_i) coefficients_i: what every kernel method fits.
+// f(x) = offset + sum_i k(x - origin, centre_i) coefficients_i: what every kernel method fits.
 #pragma once
 
 #include <algorithm>
@@ -12,6 +12,7 @@ struct KernelExpansion {
   RowMatrix centres;
   RowMatrix coefficients;  // a row for each centre and a column for each output
   Eigen::RowVectorXd offset;
+  Eigen::RowVectorXd origin = {};  // from which the centres are measured; empty for 0
 
   // A row for each sample. It works in bands of rows, so no large Gram matrix is formed.
   template <class X>
@@ -35,7 +36,9 @@ RowMatrix KernelExpansion::evaluate(const RowMatrix& x, int threads) const {
   detail::for_each_task(bands, threads, [&](Eigen::Index task, int /*member*/) {
     const Eigen::Index top = task * band;
     const Eigen::Index rows = std::min(band, x.rows() - top);
-    const RowMatrix k = detail::gram_of(kernel, x.middleRows(top, rows), centres, 1, "prediction");
+    RowMatrix points = x.middleRows(top, rows);
+    if (origin.size() > 0) points.rowwise() -= origin;
+    const RowMatrix k = detail::gram_of(kernel, points, centres, 1, "prediction");
     y.middleRows(top, rows) = detail::times(k, coefficients).rowwise() + offset;
   });
   return y;

@@ -4,6 +4,7 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
+#include <algorithm>
 #include <limits>
 
 #include "leftinv/kernel_methods/points.hpp"
@@ -37,9 +38,10 @@ inline void require_symmetric(const RowMatrix& a, const char* place) {
   }
 }
 
-// `scale` is the size of the numbers that `a` was computed from, if larger than its own.
+// Small eigenvalues are left as they were computed, unless they are negative. `scale` is the size
+// of the numbers that `a` was computed from, if larger than its own.
 template <class Matrix = Eigen::MatrixXd>
-Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* place, double scale = 0) {
+Spectrum raw_spectrum(const RowMatrix& a, bool with_vectors, const char* place, double scale = 0) {
   require_symmetric(a, place);
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(
       Matrix(a), with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
@@ -53,9 +55,7 @@ Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* place, d
     fail(place, ": expected a positive semidefinite matrix, found the eigenvalue ",
          result.values[a.rows() - 1]);
   }
-  for (double& value : result.values) {
-    if (value <= rounding_floor(a.rows()) * scale) value = 0;
-  }
+  result.values = result.values.cwiseMax(0);
   if (!with_vectors) return result;
   result.vectors.resize(a.rows(), a.rows());
   for (Eigen::Index j = 0; j < a.rows(); ++j) {
@@ -65,13 +65,34 @@ Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* place, d
   return result;
 }
 
+// Of descending eigenvalues.
+inline Eigen::VectorXd without_noise(Eigen::VectorXd values, double scale = 0) {
+  const double floor = rounding_floor(values.size()) * std::max(scale, values[0]);
+  for (double& value : values) {
+    if (value <= floor) value = 0;
+  }
+  return values;
+}
+
+// Whether the matrix with these descending eigenvalues, plus alpha I, is singular to rounding.
+inline bool is_singular(const Eigen::VectorXd& values, double alpha) {
+  return !(values[values.size() - 1] + alpha > rounding_floor(values.size()) * values[0]);
+}
+
+template <class = void>
+Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* place, double scale = 0) {
+  Spectrum result = raw_spectrum(a, with_vectors, place, scale);
+  result.values = without_noise(result.values, scale);
+  return result;
+}
+
 [[noreturn]] inline void fail_singular(const char* place, double alpha) {
   fail(place,
        ": expected a positive definite system, found it singular to rounding at alpha = ", alpha,
-       ". Raise alpha");
+       ". Raise alpha, or centre and scale the inputs");
 }
 
-// (a + alpha I)^-1 b by Cholesky, in the memory of a. `scale` is as for spectrum_of.
+// (a + alpha I)^-1 b by Cholesky, in the memory of a. `scale` is as for raw_spectrum.
 template <class Matrix = Eigen::MatrixXd>
 RowMatrix solve_shifted(RowMatrix a, double alpha, const RowMatrix& b, const char* place,
                         double scale = 0) {

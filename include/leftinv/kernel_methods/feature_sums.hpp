@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/kernel_methods/cancellation.hpp"
 #include "leftinv/kernel_methods/factorisations.hpp"
 #include "leftinv/kernel_methods/gram.hpp"
 #include "leftinv/train/options.hpp"
@@ -57,7 +58,8 @@ inline void require_penalty(const FeatureRidgeOptions& options) {
 
 }  // namespace detail
 
-// The sums over all rows of z z', where z holds a row's features, 1 and its targets.
+// The sums over all rows of z z', where z holds a row's features, 1 and its targets. Features and
+// targets are measured from the first row, so that a large offset cancels before it is squared.
 class FeatureSums {
  public:
   FeatureSums(Eigen::Index features, Eigen::Index outputs,
@@ -73,6 +75,7 @@ class FeatureSums {
                    " features and ", outputs, " outputs. Use fewer, or raise max_bytes");
     }
     sums_.setZero(features + 1, features + 1 + outputs);
+    origin_.setZero(sums_.cols());
   }
 
   // Bad input throws before anything is added.
@@ -95,6 +98,11 @@ class FeatureSums {
       z.topRows(features_) = f.middleRows(top, rows).transpose().template cast<double>();
       z.row(features_).setOnes();
       z.bottomRows(outputs_) = y.middleRows(top, rows).transpose().template cast<double>();
+      if (sums_(features_, features_) == 0) {
+        origin_ = z.col(0);
+        origin_[features_] = 0;
+      }
+      z.colwise() -= origin_;
       add_products(z);
     }
   }
@@ -104,7 +112,10 @@ class FeatureSums {
       detail::fail("FeatureSums: expected sums of ", features_, " features and ", outputs_,
                    " outputs, found ", other.features_, " and ", other.outputs_);
     }
+    if (rows() == 0) origin_ = other.origin_;
+    const Eigen::VectorXd totals = other.totals();
     sums_ += other.sums_;
+    add_move(other.origin_ - origin_, totals);
     return *this;
   }
 
@@ -132,8 +143,42 @@ class FeatureSums {
  private:
   static constexpr Eigen::Index band = 256;
 
+  // The sum of z.
+  [[nodiscard]] Eigen::VectorXd totals() const {
+    Eigen::VectorXd s = sums_.row(features_);
+    s.head(features_) = sums_.col(features_).head(features_);
+    return s;
+  }
+
+  // What entry (i, j) gains when d is added to each z of rows whose sum is s.
+  [[nodiscard]] double gain(const Eigen::VectorXd& d, const Eigen::VectorXd& s, Eigen::Index i,
+                            Eigen::Index j) const {
+    return d[i] * s[j] + (s[i] + s[features_] * d[i]) * d[j];
+  }
+
+  void add_move(const Eigen::VectorXd& d, const Eigen::VectorXd& s) {
+    for (Eigen::Index i = 0; i <= features_; ++i) {
+      for (Eigen::Index j = i; j < sums_.cols(); ++j) sums_(i, j) += gain(d, s, i, j);
+    }
+  }
+
+  // The origin and the totals of each process travel in two more rows of its own.
   void reduce(const Cluster& cluster) {
+    const Eigen::Index first = sums_.rows();
+    const Eigen::Index count = 2 * Eigen::Index{cluster.size()};
+    const Eigen::Index own = first + 2 * Eigen::Index{cluster.rank()};
+    sums_.conservativeResize(first + count, Eigen::NoChange);
+    sums_.bottomRows(count).setZero();
+    sums_.row(own) = origin_;
+    sums_.row(own + 1) = totals();
     cluster.sum(std::span(sums_.data(), static_cast<std::size_t>(sums_.size())));
+    bool has_origin = false;
+    for (Eigen::Index at = first; at < first + count; at += 2) {
+      if (sums_(at + 1, features_) == 0) continue;
+      if (!std::exchange(has_origin, true)) origin_ = sums_.row(at);
+      add_move(sums_.row(at).transpose() - origin_, sums_.row(at + 1));
+    }
+    sums_.conservativeResize(first, Eigen::NoChange);
   }
 
   template <class = void>
@@ -144,6 +189,7 @@ class FeatureSums {
   Eigen::Index features_;
   Eigen::Index outputs_;
   RowMatrix sums_;
+  Eigen::VectorXd origin_;  // 0 where z holds the 1
 };
 
 template <class>
@@ -152,24 +198,28 @@ LinearReadout FeatureSums::solve_here(const FeatureRidgeOptions& options) const 
   detail::require_finite(sums_, place, "sums");
   detail::require_samples(rows(), place);
   const Eigen::Index m = features_;
-  const double per_row = options.intercept ? 1 / sums_(m, m) : 0;
+  const Eigen::VectorXd s = totals();
+  // To the mean of the rows, or to the true origin.
+  Eigen::VectorXd d = options.intercept ? Eigen::VectorXd(-s / s[m]) : origin_;
+  d[m] = 0;
   RowMatrix system(m, m);
   RowMatrix sides(m, outputs_);
   for (Eigen::Index i = 0; i < m; ++i) {
-    const double mean = sums_(i, m) * per_row;
-    for (Eigen::Index j = i; j < m; ++j) {
-      system(i, j) = system(j, i) = sums_(i, j) - mean * sums_(j, m);
-    }
-    sides.row(i) = sums_.row(i).tail(outputs_) - mean * sums_.row(m).tail(outputs_);
+    for (Eigen::Index j = i; j < m; ++j)
+      system(i, j) = system(j, i) = sums_(i, j) + gain(d, s, i, j);
+    for (Eigen::Index j = m + 1; j < s.size(); ++j)
+      sides(i, j - m - 1) = sums_(i, j) + gain(d, s, i, j);
   }
   LinearReadout readout;
   readout.alpha = options.alpha + options.relative_alpha * system.diagonal().mean();
-  readout.weights = detail::solve_shifted(std::move(system), readout.alpha, sides, place,
-                                          sums_.diagonal().head(m).maxCoeff());
-  readout.offset = sums_.row(m).tail(outputs_) * per_row;
-  for (Eigen::Index i = 0; i < m; ++i) {
-    readout.offset -= sums_(i, m) * per_row * readout.weights.row(i);
-  }
+  // However few the features, a pivot must stand clear of the rounding of the sums.
+  const double margin = std::max(1.0, 1 / (detail::tolerated_noise * 4 * static_cast<double>(m)));
+  const double scale = std::max(sums_.diagonal().head(m).maxCoeff(), system.diagonal().maxCoeff());
+  readout.weights =
+      detail::solve_shifted(std::move(system), readout.alpha, sides, place, margin * scale);
+  const Eigen::VectorXd mean = origin_ - d;  // 0 without an intercept
+  readout.offset = mean.tail(outputs_);
+  for (Eigen::Index i = 0; i < m; ++i) readout.offset -= mean[i] * readout.weights.row(i);
   return readout;
 }
 

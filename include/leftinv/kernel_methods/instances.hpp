@@ -34,9 +34,9 @@ LEFTINV_ONCE RowMatrix inner_products<>(const RowMatrix&, const RowMatrix&);
 LEFTINV_ONCE RowMatrix rbf_block<>(const RowMatrix&, const RowMatrix&, double);
 LEFTINV_ONCE RowMatrix gram_of<>(const AnyKernel&, const RowMatrix&, const RowMatrix&, int,
                                  const char*);
-LEFTINV_ONCE Spectrum spectrum_of<>(const RowMatrix&, bool, const char*, double);
+LEFTINV_ONCE Spectrum raw_spectrum<>(const RowMatrix&, bool, const char*, double);
 LEFTINV_ONCE RowMatrix solve_shifted<>(RowMatrix, double, const RowMatrix&, const char*, double);
-LEFTINV_ONCE void choose_alpha<>(KernelRidge&, const Spectrum&, const RowMatrix&,
+LEFTINV_ONCE void choose_alpha<>(KernelRidge&, const RowMatrix&, const RowMatrix&,
                                  const std::vector<double>&, bool);
 LEFTINV_ONCE LinearReadout
 streamed_ridge<>(Eigen::Index, Eigen::Index, Eigen::Index,

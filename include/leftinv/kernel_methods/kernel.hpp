@@ -2,7 +2,9 @@
 // keep a kernel positive semidefinite, and no other operation is offered.
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <limits>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -20,6 +22,8 @@ class Kernel {
  public:
   // Whether its values rest on sampling or quadrature.
   [[nodiscard]] bool approximate() const { return false; }
+  // As a polynomial in x . y; infinite if it is not known to be one.
+  [[nodiscard]] double polynomial_degree() const { return std::numeric_limits<double>::infinity(); }
 
   template <class X, class Y>
   double operator()(const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y) const {
@@ -46,8 +50,13 @@ class Kernel {
   }
 };
 
+namespace detail {
+template <class Derived>
+void takes_a_kernel(const Kernel<Derived>* kernel);
+}
+
 template <class K>
-concept IsKernel = std::is_base_of_v<Kernel<K>, K>;
+concept IsKernel = requires(const K* kernel) { detail::takes_a_kernel(kernel); };
 
 // Holds any kernel.
 class AnyKernel : public Kernel<AnyKernel> {
@@ -56,7 +65,10 @@ class AnyKernel : public Kernel<AnyKernel> {
 
   template <class K>
     requires(!std::is_same_v<K, AnyKernel> && IsKernel<K>)
-  AnyKernel(K kernel) : name_(kernel.name()), approximate_(kernel.approximate()) {
+  AnyKernel(K kernel)
+      : name_(kernel.name()),
+        approximate_(kernel.approximate()),
+        degree_(kernel.polynomial_degree()) {
     block_ = [held = std::move(kernel)](const RowMatrix& x, const RowMatrix& y) -> RowMatrix {
       return held.block(x, y);
     };
@@ -67,10 +79,12 @@ class AnyKernel : public Kernel<AnyKernel> {
   }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] bool approximate() const { return approximate_; }
+  [[nodiscard]] double polynomial_degree() const { return degree_; }
 
  private:
   std::string name_;
   bool approximate_;
+  double degree_;
   Block block_;
 };
 
@@ -94,6 +108,11 @@ class KernelPair : public Kernel<KernelPair<A, B, Multiplies>> {
     return "(" + a_.name() + (Multiplies ? " * " : " + ") + b_.name() + ")";
   }
   [[nodiscard]] bool approximate() const { return a_.approximate() || b_.approximate(); }
+  [[nodiscard]] double polynomial_degree() const {
+    const double a = a_.polynomial_degree();
+    const double b = b_.polynomial_degree();
+    return Multiplies ? a + b : std::max(a, b);
+  }
 
  private:
   A a_;
@@ -109,6 +128,7 @@ class ConstantKernel : public Kernel<ConstantKernel> {
     return RowMatrix::Constant(x.rows(), y.rows(), value_);
   }
   [[nodiscard]] std::string name() const { return number_text(value_); }
+  static double polynomial_degree() { return 0; }
 
  private:
   double value_;
@@ -125,6 +145,7 @@ class KernelPower : public Kernel<KernelPower<K>> {
   }
   [[nodiscard]] std::string name() const { return base_.name() + "^" + std::to_string(degree_); }
   [[nodiscard]] bool approximate() const { return base_.approximate(); }
+  [[nodiscard]] double polynomial_degree() const { return degree_ * base_.polynomial_degree(); }
 
  private:
   K base_;
@@ -179,8 +200,7 @@ auto pow(K kernel, std::same_as<int> auto degree) {
   return detail::KernelPower<K>(std::move(kernel), degree);
 }
 
-// k(g(x), g(y)), for a model g or any other function of batches. It keeps a copy of g, and
-// a copy of a composition still refers to its models.
+// k(g(x), g(y)), for a model g or any other function of batches. It keeps a copy of g.
 template <class Function, IsKernel K>
 auto after(Function front_end, K kernel) {
   return detail::KernelAfter<Function, K>(std::move(front_end), std::move(kernel));

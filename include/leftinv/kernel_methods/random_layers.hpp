@@ -38,7 +38,8 @@ void copy_blocks(const From& from, To& to) {
 // E[w w'] for the weights of one unit of a random layer. Its spectrum is the basis in which tuning
 // curves are white. A mixture's kernel is not that of these averaged moments.
 template <class Layer>
-  requires requires { typename Layer::Weights; }
+  requires requires { typename Layer::Weights; } &&
+           rule::Obeyed<decltype(detail::message<violation_of<Layer>>())>
 RowMatrix weight_covariance() {
   return detail::second_moments<void>(
       detail::unit_law<typename Layer::Weights, NoBias>(Layer::input.channels));

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "leftinv/io/safetensors.hpp"
@@ -16,6 +17,7 @@ namespace leftinv {
 namespace detail {
 
 inline constexpr const char* expansion_format = "leftinv kernel expansion 1";
+inline constexpr const char* moved_expansion_format = "leftinv kernel expansion 2";  // with origin
 inline constexpr const char* readout_format = "leftinv linear readout 1";
 
 inline StoredTensor stored_matrix(const RowMatrix& matrix) {
@@ -78,26 +80,35 @@ class ReadoutFile {
 // The file names the kernel, and does not hold it.
 template <class Json = nlohmann::json>
 void save(const KernelExpansion& expansion, const std::filesystem::path& path) {
-  detail::write_safetensors<Json>(
-      path, {{{"format", detail::expansion_format}, {"kernel", expansion.kernel.name()}},
-             {{"centres", detail::stored_matrix(expansion.centres)},
-              {"coefficients", detail::stored_matrix(expansion.coefficients)},
-              {"offset", detail::stored_matrix(expansion.offset)},
-              {"probe", detail::stored_matrix(detail::kernel_probe(expansion))}}});
+  detail::TensorFile file{
+      {{"format", detail::expansion_format}, {"kernel", expansion.kernel.name()}},
+      {{"centres", detail::stored_matrix(expansion.centres)},
+       {"coefficients", detail::stored_matrix(expansion.coefficients)},
+       {"offset", detail::stored_matrix(expansion.offset)},
+       {"probe", detail::stored_matrix(detail::kernel_probe(expansion))}}};
+  if (expansion.origin.size() > 0) {
+    file.metadata["format"] = detail::moved_expansion_format;
+    file.tensors["origin"] = detail::stored_matrix(expansion.origin);
+  }
+  detail::write_safetensors<Json>(path, file);
 }
 
 // Refuses a kernel other than the one that was saved.
 template <class Json = nlohmann::json>
 KernelExpansion load_expansion(const std::filesystem::path& path, const AnyKernel& kernel) {
   constexpr Eigen::Index any = detail::ReadoutFile::any;
-  detail::ReadoutFile file(path, detail::read_safetensors<Json>(path), detail::expansion_format);
+  auto contents = detail::read_safetensors<Json>(path);
+  const bool is_moved = contents.metadata["format"] == detail::moved_expansion_format;
+  detail::ReadoutFile file(path, std::move(contents),
+                           is_moved ? detail::moved_expansion_format : detail::expansion_format);
   file.require_text("kernel", kernel.name());
   KernelExpansion expansion{kernel, file.matrix("centres", any, any), {}, {}};
   expansion.coefficients = file.matrix("coefficients", expansion.centres.rows(), any);
   expansion.offset = file.matrix("offset", 1, expansion.coefficients.cols());
+  if (is_moved) expansion.origin = file.matrix("origin", 1, expansion.centres.cols());
   const RowMatrix probe = detail::kernel_probe(expansion);
-  const double gap = (probe - file.matrix("probe", probe.rows(), probe.cols())).norm();
-  if (gap > 1e-5 * probe.norm()) {
+  const double gap = (probe - file.matrix("probe", probe.rows(), probe.cols())).blueNorm();
+  if (gap > 1e-5 * probe.blueNorm()) {
     detail::fail(path.string(), ": expected the kernel that was saved, found one of the same name ",
                  "whose values at the centres differ by ", gap);
   }

@@ -2,10 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
+#include <limits>
 #include <utility>
 #include <vector>
 
+#include "leftinv/kernel_methods/cancellation.hpp"
 #include "leftinv/kernel_methods/expansion.hpp"
 #include "leftinv/kernel_methods/factorisations.hpp"
 
@@ -18,59 +21,90 @@ struct KernelRidgeOptions {
 
 struct KernelRidge : KernelExpansion {
   double alpha = 0;
-  // The mean squared leave-one-out error of each candidate, if there were candidates.
+  // The mean squared leave-one-out error of each candidate, if there were candidates. It is
+  // infinite for one whose system is singular to rounding.
   std::vector<double> leave_one_out = {};
 };
 
 namespace detail {
 
-// The targets, and beside them a column of ones if there is an intercept.
-template <class = void>
-RowMatrix right_sides(const RowMatrix& y, bool intercept) {
-  RowMatrix sides = RowMatrix::Ones(y.rows(), y.cols() + (intercept ? 1 : 0));
-  sides.leftCols(y.cols()) = y;
-  return sides;
-}
-
-// From G^-1 times the right sides. The offset b makes the coefficients G^-1 (y - b) add up to 0.
-template <class = void>
-void set_solution(KernelRidge& ridge, const RowMatrix& solved, bool intercept) {
-  const Eigen::Index outputs = solved.cols() - (intercept ? 1 : 0);
-  ridge.coefficients = solved.leftCols(outputs);
-  ridge.offset.setZero(outputs);
-  for (Eigen::Index j = 0; intercept && j < outputs; ++j) {
-    ridge.offset[j] = solved.col(j).sum() / solved.col(outputs).sum();
-    ridge.coefficients.col(j) -= ridge.offset[j] * solved.col(outputs);
+// The targets as right sides of G = K + alpha I. If there is an intercept they are centred, and
+// beside them stands a column of ones.
+class RidgeTargets {
+ public:
+  RidgeTargets(const RowMatrix& y, bool intercept)
+      : sides_(RowMatrix::Ones(y.rows(), y.cols() + (intercept ? 1 : 0))),
+        means_(Eigen::RowVectorXd::Zero(y.cols())),
+        sizes_(y.cols()) {
+    for (Eigen::Index j = 0; j < y.cols(); ++j) {
+      if (intercept) means_[j] = y(0, j) + (y.col(j).array() - y(0, j)).mean();
+      sides_.col(j) = y.col(j).array() - means_[j];
+      sizes_[j] = sides_.col(j).cwiseAbs().maxCoeff();
+    }
   }
-}
+
+  [[nodiscard]] const RowMatrix& sides() const { return sides_; }
+  [[nodiscard]] double size() const { return sizes_.maxCoeff(); }
+
+  // From G^-1 times the sides. The offset b makes the coefficients G^-1 (y - b) add up to 0.
+  // Returns whether the predictions survive rounding, for entries of K up to `largest`.
+  bool set_solution(KernelRidge& ridge, const RowMatrix& solved, double largest) const {
+    const Eigen::Index outputs = means_.size();
+    ridge.coefficients = solved.leftCols(outputs);
+    ridge.offset = means_;
+    bool accurate = true;
+    for (Eigen::Index j = 0; j < outputs; ++j) {
+      if (solved.cols() > outputs) {
+        const double b = solved.col(j).sum() / solved.col(outputs).sum();
+        ridge.coefficients.col(j) -= b * solved.col(outputs);
+        ridge.offset[j] += b;
+      }
+      accurate &= survives_rounding(ridge.coefficients.col(j), largest, sizes_[j]);
+    }
+    return accurate;
+  }
+
+ private:
+  RowMatrix sides_;
+  Eigen::RowVectorXd means_;
+  Eigen::RowVectorXd sizes_;
+};
 
 // The coefficients are P y for a matrix P, and without sample i the residual there is
 // (P y)_i / P_ii. P is G^-1, less G^-1 1 1' G^-1 / (1' G^-1 1) if there is an intercept.
 template <class = void>
-void choose_alpha(KernelRidge& ridge, const Spectrum& k, const RowMatrix& y,
+void choose_alpha(KernelRidge& ridge, const RowMatrix& gram, const RowMatrix& y,
                   const std::vector<double>& alphas, bool intercept) {
-  const RowMatrix sides = times(transposed(right_sides(y, intercept)), k.vectors);
+  const char* const place = "kernel_ridge_cv";
+  constexpr double unusable = std::numeric_limits<double>::infinity();
+  const Spectrum k = raw_spectrum(gram, true, place);
+  const RidgeTargets targets(y, intercept);
+  const RowMatrix sides = times(transposed(targets.sides()), k.vectors);
+  const double unit = targets.size() > 0 ? targets.size() : 1;  // keeps the squares in range
   const auto solve = [&](double alpha) {
-    const double floor = rounding_floor(y.rows()) * k.values[0];
-    if (!(k.values[y.rows() - 1] + alpha > floor)) fail_singular("kernel_ridge_cv", alpha);
+    if (is_singular(k.values, alpha)) return unusable;
     const Eigen::ArrayXd inverse = 1 / (k.values.array() + alpha);
     const RowMatrix solved =
         inner_products(k.vectors, sides.array().rowwise() * inverse.transpose());
-    set_solution(ridge, solved, intercept);
+    if (!targets.set_solution(ridge, solved, gram.diagonal().maxCoeff())) return unusable;
     const double ones = solved.col(solved.cols() - 1).sum();
     double error = 0;
     for (Eigen::Index i = 0; i < y.rows(); ++i) {
       double p = (k.vectors.row(i).array().square() * inverse.transpose()).sum();
-      if (intercept) p -= std::pow(solved(i, y.cols()), 2) / ones;
-      error += (ridge.coefficients.row(i) / p).squaredNorm();
+      if (intercept) p -= solved(i, y.cols()) / ones * solved(i, y.cols());
+      error += (ridge.coefficients.row(i) / p / unit).squaredNorm();
     }
-    if (!is_finite(error)) fail_singular("kernel_ridge_cv", alpha);
-    return error / static_cast<double>(y.size());
+    return is_finite(error) ? error / static_cast<double>(y.size()) : unusable;
   };
-  for (const double alpha : alphas) ridge.leave_one_out.push_back(solve(alpha));
-  const auto best = std::min_element(ridge.leave_one_out.begin(), ridge.leave_one_out.end());
-  ridge.alpha = alphas[static_cast<std::size_t>(best - ridge.leave_one_out.begin())];
+  std::vector<double>& errors = ridge.leave_one_out;
+  for (const double alpha : alphas) errors.push_back(solve(alpha));
+  const auto [best, worst] = std::minmax_element(errors.begin(), errors.end());
+  // Where cancellation has cost the small alphas, the best of the large ones is no answer.
+  if (*worst == unusable) require_told_apart(gram, ridge.centres, place);
+  if (*best == unusable) fail_singular(place, *std::max_element(alphas.begin(), alphas.end()));
+  ridge.alpha = alphas[static_cast<std::size_t>(best - errors.begin())];
   solve(ridge.alpha);
+  for (double& error : errors) error = error * unit * unit;
 }
 
 }  // namespace detail
@@ -85,11 +119,13 @@ KernelRidge kernel_ridge(const AnyKernel& kernel, const Eigen::DenseBase<X>& x,
   KernelRidge ridge{{kernel, detail::gram_points(x, options.gram, place), {}, {}}, alpha};
   const RowMatrix& points = ridge.centres;
   detail::require_samples(points.rows(), place);
-  const RowMatrix sides =
-      detail::right_sides(detail::targets_of(y, points.rows(), place), options.intercept);
+  const detail::RidgeTargets targets(detail::targets_of(y, points.rows(), place),
+                                     options.intercept);
+  if (options.intercept) ridge.origin = detail::move_origin(kernel, ridge.centres);
   RowMatrix k = detail::gram_of(kernel, points, points, options.gram.threads, place);
-  detail::set_solution(ridge, detail::solve_shifted(std::move(k), alpha, sides, place),
-                       options.intercept);
+  const double largest = k.diagonal().maxCoeff();
+  const RowMatrix solved = detail::solve_shifted(std::move(k), alpha, targets.sides(), place);
+  if (!targets.set_solution(ridge, solved, largest)) detail::fail_singular(place, alpha);
   return ridge;
 }
 
@@ -106,8 +142,8 @@ KernelRidge kernel_ridge_cv(const AnyKernel& kernel, const Eigen::DenseBase<X>& 
   if (points.rows() < 2)
     detail::fail(place, ": expected at least 2 samples, found ", points.rows());
   const RowMatrix targets = detail::targets_of(y, points.rows(), place);
-  const Spectrum k = detail::spectrum_of(
-      detail::gram_of(kernel, points, points, options.gram.threads, place), true, place);
+  if (options.intercept) ridge.origin = detail::move_origin(kernel, ridge.centres);
+  const RowMatrix k = detail::gram_of(kernel, points, points, options.gram.threads, place);
   detail::choose_alpha(ridge, k, targets, alphas, options.intercept);
   return ridge;
 }

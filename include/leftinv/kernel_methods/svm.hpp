@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/kernel_methods/cancellation.hpp"
 #include "leftinv/kernel_methods/expansion.hpp"
 
 namespace leftinv {
@@ -73,7 +74,7 @@ class SvmDual {
     for (Eigen::Index j = 0; j < c_.size(); ++j) {
       const double slope = residual_[i] - residual_[j];
       if (c_[j] <= low_[j] || slope <= 0) continue;
-      const double gain = slope * slope / std::max(curvature(i, j), 1e-12);
+      const double gain = slope * slope / curvature(i, j);
       if (gain <= best_gain) continue;
       best_gain = gain;
       best = j;
@@ -124,25 +125,30 @@ inline void require_two_classes(const RowMatrix& labels) {
 }
 
 template <class = void>
-Svm fit_svm(const AnyKernel& kernel, const RowMatrix& x, const RowMatrix& labels,
+Svm fit_svm(const AnyKernel& kernel, RowMatrix x, const RowMatrix& labels,
             const SvmOptions& options) {
   require_samples(x.rows(), "svm");
   require_positive(options.cost, "svm", "cost");
   require_positive(options.tolerance, "svm", "tolerance");
   require_two_classes(labels);
+  const Eigen::RowVectorXd origin = move_origin(kernel, x);
   const RowMatrix k = gram_of(kernel, x, x, options.gram.threads, "svm");
+  const double largest = k.diagonal().maxCoeff();
+  if (!survives_rounding(options.cost * labels.col(0), largest, 1)) require_told_apart(k, x, "svm");
   RowMatrix coefficients(x.rows(), labels.cols());
   Svm machine{{kernel, {}, {}, Eigen::RowVectorXd(labels.cols())}};
   for (Eigen::Index j = 0; j < labels.cols(); ++j) {
     SvmDual dual(k, labels.col(j), options.cost);
     machine.offset[j] = dual.solve(options);
     coefficients.col(j) = dual.coefficients();
+    if (!survives_rounding(dual.coefficients(), largest, 1)) fail_cancelled("svm", largest);
   }
   for (Eigen::Index i = 0; i < x.rows(); ++i) {
     if (!coefficients.row(i).isZero(0)) machine.support.push_back(i);
   }
   machine.centres = x(machine.support, Eigen::seqN(0, x.cols()));
   machine.coefficients = coefficients(machine.support, Eigen::seqN(0, labels.cols()));
+  machine.origin = origin;
   return machine;
 }
 
@@ -152,8 +158,9 @@ Svm fit_svm(const AnyKernel& kernel, const RowMatrix& x, const RowMatrix& labels
 template <class X, class Y>
 Svm svm(const AnyKernel& kernel, const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& labels,
         const SvmOptions& options = {}) {
-  const RowMatrix points = detail::gram_points(x, options.gram, "svm");
-  return detail::fit_svm(kernel, points, detail::targets_of(labels, points.rows(), "svm"), options);
+  RowMatrix points = detail::gram_points(x, options.gram, "svm");
+  const RowMatrix targets = detail::targets_of(labels, points.rows(), "svm");
+  return detail::fit_svm(kernel, std::move(points), targets, options);
 }
 
 }  // namespace leftinv

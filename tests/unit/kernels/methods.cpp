@@ -148,7 +148,7 @@ TEST_CASE("duplicates make a factorisation fail or drop a direction, and never g
   const RowMatrix x = distinct.replicate(2, 1);
   const RowMatrix y = normal(12, 1, 2);
   CHECK_ERROR(kernel_ridge(rbf, x, y, 0), "Raise alpha");
-  CHECK_ERROR(kernel_ridge_cv(rbf, x, y, {1, 0}), "Raise alpha");
+  CHECK_ERROR(kernel_ridge_cv(rbf, x, y, {1e-30, 0}), "Raise alpha");
   CHECK(largest_gap(kernel_ridge(rbf, distinct, distinct, 0)(distinct), distinct) < 1e-9);
 
   const RowMatrix features = nystrom_features(rbf, x)(distinct);
