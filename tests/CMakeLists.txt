@@ -99,6 +99,7 @@ endforeach()
 add_custom_target(manual)
 add_test(NAME manual COMMAND ${LEFTINV_PYTHON} ${support}/manual.py)
 
+add_subdirectory(flags)
 add_subdirectory(stacks)
 
 # mpi: two ranks against one process, through a failure and a resumption.

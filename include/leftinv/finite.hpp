@@ -1,17 +1,16 @@
-// A test for NaN and infinity that -ffast-math cannot remove.
+// std::isfinite, for constant evaluation too.
 #pragma once
 
-#include <bit>
-#include <cstdint>
+#include <concepts>
+#include <limits>
+
+#include "leftinv/formula/arithmetic.hpp"
 
 namespace leftinv::detail {
 
-constexpr bool is_finite(float number) {
-  return (std::bit_cast<std::uint32_t>(number) >> 23 & 0xff) != 0xff;
-}
-
-constexpr bool is_finite(double number) {
-  return (std::bit_cast<std::uint64_t>(number) >> 52 & 0x7ff) != 0x7ff;
+template <std::floating_point T>
+constexpr bool is_finite(T number) {
+  return number >= std::numeric_limits<T>::lowest() && number <= std::numeric_limits<T>::max();
 }
 
 }  // namespace leftinv::detail

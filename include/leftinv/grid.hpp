@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "leftinv/error.hpp"
+#include "leftinv/formula/arithmetic.hpp"
 
 namespace leftinv {
 

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <locale>
 #include <sstream>
 #include <string>
 #include <vector>
 
 #include "leftinv/laws/c_program.hpp"
+#include "leftinv/laws/densities.hpp"
 #include "leftinv/laws/numbers.hpp"
 #include "leftinv/leftinv.hpp"
 
@@ -40,6 +42,7 @@ struct LawReport {
 
 inline std::string to_string(const LawReport& report) {
   std::ostringstream text;
+  text.imbue(std::locale::classic());
   text.precision(2);
   for (const LawResult& law : report.laws) {
     text << (law.holds() ? "holds   " : "BROKEN  ") << law.name << ": error " << law.error
@@ -120,8 +123,11 @@ void test_emitted(const Model<F, T>& model, const Batch<T>& x, const Batch<T>& c
   std::vector<EmittedCall> calls{{"forward", widened(x), widened(y)}};
   if constexpr (InjectiveMap<F>) calls.push_back({"inverse", widened(y), widened(net.inverse(y))});
   if constexpr (BijectiveMap<F>) calls.push_back({"log_det", widened(x), widened(net.log_det(x))});
-  if constexpr (requires { net.log_prob(y); })
+  if constexpr (requires { net.log_prob(y); }) {
     calls.push_back({"log_prob", widened(y), widened(net.log_prob(y))});
+    calls.push_back({"log_prob", off_support(widened(y), output_space<F>.domain),
+                     Matrix::Constant(y.rows(), 1, -never)});
+  }
   const std::string header = emit_c(model, "net");
   for (const std::string& compiler : options.c_compilers) {
     const double error =
@@ -136,8 +142,9 @@ void test_emitted(const Model<F, T>& model, const Batch<T>& x, const Batch<T>& c
 template <class F>
 [[nodiscard]] LawReport test_laws(const LawOptions& options = {}) {
   using namespace detail::laws;
-  constexpr int rows = 21;  // more than a tile
   Model<F, double> model(options.grid, Seed{1});
+  const int rows =
+      std::max(detail::Access::network(model).compiled().lanes, 16) + 5;  // over a tile
   perturb(model, options.perturbation, 2);
   const Matrix x = inputs_for(input_space<F>, options.grid, rows, options.spread);
   const Matrix context = normal(x.rows(), context_size<F>, 4);
@@ -166,6 +173,23 @@ template <class F>
     report.laws.push_back({"log-det of the Jacobian", gap(log_det(0, 0), numerical), 1e-5});
     law("log-det of the inverse", net.inverse_with_log_det(y).log_det, -log_det,
         10 * options.tolerance);
+  }
+  [[maybe_unused]] const auto density_laws = [&](const std::string& name,
+                                                 const LogDensity& log_density,
+                                                 const Matrix& inside, const Interval& support) {
+    report.laws.push_back({name + " is never NaN", nans_in_tails(log_density, inside), 0});
+    report.laws.push_back({name + " is minus infinity off the support",
+                           mass_off_support(log_density, inside, support), 0});
+  };
+  if constexpr (requires { net.log_prob(y); }) {
+    density_laws(
+        "log_prob", [&](const Matrix& v) -> Matrix { return net.log_prob(v); }, y,
+        output_space<F>.domain);
+  }
+  if constexpr (requires { net.base_log_prob(x); }) {
+    density_laws(
+        "base_log_prob", [&](const Matrix& z) -> Matrix { return net.base_log_prob(z); }, x,
+        input_space<F>.domain);
   }
   test_gradients(model, x, context, report);
 

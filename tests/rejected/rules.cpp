@@ -54,4 +54,8 @@ struct Bad : Injective<Elementwise<1 + log(x)>> {};
 #elif CASE == 15
 // expect 15: conditioner_must_give_the_laws_numbers<layer<0>, expected<4>, found<3>>
 struct Bad : Bijective<Coupling<4, Affine, Chain<Linear<2, 3>>>> {};
+#elif CASE == 30
+// expect 30: inner_network_must_be_defined_on_its_input<layer<0>>
+using Encoder = Inverse<Injective<Linear<1, 2>, Tanh>>;
+struct Bad : Bijective<Coupling<3, Additive, Encoder, KeepFirst<2>>> {};
 #endif

@@ -6,6 +6,8 @@
 
 #include <functional>
 #include <leftinv/laws.hpp>
+#include <string>
+#include <vector>
 
 #include "support/numbers.hpp"
 #include "support/released.hpp"
@@ -55,6 +57,9 @@ void check_emitted(const Model<F, T>& model, const Batch<T>& x, double tolerance
   laws::check_report(report);
 }
 
+// The C of each network that has been through check_laws, named net0, net1 and so on.
+inline std::vector<std::string> emitted_headers;
+
 template <class F, Is Facts>
 void check_laws(Laws options = {}) {
   static_assert(InjectiveMap<F> == (Facts != Is::a_map));
@@ -63,6 +68,8 @@ void check_laws(Laws options = {}) {
   options.c_compilers = {LEFTINV_GCC, LEFTINV_CLANG};
   laws::check_report(test_laws<F>(options));
   check_released<F>(options);
+  emitted_headers.push_back(
+      emit_c(Model<F, double>(options.grid), "net" + std::to_string(emitted_headers.size())));
 }
 
 }  // namespace leftinv::testing

@@ -9,6 +9,8 @@
 #include <limits>
 #include <vector>
 
+#include "leftinv/formula/arithmetic.hpp"
+
 namespace leftinv::detail::exact {
 
 using Indices = std::vector<std::size_t>;

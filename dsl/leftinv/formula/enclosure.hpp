@@ -1,6 +1,7 @@
 // The range of one operation over intervals, rounded outwards.
 #pragma once
 
+#include "leftinv/formula/arithmetic.hpp"
 #include "leftinv/formula/interval.hpp"
 #include "leftinv/formula/operations.hpp"
 #include "leftinv/formula/real.hpp"

@@ -126,6 +126,55 @@ constexpr Space input_of(const Space& around = {.kind = Space::Kind::vec}) {
   return completed(stated_input(Leaves<F>{}), around);
 }
 
+template <class F>
+constexpr Analysis<Leaves<F>::size> analyse(const Setting& outer);
+
+// Most layers refuse an input on which they may be undefined. One that is of use all the same, as a
+// left inverse is, has `is_defined_on`.
+template <class L>
+concept MayBePartial = requires { &L::is_defined_on; };
+
+template <class L>
+constexpr bool holds_partial_map() {
+  if constexpr (requires { typename L::Inner; }) {
+    return []<class... Ls>(List<Ls...> /*leaves*/) {
+      return (false || ... || (MayBePartial<Ls> || holds_partial_map<Ls>()));
+    }(Leaves<typename L::Inner>{});
+  } else {
+    return false;
+  }
+}
+
+// What L says of itself, less what does not hold because it, or a network in it, may be undefined.
+template <class L>
+constexpr Description described(const Setting& setting) {
+  Description description = L::describe(setting);
+  if (description.violation) return description;
+  if constexpr (MayBePartial<L>) description.defined = L::is_defined_on(setting, description);
+  if constexpr (holds_partial_map<L>()) {
+    description.defined &=
+        analyse<typename L::Inner>(L::inner_setting(setting)).summary.defined.proved();
+  }
+  if (!description.defined) {
+    if (description.injective.proved())
+      description.obstacle = Violation{Rule::inner_network_must_be_defined_on_its_input};
+    description.injective = description.onto = perhaps_undefined;
+    description.off_range = OffRange::unknown;
+  }
+  return description;
+}
+
+using Describer = Description (*)(const Setting&);
+
+template <class L>
+constexpr Describer describer_of() {
+  if constexpr (MayBePartial<L> || holds_partial_map<L>()) {
+    return &described<L>;
+  } else {
+    return &L::describe;
+  }
+}
+
 template <class F, class... Ls>
 constexpr Analysis<sizeof...(Ls)> analyse(const Setting& outer, List<Ls...> /*leaves*/) {
   constexpr int size = sizeof...(Ls);
@@ -135,7 +184,7 @@ constexpr Analysis<sizeof...(Ls)> analyse(const Setting& outer, List<Ls...> /*le
 
   const Table<Role, size + 1> roles{role_of<Ls>()...};
   const Table<Space, size> wanted{wanted_by<Ls>()...};
-  const Table<Description (*)(const Setting&), size> describers{&Ls::describe...};
+  const Table<Describer, size> describers{describer_of<Ls>()...};
   Composer composer(outer);
   for (int i = 0; i < size; ++i) {
     Setting& setting = analysis.setting[i];
@@ -150,7 +199,7 @@ constexpr Analysis<sizeof...(Ls)> analyse(const Setting& outer, List<Ls...> /*le
 }
 
 template <class F>
-constexpr auto analyse(const Setting& outer) {
+constexpr Analysis<Leaves<F>::size> analyse(const Setting& outer) {
   return analyse<F>(outer, Leaves<F>{});
 }
 

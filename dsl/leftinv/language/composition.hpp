@@ -8,15 +8,18 @@
 
 namespace leftinv::detail {
 
+inline constexpr Fact perhaps_undefined = unknown("a part may be undefined on what reaches it");
+
 // What is known of a chain so far.
 struct Summary {
   Space input;
   Space output;
   Fact injective = proved("every layer is injective");
   Fact fills = proved("every layer is onto");  // every point of `output` is a value
-  Violation violation;                         // the first broken rule
-  Violation obstacle;                          // the first layer that is not proved injective
-  Violation shortfall;                         // the layer since which it has not been onto
+  Fact defined = proved("every layer is defined on all that reaches it");
+  Violation violation;  // the first broken rule
+  Violation obstacle;   // the first layer that is not proved injective
+  Violation shortfall;  // the layer since which it has not been onto
   Interval declared;
   int narrowest = 0;
   int context_size = 0;
@@ -28,8 +31,12 @@ struct Summary {
   }
 
   [[nodiscard]] constexpr Fact surjective() const {
-    if (violation) return fills;
+    if (violation || !defined.proved()) return fills;
     if (narrowest < output.size()) return refuted("a width is below the output dimension");
+    // Unless it is filled, `output` only encloses the values, which may be just the declared ones.
+    if (!fills.proved() && output.domain != declared && output.domain.contains(declared)) {
+      return unknown("its values are not proved to stay in the declared domain");
+    }
     if (output.domain != codomain()) return refuted("its values lie in a smaller interval");
     return fills;
   }
@@ -37,6 +44,12 @@ struct Summary {
 
 // Whether a layer that asks for `wanted` can take `found`.
 constexpr Violation mismatch(const Space& wanted, const Space& found) {
+  const Interval& domain = wanted.domain;
+  if (!(domain.low < domain.high)) return {Rule::layer_refuses, "a domain needs low < high"};
+  if ((!domain.low_open && !intervals::is_finite(domain.low)) ||
+      (!domain.high_open && !intervals::is_finite(domain.high))) {
+    return {Rule::layer_refuses, "an infinite end of a domain must be open"};
+  }
   if (wanted.kind != Space::Kind::any && (wanted.kind != found.kind || wanted.dim != found.dim)) {
     Violation other{Rule::layer_needs_another_kind_of_space, "Vec"};
     if (wanted.kind == Space::Kind::image) other = {other.rule, "Image"};
@@ -96,7 +109,7 @@ class Composer {
     if (!broken) broken = unmet_demand(setting, layer);
     if (broken) {
       summary_.violation = summary_.obstacle = at(path, broken);
-      summary_.injective = summary_.fills = unknown("a rule is broken");
+      summary_.injective = summary_.fills = summary_.defined = unknown("a rule is broken");
       return;
     }
     if (!summary_.obstacle && !layer.injective.proved()) {
@@ -105,6 +118,8 @@ class Composer {
     summary_.injective = injective_after(layer, role);
     sees_whole_space_ = role == Role::affine && summary_.fills.proved() && setting.input.is_whole();
     summary_.fills = fills_after(layer);
+    if (!layer.defined) summary_.defined = perhaps_undefined;
+    if (!summary_.defined.proved()) summary_.injective = summary_.fills = summary_.defined;
 
     summary_.output = layer.output;
     if (layer.output.size() < summary_.narrowest) summary_.narrowest = layer.output.size();

@@ -28,6 +28,13 @@ struct Setting {
   [[nodiscard]] constexpr bool demanded() const { return demand != Demand::none; }
 };
 
+// What a left inverse does with numbers that need not be values of its layer.
+enum class OffRange : std::uint8_t {
+  unknown,
+  defined,  // it takes any real numbers
+  picks     // it only picks among those that it is given
+};
+
 struct Description {
   Space output = {};            // its domain holds every value that can leave
   Fact injective = {};          // on the input space, for all parameters
@@ -39,6 +46,8 @@ struct Description {
   Interval declared = {};  // with the last, the domain against which "onto" is judged from here on
   int context_size = 0;    // of a Context: what users give
   int context_features = 0;  // and what conditioners receive
+  OffRange off_range = OffRange::unknown;
+  bool defined = true;  // on the whole input space; see detail::described
 };
 
 constexpr Description refusal(const Violation& violation) { return {.violation = violation}; }
@@ -48,12 +57,16 @@ constexpr Description bijection(const Setting& setting, const char* reason) {
   const char* const smaller = "its input is restricted";
   return {.output = setting.input.with_domain({}),
           .injective = proved(reason),
-          .onto = setting.input.is_whole() ? proved(reason) : refuted(smaller)};
+          .onto = setting.input.is_whole() ? proved(reason) : refuted(smaller),
+          .off_range = OffRange::defined};
 }
 
 // A bijection of the input space onto itself, whatever its domain.
 constexpr Description rearrangement(const Setting& setting, const char* reason) {
-  return {.output = setting.input, .injective = proved(reason), .onto = proved(reason)};
+  return {.output = setting.input,
+          .injective = proved(reason),
+          .onto = proved(reason),
+          .off_range = OffRange::picks};
 }
 
 }  // namespace leftinv

@@ -75,7 +75,7 @@ struct Placed {
   using Inner = decltype(place_inner<L, S>());
 
   static constexpr Setting setting = S;
-  static constexpr Description description = L::describe(S);
+  static constexpr Description description = describer_of<L>()(S);
   static constexpr auto blocks = blocks_of<Form>(S, description.output);
   static constexpr long parameter_count = count_trainable(blocks) + count_parameters(Inner{});
 };

@@ -19,6 +19,10 @@ inline constexpr Fact injectivity = detail::summary_of<F>.injective;
 template <class F>
 inline constexpr Fact surjectivity = detail::summary_of<F>.surjective();
 
+// Whether F has a value at every point of its input space. Unless it has, nothing else is proved.
+template <class F>
+inline constexpr Fact totality = detail::summary_of<F>.defined;
+
 // The numbers in the context of one sample; 0 without a Context.
 template <class F>
 inline constexpr int context_size = detail::summary_of<F>.context_size;
@@ -42,8 +46,9 @@ concept BijectiveMap = InjectiveMap<F> && SurjectiveMap<F>;
 template <class F>
 concept WideEnoughForMaps = output_space<F>.size() >= 2 * input_space<F>.size() + 1;
 
-// With m >= 3n + 1, injective flows approximate every embedded n-manifold, however it is knotted
-// (Puthawala, Lassas, Dokmanic, de Hoop 2022). Sufficient, and never required.
+// With m >= 3n + 1, injective flows approximate every embedding of a compact subset of R^n, however
+// it is knotted (Puthawala, Lassas, Dokmanic, de Hoop 2022). n is the latent size, so a circle has
+// n = 2. Sufficient, and never required.
 template <class F>
 concept WideEnoughForManifolds = output_space<F>.size() >= 3 * input_space<F>.size() + 1;
 

@@ -36,6 +36,7 @@ struct ReLU : detail::Activation<"ReLU", rectify(symbols::x)> {
                                   : Violation{Rule::injective_relu_needs_m_at_least_2n, m, n};
     description.injective = n > 0 && m >= 2 * n ? proved("one row of each pair is active")
                                                 : unknown("its inputs are not opposite pairs");
+    description.off_range = OffRange::picks;  // the Linear's inverse does the work
     return description;
   }
 

@@ -130,6 +130,11 @@ struct Coupling {
       return refusal(
           Violation{Rule::conditioner_must_give_the_laws_numbers, numbers, inner.output.channels});
     }
+    const Space& given = inner.output;
+    if (given.size() > numbers &&
+        (given.height != setting.input.height || given.width != setting.input.width)) {
+      return refusal(Violation{Rule::inner_network_must_keep_its_space});
+    }
     Description description = TheLaw::describe(setting.input);
     if (description.injective.proved()) {
       description.injective.reason = "the kept part decides an invertible law";

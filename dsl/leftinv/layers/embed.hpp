@@ -20,7 +20,8 @@ struct Embed {
     const Interval values = detail::intervals::hull(setting.input.domain, Interval::point(0));
     return {.output = setting.input.with_channels(M).with_domain(values),
             .injective = proved("x is among the outputs"),
-            .onto = refuted("the padding is zero")};
+            .onto = refuted("the padding is zero"),
+            .off_range = OffRange::picks};
   }
 
   static auto forward(auto& /*op*/, const auto& /*p*/, const auto& x) { return x.padded(M); }

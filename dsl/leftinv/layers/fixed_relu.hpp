@@ -77,7 +77,8 @@ struct FixedReLU {
                                    : unknown("it has collisions that may be out of reach"),
               .onto = weights.outputs > weights.inputs ? refuted("it has more outputs than inputs")
                                                        : unknown("its range is not examined"),
-              .obstacle = detail::obstacle_of(certificate)};
+              .obstacle = detail::obstacle_of(certificate),
+              .off_range = OffRange::defined};
     } else {
       return refusal(Violation{Rule::weights_must_be_finite});
     }

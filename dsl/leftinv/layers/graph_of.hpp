@@ -42,7 +42,13 @@ struct GraphOf {
     return {.output = x.with_channels(x.channels + g.output.channels)
                           .with_domain(detail::intervals::hull(x.domain, g.output.domain)),
             .injective = proved("x is among the outputs"),
-            .onto = refuted("x decides the other outputs")};
+            .onto = refuted("x decides the other outputs"),
+            .off_range = OffRange::picks};
+  }
+
+  // A G that states no size keeps it.
+  static constexpr Space input_for(const Space& y) {
+    return detail::completed(input, y.with_channels(y.channels / 2));
   }
 
   template <Setting S>

@@ -45,6 +45,7 @@ struct Haar {
   static constexpr Space input{.kind = Space::Kind::image};
 
   static std::string name() { return "Haar"; }
+  static constexpr Space input_for(const Space& y) { return detail::unsqueezed(y, 2); }
   static constexpr Description describe(const Setting& setting) {
     return detail::describe_squeeze(setting, 2, bijection(setting, "it is orthogonal"));
   }
@@ -60,6 +61,7 @@ struct InverseHaar {
   static constexpr Space input{.kind = Space::Kind::image};
 
   static std::string name() { return "InverseHaar"; }
+  static constexpr Space input_for(const Space& y) { return detail::squeezed(y, 2); }
   static constexpr Description describe(const Setting& setting) {
     return detail::describe_unsqueeze(setting, 2, bijection(setting, "it is orthogonal"));
   }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "leftinv/language/analysis.hpp"
+#include "leftinv/language/backwards.hpp"
 #include "leftinv/language/layer.hpp"
 
 namespace leftinv {
@@ -13,7 +13,7 @@ struct Inverse {
   using Inner = F;
 
   static constexpr Setting inner_setting(const Setting& setting) {
-    return {.input = detail::input_of<F>(setting.input),
+    return {.input = detail::input_giving<F>(setting.input),
             .demand = setting.demanded() ? Demand::injective : Demand::none,
             .context = setting.context};
   }
@@ -22,6 +22,8 @@ struct Inverse {
     const Space stated = detail::stated_input(detail::Leaves<F>{});
     const Setting setting{.input = detail::input_of<F>()};
     const detail::Summary f = detail::analyse<F>(setting).summary;
+    // F may break a rule only for want of a size, which the layer before this one then gives.
+    if (f.violation) return Space{};
     if (stated.kind == Space::Kind::any) {
       return stated.with_domain({}).with_channels(f.output.channels);
     }
@@ -34,6 +36,8 @@ struct Inverse {
   static constexpr Description describe(const Setting& setting) {
     const detail::Summary f = detail::analyse<F>(inner_setting(setting)).summary;
     if (f.obstacle) return refusal(f.obstacle);
+    if (const Violation other = detail::mismatch(f.output.with_domain({}), setting.input))
+      return refusal(other);
     const Interval& arriving = setting.input.domain;
     const bool covers = arriving.contains(f.output.domain);
     if (f.fills.proved()) {
@@ -43,7 +47,8 @@ struct Inverse {
       const char* const reason = "the inverse of a bijection";
       return {.output = f.input,
               .injective = proved(reason),
-              .onto = covers ? proved(reason) : refuted("its input is restricted")};
+              .onto = covers ? proved(reason) : refuted("its input is restricted"),
+              .off_range = f.input.is_whole() ? OffRange::defined : OffRange::unknown};
     }
     // Off the range of F, its left inverse may leave the domain of F.
     const char* const reason = "a left inverse";
@@ -52,6 +57,17 @@ struct Inverse {
             .onto = covers && f.input.is_whole() ? proved(reason) : unknown(reason),
             .obstacle =
                 Violation{Rule::left_inverse_is_not_injective, f.input.size(), f.output.size()}};
+  }
+
+  // A left inverse may have no value off the range, as that of tanh has none at 2.
+  static constexpr bool is_defined_on(const Setting& setting, const Description& description) {
+    return description.injective.proved() ||
+           detail::inverse_is_defined<F>(inner_setting(setting), setting.input.domain);
+  }
+
+  static constexpr Space input_for(const Space& output) {
+    return detail::analyse<F>({.input = detail::input_of<F>(output)})
+        .summary.output.with_domain({});
   }
 
   static auto forward(auto& /*op*/, const auto& p, const auto& x) { return p.inner.inverse(x); }

@@ -27,7 +27,9 @@ struct Inverted : TheLaw {
     if (!law.injective.proved() || !law.onto.proved() || law.output.domain != input.domain) {
       return refusal(Violation{Rule::inverted_law_must_map_its_input_onto_itself});
     }
-    return rearrangement({.input = input}, "the inverse of a bijection");
+    Description description = rearrangement({.input = input}, "the inverse of a bijection");
+    description.off_range = input.is_whole() ? OffRange::defined : OffRange::unknown;
+    return description;
   }
 
   template <Interval Domain, class Op>

@@ -99,7 +99,8 @@ constexpr Description describe_linear(const Setting& setting, int m) {
   Description description{.output = setting.input.with_channels(m).with_domain({}),
                           .injective = unknown("its weights are free"),
                           .onto = unknown("its weights are free"),
-                          .obstacle = Violation{Rule::free_weights_are_not_proved_injective}};
+                          .obstacle = Violation{Rule::free_weights_are_not_proved_injective},
+                          .off_range = OffRange::defined};
   if (setting.before_rectifier) {
     // The rule for the unit is the rectifier's to report.
     description.injective = proved("rows [B; -DB] with B invertible and D positive");

@@ -34,9 +34,6 @@ struct On {
         (input.kind == Space::Kind::image && (input.height <= 0 || input.width <= 0))) {
       return refusal(Violation{Rule::sizes_must_be_positive, input.channels, input.channels});
     }
-    if (!(input.domain.low < input.domain.high)) {
-      return refusal({Rule::layer_refuses, "a domain needs low < high"});
-    }
     if (input.kind == Space::Kind::field && detail::unless_a_field(input)) {
       return refusal(detail::unless_a_field(input));
     }

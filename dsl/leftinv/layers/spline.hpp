@@ -196,7 +196,8 @@ struct Spline : Where {
         Where::ends == detail::Ends::joined ? box : Interval::open(box.low, box.high));
     return {.output = fills ? input : input.with_domain(detail::intervals::hull(input.domain, box)),
             .injective = proved("every bin has a positive width, height and slope"),
-            .onto = fills ? proved("its bins cover the box") : refuted("its input is restricted")};
+            .onto = fills ? proved("its bins cover the box") : refuted("its input is restricted"),
+            .off_range = OffRange::defined};
   }
 
   template <Interval Domain>

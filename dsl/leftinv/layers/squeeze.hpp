@@ -9,6 +9,23 @@
 namespace leftinv {
 namespace detail {
 
+// F x F pixels become channels, and back.
+constexpr Space squeezed(Space x, int factor) {
+  if (factor <= 0) return x;
+  x.channels *= factor * factor;
+  x.height /= factor;
+  x.width /= factor;
+  return x;
+}
+
+constexpr Space unsqueezed(Space x, int factor) {
+  if (factor <= 0) return x;
+  x.channels /= factor * factor;
+  x.height *= factor;
+  x.width *= factor;
+  return x;
+}
+
 constexpr Description describe_squeeze(const Setting& setting, int factor, Description bijective) {
   const Space& x = setting.input;
   if (factor <= 0) return refusal(Violation{Rule::sizes_must_be_positive, factor, factor});
@@ -21,9 +38,7 @@ constexpr Description describe_squeeze(const Setting& setting, int factor, Descr
     append_number(violation.text += " by ", factor);
     return refusal(violation);
   }
-  bijective.output.channels *= factor * factor;
-  bijective.output.height /= factor;
-  bijective.output.width /= factor;
+  bijective.output = squeezed(bijective.output, factor);
   return bijective;
 }
 
@@ -37,9 +52,7 @@ constexpr Description describe_unsqueeze(const Setting& setting, int factor,
     return refusal(
         Violation{Rule::m_channels_must_be_a_multiple_of_n, x.channels, factor * factor});
   }
-  bijective.output.channels /= factor * factor;
-  bijective.output.height *= factor;
-  bijective.output.width *= factor;
+  bijective.output = unsqueezed(bijective.output, factor);
   return bijective;
 }
 
@@ -68,6 +81,7 @@ struct Squeeze {
   static constexpr Space input{.kind = Space::Kind::image};
 
   static std::string name() { return detail::spelled("Squeeze", Factor); }
+  static constexpr Space input_for(const Space& y) { return detail::unsqueezed(y, Factor); }
   static constexpr Description describe(const Setting& setting) {
     return detail::describe_squeeze(setting, Factor, rearrangement(setting, "a permutation"));
   }
@@ -84,6 +98,7 @@ struct Unsqueeze {
   static constexpr Space input{.kind = Space::Kind::image};
 
   static std::string name() { return detail::spelled("Unsqueeze", Factor); }
+  static constexpr Space input_for(const Space& y) { return detail::squeezed(y, Factor); }
   static constexpr Description describe(const Setting& setting) {
     return detail::describe_unsqueeze(setting, Factor, rearrangement(setting, "a permutation"));
   }

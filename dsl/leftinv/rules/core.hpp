@@ -26,6 +26,7 @@
   X(rank_must_not_exceed_channels_times_modes, m_n)         \
   X(free_weights_are_not_proved_injective, nothing)         \
   X(left_inverse_is_not_injective, m_n)                     \
+  X(inner_network_must_be_defined_on_its_input, nothing)    \
   X(layer_is_not_proved_injective, nothing)                 \
   X(context_must_come_first_and_once, nothing)              \
   X(base_must_come_first_and_once, nothing)                 \

@@ -86,6 +86,7 @@ class CHeader {
     c_.line("#ifndef LEFTINV_EMITTED_", name_);
     c_.line("#define LEFTINV_EMITTED_", name_);
     c_.line("\n#include <math.h>\n");
+    write_arithmetic_check();
     c_.line("#define ", macro_, "_INPUTS ", size_of(outline.input));
     c_.line("#define ", macro_, "_OUTPUTS ", size_of(outline.output));
     if (has_context()) c_.line("#define ", macro_, "_CONTEXT ", outline.context_size);
@@ -97,6 +98,19 @@ class CHeader {
             macro_, "_DEVICE\n#endif");
     c_.line("#ifdef __cplusplus\n#define ", macro_, "_RESTRICT __restrict\n#else\n#define ", macro_,
             "_RESTRICT restrict\n#endif\n");
+  }
+
+  // As in formula/arithmetic.hpp.
+  void write_arithmetic_check() {
+    const std::string advice = name_ + " needs IEEE arithmetic: add -fno-fast-math";
+    c_.line("#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || \\");
+    c_.line("    defined(__RECIPROCAL_MATH__) || defined(_M_FP_FAST) || \\");
+    c_.line("    (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)");
+    c_.line("#error \"", advice, "\"");
+    c_.line("#elif defined(__clang__) && !defined(__CUDACC__) && \\");
+    c_.line("    (defined(__x86_64__) || defined(__aarch64__)) && __clang_major__ >= 16");
+    c_.line("#pragma float_control(except, on, push) /* ", advice, " */");
+    c_.line("#pragma float_control(pop)\n#endif\n");
   }
 
   // The arrays of a function, as parameters or as arguments. `at` turns a size into an offset.

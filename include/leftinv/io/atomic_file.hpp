@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "leftinv/error.hpp"
+#include "leftinv/formula/arithmetic.hpp"
 
 namespace leftinv::detail {
 

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "leftinv/error.hpp"
+#include "leftinv/formula/arithmetic.hpp"
 
 namespace leftinv::detail {
 

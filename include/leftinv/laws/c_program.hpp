@@ -1,13 +1,17 @@
-// Compiles an emitted header named "net" into a C program, and compares what that prints.
+// Compiles an emitted header named "net" into a C program, and compares what that writes.
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstdlib>
 #include <fstream>
+#include <locale>
 #include <sstream>
 #include <string>
 #include <vector>
 
+#include "leftinv/emit/c_text.hpp"
 #include "leftinv/laws/numbers.hpp"
 #include "leftinv/laws/scratch.hpp"
 
@@ -22,11 +26,13 @@ struct EmittedCall {
 inline std::string c_caller(const std::string& real, const std::vector<EmittedCall>& calls,
                             const Matrix& context) {
   std::ostringstream c;
-  c << std::hexfloat << "#include <stdio.h>\n#include \"net.h\"\nstatic " << real
+  c.imbue(std::locale::classic());
+  c << "#include <stdio.h>\n#include \"net.h\"\nstatic " << real
     << " s[NET_SCRATCH];\nint main(void) {\n";
   const auto array = [&](const char* name, const Matrix& numbers) {
     c << "static const " << real << " " << name << "[] = {";
-    for (Eigen::Index i = 0; i < numbers.size(); ++i) c << numbers.data()[i] << ",";
+    for (Eigen::Index i = 0; i < numbers.size(); ++i)
+      c << CText(false).number(numbers.data()[i]) << ",";
     c << "};\n";
   };
   if (context.size() > 0) array("context", context);
@@ -36,7 +42,7 @@ inline std::string c_caller(const std::string& real, const std::vector<EmittedCa
     c << "static " << real << " out[" << call.expected.size() << "];\nnet_" << call.function
       << "_batch(" << call.input.rows() << ", in, " << (context.size() > 0 ? "context, " : "")
       << "out, s);\nfor (int i = 0; i < " << call.expected.size()
-      << "; ++i) printf(\"%a\\n\", (double)out[i]);\n}\n";
+      << "; ++i) {\ndouble v = out[i];\nfwrite(&v, sizeof v, 1, stdout);\n}\n}\n";
   }
   return c.str() + "return 0;\n}\n";
 }
@@ -50,15 +56,15 @@ inline double c_error(const std::string& compiler, const std::string& header,
   std::ofstream(scratch.path("main.c")) << c_caller(real, calls, context);
   const std::string command =
       "cd '" + scratch.path().string() + "' && " + compiler +
-      " -std=c99 -Wall -Wextra -pedantic -Werror main.c -o main -lm && ./main > out.txt";
+      " -std=c99 -Wall -Wextra -pedantic -Werror main.c -o main -lm && ./main > out";
   if (std::system(command.c_str()) != 0) return never;
-  std::ifstream printed(scratch.path("out.txt"));
+  std::ifstream written(scratch.path("out"), std::ios::binary);
   double largest = 0;
   for (const EmittedCall& call : calls) {
     for (Eigen::Index i = 0; i < call.expected.size(); ++i) {
-      std::string word = "nan";
-      printed >> word;
-      largest = std::max(largest, gap(std::strtod(word.c_str(), nullptr), call.expected.data()[i]));
+      std::array<char, sizeof(double)> bytes{};
+      if (!written.read(bytes.data(), bytes.size())) return never;
+      largest = std::max(largest, gap(std::bit_cast<double>(bytes), call.expected.data()[i]));
     }
   }
   return largest;

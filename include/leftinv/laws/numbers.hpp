@@ -35,6 +35,7 @@ inline constexpr double never = std::numeric_limits<double>::infinity();
 
 // |found - expected| / (1 + |expected|), and infinite for a NaN.
 inline double gap(double found, double expected) {
+  if (found == expected) return 0;
   const double relative = std::abs(found - expected) / (1 + std::abs(expected));
   return is_finite(relative) ? relative : never;
 }

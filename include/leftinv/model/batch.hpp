@@ -3,8 +3,6 @@
 
 #include <Eigen/Core>
 
-#include "leftinv/language/space.hpp"
-
 namespace leftinv {
 
 // A sample a row. Images and fields are flattened channel by channel.
@@ -14,12 +12,4 @@ using Batch = Eigen::Matrix<T, Eigen::Dynamic, N, N == 1 ? Eigen::ColMajor : Eig
 template <class T, int N = Eigen::Dynamic>
 using Point = Eigen::Matrix<T, N, 1>;
 
-namespace detail {
-
-// The N of Batch and Point.
-constexpr int eigen_size(const Space& space) {
-  return space.kind == Space::Kind::field || space.size() <= 0 ? Eigen::Dynamic : space.size();
-}
-
-}  // namespace detail
 }  // namespace leftinv

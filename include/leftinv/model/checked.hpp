@@ -103,6 +103,11 @@ class Probe {
   std::vector<T> numbers_;
 };
 
+template <class T>
+double default_tolerance() {
+  return std::sqrt(std::numeric_limits<T>::epsilon());
+}
+
 // `tolerance` is relative to 1 plus the size of x.
 template <class T>
 [[gnu::noinline]] InverseChecks check_inverse(const Route<T>& route, const Samples<const T>& y,

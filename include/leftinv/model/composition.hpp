@@ -25,13 +25,22 @@ struct Fixed {
     Description description{
         .output = f.output, .injective = f.injective, .onto = f.fills, .obstacle = f.obstacle};
     if (setting.input.domain != input.domain) {
-      description.onto = f.injective.proved() ? refuted("its input is restricted")
-                                              : unknown("its input is restricted");
+      const char* const reason = "its input is restricted";
+      description.onto = f.injective.proved() ? refuted(reason) : unknown(reason);
+      if (f.injective.refuted())
+        description.injective = unknown("its collisions may be out of reach");
     }
+    if (inverts_anything) description.off_range = OffRange::defined;
     description.declares_domain = true;
     description.declared = f.declared;
     return description;
   }
+  static constexpr bool is_defined_on(const Setting& /*setting*/, const Description& /*itself*/) {
+    return totality<F>.proved();
+  }
+
+ private:
+  static constexpr bool inverts_anything = InjectiveMap<F> && inverse_is_defined<F>(alone<F>, {});
 };
 
 // A composition has the base of its first model.

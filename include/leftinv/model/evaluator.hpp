@@ -2,12 +2,11 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 #include <cstddef>
-#include <limits>
 #include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "leftinv/engine/passes.hpp"
 #include "leftinv/language/properties.hpp"
@@ -22,6 +21,11 @@ namespace leftinv::detail {
 
 template <class F, class T, std::size_t Stages, bool HasContext>
 class Expression;
+
+// The N of Batch and Point.
+constexpr int eigen_size(const Space& space) {
+  return space.kind == Space::Kind::field || space.size() <= 0 ? Eigen::Dynamic : space.size();
+}
 
 // The sizes that are known when a program is compiled.
 struct Layout {
@@ -41,6 +45,18 @@ void draw_noise(const Samples<T>& noise, Index normals, Random& random) {
     for (Index i = 0; i < noise.columns; ++i)
       noise(row, i) = i < normals ? static_cast<T>(random.normal()) : random.uniform<T>();
   }
+}
+
+// Fills z with samples of the base.
+template <class T>
+void draw_latents(const Route<T>& route, const Noise& counts, Seed seed, const Samples<T>& z) {
+  const Index sites = z.columns / route.input().size[0];
+  const Index width = (counts.normal + counts.uniform) * sites;
+  std::vector<T> numbers(static_cast<std::size_t>(z.rows * width));
+  const Samples<T> noise{numbers.data(), z.rows, width, width};
+  Random random(seed, 1);
+  draw_noise(noise, counts.normal * sites, random);
+  route.run(Task::latent, noise.read_only(), z);
 }
 
 template <class Derived, class F, class T, std::size_t Stages, bool HasContext>
@@ -139,8 +155,7 @@ class Evaluator {
   // The tolerance is relative to 1 plus the size of a sample.
   template <IsSamples Y>
     requires rule::Obeyed<decltype(as_invertible<F>())>
-  [[nodiscard]] auto checked_inverse(
-      const Y& y, double tolerance = std::sqrt(std::numeric_limits<T>::epsilon())) const {
+  [[nodiscard]] auto checked_inverse(const Y& y, double tolerance = default_tolerance<T>()) const {
     auto x = inverse(y);
     const auto stages = Access::stages(self());
     const Route<T> route(stages, Access::manner(self()));
@@ -159,13 +174,8 @@ class Evaluator {
     const auto stages = Access::stages(self());
     const Route<T> route(stages, Access::manner(self()));
     const Index width = route.input().numbers();
-    const Index sites = width / route.input().size[0];
     Batch<T, in.size> z(count, width);
-    Batch<T> noise(count, (noise_of<F>.normal + noise_of<F>.uniform) * sites);
-    const Samples<T> rows{noise.data(), count, noise.cols(), noise.cols()};
-    Random random(seed, 1);
-    draw_noise(rows, noise_of<F>.normal * sites, random);
-    route.run(Task::latent, rows.read_only(), {z.data(), count, width, width});
+    draw_latents<T>(route, noise_of<F>, seed, {z.data(), count, width, width});
     return z;
   }
 

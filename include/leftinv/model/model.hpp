@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "leftinv/layers/on.hpp"
+#include "leftinv/model/erased_as.hpp"
 #include "leftinv/model/evaluator.hpp"
 #include "leftinv/model/network.hpp"
 #include "leftinv/model/shared.hpp"

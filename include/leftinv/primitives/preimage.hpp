@@ -72,7 +72,7 @@ struct Preimage {
     c.line("slack[j] = ", exactly(rounding), " * fabs(t[j]);");
     c.line(each("i", n), "t[j] += a[j][i] * at[i];");
     c.line(each("i", n), "slack[j] += ", exactly(rounding), " * fabs(a[j][i] * at[i]);");
-    c.line(each("i", n), "h[i][", n, "] += a[j][i] * (goal[j] - fmax(t[j], 0));");
+    c.line(each("i", n), "h[i][", n, "] += a[j][i] * (goal[j] - fmax(t[j], 0.0));");
     c.line("if (t[j] >= -slack[j]) ", each("i", n), each("k", n), "h[i][k] += a[j][i] * a[j][k];");
     c.close();
     c.line(each("p", n), each("i", n), "for (int k = p + 1; i != p && k <= ", n, "; ++k)");
@@ -89,7 +89,7 @@ struct Preimage {
     c.line("length /= 2;");
     c.line("slope = 0;");
     c.line("if (settled == 0) ", each("j", m),
-           "slope += d[j] * (fmax(t[j] + length * d[j], 0) - goal[j]);");
+           "slope += d[j] * (fmax(t[j] + length * d[j], 0.0) - goal[j]);");
     c.close();
     c.line("if (length <= ", exactly(shortest), ") settled = 2;");
     c.line(each("i", n), "at[i] += length * h[i][", n, "];");

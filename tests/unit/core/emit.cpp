@@ -58,6 +58,18 @@ int main(void) {
   CHECK(succeeds_in(scratch, "nm two.o > symbols && ! grep -E ' [BbDdCU] [a-z]' symbols"));
 }
 
+TEST_CASE("a header refuses flags under which it would be wrong") {
+  const Scratch scratch;
+  emit_c(Model<Line>(), "line", scratch.path("line.h"));
+  for (const std::string compiler : {LEFTINV_GCC, LEFTINV_CLANG}) {
+    for (const char* flag : {"-ffast-math", "-ffinite-math-only", "-funsafe-math-optimizations"}) {
+      CHECK_MESSAGE(succeeds_in(scratch, "! " + compiler + " -fsyntax-only " + flag +
+                                             " line.h 2> log && grep -q fno-fast-math log"),
+                    flag);
+    }
+  }
+}
+
 #ifdef LEFTINV_NVCC
 TEST_CASE("the functions compile as CUDA device code") {
   const Scratch scratch;

@@ -3,6 +3,9 @@
 #include <boost/hana/accessors.hpp>
 #include <boost/hana/for_each.hpp>
 #include <leftinv/dsl.hpp>
+#include <leftinv/layers/graph_of.hpp>
+#include <leftinv/layers/haar.hpp>
+#include <leftinv/layers/reshape.hpp>
 #include <string>
 #include <type_traits>
 
@@ -83,6 +86,47 @@ static_assert(is<Verdict::proved, Net, Reverse, Tanh>);
 static_assert(is<Verdict::refuted, On<Vec<2>>, ReLU, Embed<2, 9>>);
 // A demand does not reach into a conditioner.
 static_assert(CanBeBijective<Coupling<4, Additive, Chain<Linear<2, 1>, ReLU, Linear<1, 2>>>>);
+
+// Nothing is proved of a map with a part that may be undefined, whichever layer holds it.
+using Encoder = Inverse<Injective<Linear<1, 2>, Tanh>>;
+template <class Conditioner>
+using Steered = Coupling<3, Additive, Conditioner, KeepFirst<2>>;
+static_assert(!totality<Encoder>.proved() && !SurjectiveMap<Encoder>);
+static_assert(!InjectiveMap<Steered<Encoder>> && !SurjectiveMap<Steered<Encoder>>);
+static_assert(!CanBeInjective<Steered<Encoder>> && !CanBeInjective<GraphOf<Encoder>>);
+static_assert(!CanBeInjective<Context<2, Encoder>, Coupling<2>>);
+static_assert(!CanBeInjective<Coupling<6, Additive, Steered<Encoder>>>);
+static_assert(!CanBeInjective<Steered<Inverse<Injective<Sigmoid, Embed<1, 2>>>>>);
+static_assert(!CanBeInjective<Steered<Chain<Tanh, Inverse<Injective<Tanh, Linear<1, 2>>>>>>);
+static_assert(CanBeBijective<Steered<Chain<Tanh, Encoder>>>);
+static_assert(CanBeBijective<Steered<Inverse<Injective<Linear<1, 2>, ReLU, Coupling<2>>>>>);
+// Off the range, this coupling's conditioner would take the root of a negative number.
+using Rooted = Coupling<2, Additive, Elementwise<sqrt(x)>>;
+static_assert(CanBeInjective<Linear<1, 2>, ReLU, Rooted> &&
+              !totality<Inverse<Injective<Linear<1, 2>, ReLU, Rooted>>>.proved());
+
+// An enclosure of the values that is too wide refutes nothing.
+using Unit = On<Vec<1, Interval::open(0, 1)>>;
+static_assert(!surjectivity<Chain<Unit, Elementwise<3 * x / (1 + 2 * x)>>>.refuted());
+static_assert(!surjectivity<Chain<Unit, Elementwise<x / 3>, Elementwise<3 * x>>>.refuted());
+static_assert(surjectivity<Chain<Unit, Elementwise<x / 2>>>.refuted());
+
+// Whichever layer states a domain, it has points.
+static_assert(breaks<Rule::layer_refuses, On<Vec<1, Interval::open(1, -1)>>>);
+static_assert(breaks<Rule::layer_refuses, Reshape<Vec<1, Interval::open(1, 1)>, Image<1, 1, 1>>>);
+
+// An inverse finds the shape that its network took.
+template <class... Layers>
+constexpr bool returns_to_4x6 = BijectiveMap<
+    Chain<On<Image<1, 4, 6>>, Layers..., Inverse<Chain<Layers...>>, On<Image<1, 4, 6>>>>;
+static_assert(returns_to_4x6<Squeeze<>> && returns_to_4x6<Haar> &&
+              returns_to_4x6<Squeeze<>, InverseHaar>);
+static_assert(returns_to_4x6<Squeeze<>, Coupling<4>> && returns_to_4x6<Inverse<Unsqueeze<>>>);
+static_assert(returns_to_4x6<Squeeze<>, Flatten<Image<4, 2, 3>>>);
+static_assert(output_space<Chain<On<Vec<3>>, GraphOf<Tanh>, Inverse<GraphOf<Tanh>>>>.channels == 3);
+static_assert(violation_of<Chain<On<Image<6, 2, 2>>, Inverse<Squeeze<>>>>);
+static_assert(breaks<Rule::inner_network_must_keep_its_space, On<Image<5, 4, 4>>,
+                     Coupling<5, Additive, Squeeze<>, KeepFirst<1>>>);
 
 static_assert(WideEnoughForMaps<Embed<2, 5>> && !WideEnoughForMaps<Embed<2, 4>>);
 static_assert(WideEnoughForManifolds<Embed<2, 7>> && !WideEnoughForManifolds<Embed<2, 6>>);

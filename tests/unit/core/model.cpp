@@ -98,6 +98,12 @@ TEST_CASE("a composition equals its models one after another") {
   CHECK(difference(projection(off), decoder(decoder.inverse(off))) < 1e-13);
 }
 
+template <class A, class B>
+using After = typename decltype(std::declval<Model<A>>() >> std::declval<Model<B>>())::Type;
+using Rectifier = Chain<On<Vec<2>>, ReLU>;
+static_assert(injectivity<After<Chain<On<Vec<2>>, Reverse>, Rectifier>>.refuted());
+static_assert(!injectivity<After<Chain<On<Vec<2>>, Softplus>, Rectifier>>.refuted());
+
 TEST_CASE("the checked inverse tells its failures apart") {
   const auto decoder = perturbed<Decoder>();
   Matrix y = decoder(normal(4, 2));

@@ -1,0 +1,48 @@
+// What an AnyModel asks of its model. The two may be compiled with different flags, so only plain
+// numbers and the standard library's types pass between them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <typeinfo>
+
+#include "leftinv/language/facts.hpp"
+#include "leftinv/model/inverse_checks.hpp"
+#include "leftinv/random.hpp"
+
+namespace leftinv::detail {
+
+enum class Question : std::uint8_t { forward, inverse, log_det, log_prob };
+
+template <class T>
+struct PlainRows {
+  const T* data = nullptr;
+  std::ptrdiff_t rows = 0;
+  std::ptrdiff_t columns = 0;
+  std::ptrdiff_t stride = 0;
+};
+
+// Results are written to `out`, one row after another.
+template <class T>
+struct Erased {
+  std::ptrdiff_t inputs = 0;
+  std::ptrdiff_t outputs = 0;
+  std::ptrdiff_t context_size = 0;
+  Fact injective;
+  Fact surjective;
+  std::string description;
+
+  virtual ~Erased() = default;
+  virtual void answer(Question question, PlainRows<T> rows, PlainRows<T> context, T* out) const = 0;
+  virtual void sample(std::ptrdiff_t count, Seed seed, PlainRows<T> context, T* out) const = 0;
+  [[nodiscard]] virtual InverseChecks check(PlainRows<T> y, PlainRows<T> context,
+                                            const T* x) const = 0;
+  [[nodiscard]] virtual const void* as(const std::type_info& type) const = 0;
+};
+
+// Defined where models are.
+template <class Typed>
+class ErasedAs;
+
+}  // namespace leftinv::detail
