@@ -45,21 +45,34 @@ void write_weather(const std::filesystem::path& file) {
   write_table(file, weather);
 }
 
+Table read_all(const std::filesystem::path& file, const TableOptions& options) {
+  Table all = read_table(file, options);
+  for (const std::string& name : all.left_out)
+    std::cout << "Left out: the column \"" << name << "\", which holds labels or no numbers.\n";
+  return all;
+}
+
 // The context columns, then the chosen ones, which by default are all the others.
 Table read_columns(const std::filesystem::path& file, TableOptions options, const Names& context,
-                   Names chosen) {
-  if (chosen.empty() && !context.empty()) {
-    const Names all = read_table(file, options).names;
-    options.columns = context;
-    Names taken = read_table(file, options).names;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (std::ranges::count(taken, all[i]) > 0) continue;
-      chosen.push_back(std::ranges::count(all, all[i]) == 1 ? all[i] : std::to_string(i + 1));
-    }
-  }
+                   const Names& chosen) {
+  if (context.empty() && chosen.empty()) return read_all(file, options);
+  const Table all = chosen.empty() ? read_all(file, options) : Table{};
   options.columns = context;
   options.columns.insert(options.columns.end(), chosen.begin(), chosen.end());
-  return read_table(file, options);
+  Table table = read_table(file, options);
+  std::vector<long> others;
+  for (long j = 0; j < all.values.cols(); ++j) {
+    bool is_context = false;
+    for (long k = 0; k < table.values.cols(); ++k)
+      is_context |= table.names[k] == all.names[j] && table.values.col(k) == all.values.col(j);
+    if (!is_context) others.push_back(j);
+  }
+  table.values.conservativeResize(Eigen::NoChange, table.values.cols() + std::ssize(others));
+  for (const long j : others) {
+    table.values.col(std::ssize(table.names)) = all.values.col(j);
+    table.names.push_back(all.names[j]);
+  }
+  return table;
 }
 
 void check(const Table& table, long given, const std::string& file) {

@@ -2,12 +2,13 @@
 #include "leftinv/io/csv.hpp"
 
 #include "fuzzing.hpp"
+#include "leftinv/io/csv_writing.hpp"
 
 namespace {
 
 leftinv::TableOptions options_from(unsigned bits) {
   leftinv::TableOptions options;
-  if (bits % 4 > 0) options.delimiter = ",;\t"[bits % 4 - 1];
+  if (bits % 4 > 0) options.delimiter = bits / 4 % 4 == 1 ? ' ' : ",;\t"[bits % 4 - 1];
   if (bits / 4 % 4 > 1) options.header = bits / 4 % 2 == 0;
   if (bits / 16 % 4 > 1) options.decimal_mark = ".,"[bits / 16 % 2];
   if (bits / 64 == 2) options.title_lines = 1;

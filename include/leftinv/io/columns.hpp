@@ -3,11 +3,10 @@
 
 #include <charconv>
 #include <cstddef>
-#include <iterator>
-#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include <Eigen/Core>
@@ -20,11 +19,12 @@ namespace leftinv {
 struct Table {
   std::vector<std::string> names;
   Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> values;  // a sample a row
+  std::vector<std::string> left_out{};  // the file's row labels and columns without a number
 };
 
 // What is left unset is inferred from the file.
 struct TableOptions {
-  std::vector<std::string> columns{};  // names, or numbers counted from 1; none means all
+  std::vector<std::string> columns{};  // names, or numbers counted from 1; none means all with data
   std::optional<bool> header{};
   std::optional<char> delimiter{};
   std::optional<char> decimal_mark{};
@@ -78,24 +78,29 @@ inline std::string column_list(const std::vector<std::string>& names) {
 inline std::vector<std::size_t> find_columns(const std::vector<std::string>& names,
                                              const std::vector<std::string>& wanted,
                                              std::string_view file) {
-  std::multimap<std::string, std::size_t> exact;
-  std::multimap<std::string, std::size_t> any_case;
+  std::unordered_map<std::string_view, std::vector<std::size_t>> exact;
+  std::unordered_map<std::string, std::vector<std::size_t>> any_case;
+  for (const std::string& key : wanted) {
+    exact.try_emplace(key);
+    any_case.try_emplace(lowercase(key));
+  }
   for (std::size_t column = 0; column < names.size(); ++column) {
-    exact.emplace(names[column], column);
-    any_case.emplace(lowercase(names[column]), column);
+    const auto similar = any_case.find(lowercase(names[column]));
+    if (similar == any_case.end()) continue;
+    similar->second.push_back(column);
+    if (exact.contains(names[column])) exact[names[column]].push_back(column);
   }
   std::vector<std::size_t> chosen;
   std::vector<bool> taken(names.size());
   for (const std::string& key : wanted) {
     std::size_t number = 0;
-    const auto [named, end] =
-        exact.contains(key) ? exact.equal_range(key) : any_case.equal_range(lowercase(key));
-    if (std::distance(named, end) > 1) {
-      fail(file, ": expected one column named ", excerpt(key), ", found ",
-           std::distance(named, end), "; choose it by number");
+    const auto& named = exact[key].empty() ? any_case[lowercase(key)] : exact[key];
+    if (named.size() > 1) {
+      fail(file, ": expected one column named ", excerpt(key), ", found ", named.size(),
+           "; choose it by number");
     }
-    if (named != end) {
-      number = named->second + 1;
+    if (!named.empty()) {
+      number = named.front() + 1;
     } else if (std::from_chars(key.data(), key.data() + key.size(), number).ptr !=
                    key.data() + key.size() ||
                number < 1 || number > names.size()) {

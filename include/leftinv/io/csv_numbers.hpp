@@ -31,9 +31,20 @@ inline std::size_t leading_digits(std::string_view text) {
   return count;
 }
 
+// Without thousands, and with a point. A magnitude that a double cannot hold gives NaN.
+inline std::optional<double> parse_plain_number(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
+  return error == std::errc{} ? value : std::numeric_limits<double>::quiet_NaN();
+}
+
 // Thousands may be set apart, in groups of exactly three, by the other mark, a space or an
-// apostrophe. A magnitude that a double cannot hold gives NaN.
+// apostrophe. An exponent may be Fortran's, as in 1.5D+03.
 inline std::optional<double> parse_number(std::string_view text, char decimal_mark) {
+  if (decimal_mark == '.') {
+    if (const std::optional<double> value = parse_plain_number(text)) return value;
+  }
   const std::string_view other_mark = decimal_mark == ',' ? "." : ",";
   const bool negative = remove_any_prefix(text, {"-", "\u2212"});
   if (!negative) remove_any_prefix(text, {"+"});
@@ -51,13 +62,13 @@ inline std::optional<double> parse_number(std::string_view text, char decimal_ma
   if (text.starts_with('-') || text.find(other_mark) != std::string_view::npos) return std::nullopt;
   plain += text;
   std::ranges::replace(plain, decimal_mark, '.');
-
-  double value = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (error == std::errc::invalid_argument || end != plain.data() + plain.size())
-    return std::nullopt;
-  if (error != std::errc{}) return std::numeric_limits<double>::quiet_NaN();
-  return negative ? -value : value;
+  const std::size_t sign = plain.find_first_of("+-");
+  if (sign != plain.npos && plain.find('.') < sign &&
+      (plain[sign - 1] == 'D' || plain[sign - 1] == 'd')) {
+    plain[sign - 1] = 'e';
+  }
+  const std::optional<double> value = parse_plain_number(plain);
+  return value && negative ? -*value : value;
 }
 
 inline bool is_number(std::string_view text) {
@@ -72,5 +83,29 @@ inline bool is_missing(std::string_view text) {
 }
 
 inline bool is_text(std::string_view text) { return !is_missing(text) && !is_number(text); }
+
+inline bool is_whole_number(std::string_view text) {
+  remove_any_prefix(text, {"-"});
+  return !text.empty() && leading_digits(text) == text.size();
+}
+
+// 170 165 180 is one number by the rule for thousands, but far more often three.
+inline bool is_spaced_number(std::string_view text) {
+  return text.find(' ') != std::string_view::npos && is_number(text);
+}
+
+// A number with a sign of currency, a short unit or further numbers: $5, 5%, (5), 5 kg, 5|6.
+inline bool is_quantity(std::string_view text) {
+  while (remove_any_prefix(text, {"$", "\u20ac", "\u00a3", "\u00a5", "(", "'", "=", "\"", "<", ">",
+                                  "~", "-", "\u2212", "\u2013", "+", " ", "\u00a0"})) {
+  }
+  const std::string_view number = text.substr(0, text.find_first_not_of("0123456789.,"));
+  if (!is_number(number)) return false;
+  text.remove_prefix(number.size());
+  const bool spaced = remove_any_prefix(text, {" ", "\t", "\u00a0", "\u202f"});
+  if (text.find_first_of("0123456789") == std::string_view::npos) return text.size() <= 4;
+  return remove_any_prefix(text, {"|", ";", "\u00b1"}) ||
+         (spaced && is_number(text.substr(0, text.find_first_of(" \t"))));
+}
 
 }  // namespace leftinv::detail

@@ -3,14 +3,18 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "leftinv/io/csv_numbers.hpp"
+
 namespace leftinv::detail {
+
+// As a delimiter, it stands for any run of spaces and tabs.
+inline constexpr char blanks = ' ';
 
 struct Cell {
   std::string_view text;  // without its quotes and the blanks around it
@@ -29,6 +33,7 @@ struct Cell {
 struct CsvRow {
   std::size_t line = 0;  // where it begins in the file, counted from 1
   std::vector<Cell> cells;
+  bool after_hash = false;  // it began with the # of a comment, which its cells are without
 
   // The number of cells up to the last that holds something.
   [[nodiscard]] std::size_t width() const {
@@ -40,6 +45,8 @@ struct CsvRow {
 
 // Spreadsheets and web pages pad with the no-break space as well.
 inline std::string_view trimmed(std::string_view text) {
+  const auto is_plain = [](char letter) { return letter > ' ' && letter <= '~'; };
+  if (text.empty() || (is_plain(text.front()) && is_plain(text.back()))) return text;
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view blank : {" ", "\t", "\xc2\xa0"}) {
@@ -60,36 +67,60 @@ class RowSplitter {
     }
   }
 
-  // Blank rows are left out. A lone "" is not blank: it is how one column spells an empty cell.
-  std::vector<CsvRow> rows(std::size_t limit = std::numeric_limits<std::size_t>::max()) {
-    std::vector<CsvRow> found;
-    std::vector<Cell> cells;
-    while (at_ < text_.size() && found.size() < limit) {
-      const std::size_t line = line_;
-      cells.assign(1, next_cell());
-      while (at_ < text_.size() && text_[at_] == delimiter_) {
-        ++at_;
-        cells.push_back(next_cell());
-      }
+  // False at the end. Blank rows are left out. A lone "" is not blank: it is how one column spells
+  // an empty cell.
+  bool next(CsvRow& row) {
+    while (at_ < text_.size()) {
+      row.line = line_;
+      row.after_hash = pass_hash();
+      row.cells.assign(1, next_cell());
+      while (pass_delimiter()) row.cells.push_back(next_cell());
       if (unclosed_quote_) break;
       pass_line_end();
-      CsvRow row{line, cells};
-      if (row.width() > 0 || (cells.size() == 1 && cells[0].quoted))
-        found.push_back(std::move(row));
+      if (row.width() > 0 || (row.cells.size() == 1 && row.cells[0].quoted)) return true;
     }
-    return found;
+    return false;
   }
 
   // The line of a quote that stopped the splitting.
   [[nodiscard]] std::optional<std::size_t> unclosed_quote() const { return unclosed_quote_; }
 
  private:
+  [[nodiscard]] bool is_line_end(std::size_t at) const {
+    return at >= text_.size() || text_[at] == '\n' || text_[at] == '\r';
+  }
+
+  [[nodiscard]] bool is_delimiter(std::size_t at) const {
+    return text_[at] == delimiter_ || (delimiter_ == blanks && text_[at] == '\t');
+  }
+
   [[nodiscard]] std::size_t cell_end(std::size_t from) const {
-    while (from < text_.size() && text_[from] != delimiter_ && text_[from] != '\n' &&
-           text_[from] != '\r') {
-      ++from;
-    }
+    while (!is_line_end(from) && !is_delimiter(from)) ++from;
     return from;
+  }
+
+  void pass_blanks() {
+    while (delimiter_ == blanks && at_ < text_.size() && is_delimiter(at_)) ++at_;
+  }
+
+  bool pass_delimiter() {
+    pass_blanks();
+    if (is_line_end(at_)) return false;
+    if (delimiter_ != blanks) ++at_;
+    return true;
+  }
+
+  // #N/A is no comment. Nor, where another delimiter follows, is a column named # or a label #5.
+  bool pass_hash() {
+    pass_blanks();
+    if (delimiter_ == '#' || !text_.substr(at_).starts_with('#')) return false;
+    const std::size_t end = cell_end(at_);
+    const std::string_view first = text_.substr(at_, end - at_);
+    if (is_missing(first)) return false;
+    if (delimiter_ != blanks && !first.starts_with("# ") && !is_line_end(end)) return false;
+    ++at_;
+    pass_blanks();
+    return true;
   }
 
   void pass_line_end() {
@@ -108,7 +139,7 @@ class RowSplitter {
   Cell quoted_cell(std::size_t opening) {
     const std::size_t first_line = line_;
     for (at_ = opening + 1; at_ < text_.size();) {
-      if (text_[at_] == '\n' || text_[at_] == '\r') {
+      if (is_line_end(at_)) {
         pass_line_end();
       } else if (text_[at_] != '"') {
         ++at_;
@@ -134,5 +165,10 @@ class RowSplitter {
   std::size_t line_ = 1;
   std::optional<std::size_t> unclosed_quote_;
 };
+
+// Unless blanks separate the cells, a full row may just have a label such as "# 5".
+inline bool is_comment(const CsvRow& row, std::size_t width, char delimiter) {
+  return row.after_hash && (delimiter == blanks || width == 1 || row.cells.size() != width);
+}
 
 }  // namespace leftinv::detail

@@ -13,6 +13,7 @@
 
 #include "leftinv/error.hpp"
 #include "leftinv/formula/arithmetic.hpp"
+#include "leftinv/io/utf8.hpp"
 
 namespace leftinv::detail {
 
@@ -67,20 +68,24 @@ class InputFile {
   std::FILE* stream_ = nullptr;
 };
 
-// Text from a file, made fit for a message: short, on one line, with control bytes spelled out.
+// Text from a file, made fit for a message: short, on one line, and with the bytes spelled out that
+// are controls or not UTF-8.
 inline std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 120;
   constexpr std::string_view hex = "0123456789abcdef";
   std::string shown = "\"";
-  for (const char letter : text.substr(0, longest)) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (byte >= 0x20 && byte != 0x7f) {
-      shown += letter;
+  std::size_t at = 0;
+  for (std::size_t valid_end = 0; at < text.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    if (at >= longest && (at >= valid_end || byte / 64 != 2)) break;  // between two letters
+    if (at >= valid_end) valid_end = at + utf8_length(text.substr(at, longest + 4));
+    if (at < valid_end && byte >= 0x20 && byte != 0x7f) {
+      shown += text[at];
     } else {
       shown += {'\\', 'x', hex[byte / 16], hex[byte % 16]};
     }
   }
-  return shown + (text.size() > longest ? "...\"" : "\"");
+  return shown + (at < text.size() ? "...\"" : "\"");
 }
 
 }  // namespace leftinv::detail

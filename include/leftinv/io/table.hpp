@@ -14,6 +14,7 @@
 #include "leftinv/io/atomic_file.hpp"
 #include "leftinv/io/columns.hpp"
 #include "leftinv/io/csv.hpp"
+#include "leftinv/io/csv_writing.hpp"
 #include "leftinv/io/input_file.hpp"
 #include "leftinv/io/npy.hpp"
 #include "leftinv/io/shape.hpp"

@@ -106,7 +106,8 @@ TEST_CASE("table: columns are chosen by name or number, and the others do no har
   const std::string text =
       "name,a,A,Mass,note\n\"Li, \"\"J\"\"\nJr\",1,2,3,\nJos\xe9,4,5,6,5\" tall\n";
   CHECK(cleaned(text, {.columns = {"mass", "2", "A"}}) == "Mass,a,A\n3,1,2\n6,4,5\n");
-  CHECK_REFUSED(parse(text), "row 2, column 1 (\"name\"): expected a number, found the text");
+  CHECK_REFUSED(parse(text, {.columns = {"name"}}),
+                "row 2, column 1 (\"name\"): expected a number, found the text");
   CHECK_REFUSED(parse(text, {.columns = {"6"}}), "from 1 to 5 or one of the names \"name\", \"a\"");
   CHECK_REFUSED(parse(text, {.columns = {"a", "2"}}), "chosen once");
   CHECK_REFUSED(parse("a,a\n1,2\n", {.columns = {"a"}}), "choose it by number");
@@ -126,10 +127,10 @@ TEST_CASE("table: a fault is named with its row, its column and the remedy") {
   CHECK_REFUSED(parse("a,b\n1,2\n3,4,5\n"), "row 3: expected 2 cells");
   CHECK_REFUSED(parse("a,b\n1,\"x\n2,\"y\"\n", {.columns = {"a"}}),
                 "row 2: expected a closing quote");
-  CHECK_REFUSED(parse(",a\n0,1.5\n1,2.5\n"), "If the column numbers the rows");
+  CHECK_REFUSED(parse("a,,c\n0,1.5,3\n1,2.5,3\n"), "If the column labels the rows");
   CHECK_REFUSED(parse("who,a\nLi,1\nBo,2\nTotal,3\n", {.columns = {"a"}}), "summary row");
-  CHECK_REFUSED(parse("1.5 2.5\n3.5 4.5\n"), "set the delimiter");
-  CHECK(cleaned("1.5 2.5\n3.5 4.5\n", {.delimiter = ' '}) == "x1,x2\n1.5,2.5\n3.5,4.5\n");
+  CHECK_REFUSED(parse("1.5|2.5\n3.5|4.5\n"), "set the delimiter");
+  CHECK(cleaned("1.5|2.5\n3.5|4.5\n", {.delimiter = '|'}) == "x1,x2\n1.5,2.5\n3.5,4.5\n");
   CHECK_REFUSED(parse("\xff\xfex\0"s), "CSV UTF-8");
   CHECK_REFUSED(parse(""), "found none");
   CHECK_REFUSED(parse("a,b\n"), "only a header");

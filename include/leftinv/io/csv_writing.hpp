@@ -1,0 +1,45 @@
+// A table as delimited text that reads back the same.
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <cstddef>
+#include <string>
+
+#include <Eigen/Core>
+
+#include "leftinv/error.hpp"
+#include "leftinv/io/columns.hpp"
+#include "leftinv/io/csv_delimiter.hpp"
+#include "leftinv/io/csv_names.hpp"
+#include "leftinv/io/csv_rows.hpp"
+#include "leftinv/io/input_file.hpp"
+
+namespace leftinv::detail {
+
+// Each number has the fewest digits that read back as the same double.
+inline std::string csv_text(const leftinv::Table& table, char delimiter) {
+  std::string text;
+  for (std::size_t column = 0; column < table.names.size(); ++column) {
+    const std::string& name = table.names[column];
+    text += csv_name(trimmed(name).empty() ? default_column_name(column) : name) + delimiter;
+  }
+  text.back() = '\n';
+  std::array<char, 32> digits{};
+  for (Eigen::Index row = 0; row < table.values.rows(); ++row) {
+    for (const double value : table.values.row(row)) {
+      text.append(digits.data(),
+                  std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+      text += delimiter;
+    }
+    text.back() = '\n';
+  }
+  // Numbers between other delimiters inside the names can outvote a short table's own.
+  if (table.names.size() > 1 && infer_delimiter(text, {}, "a table's copy") != delimiter) {
+    fail("a table's column names: expected no numbers between delimiters, which would hide the ",
+         "real one, found ", excerpt(text));
+  }
+  return text;
+}
+
+}  // namespace leftinv::detail
