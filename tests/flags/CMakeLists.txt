@@ -3,10 +3,12 @@ add_custom_target(flags.fast_math)
 add_test(NAME flags.fast_math COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/fast_math.sh
   ${PROJECT_SOURCE_DIR} ${LEFTINV_GXX} ${LEFTINV_CLANGXX})
 
-# The maker is linked first, so that its inline functions win.
-add_executable(flags.mixed maker.cpp user.cpp)
-target_link_libraries(flags.mixed PRIVATE leftinv::leftinv)
-target_compile_options(flags.mixed PRIVATE ${leftinv_warnings})
-set_source_files_properties(maker.cpp PROPERTIES COMPILE_OPTIONS "-O0;${leftinv_native}")
-set_source_files_properties(user.cpp PROPERTIES COMPILE_OPTIONS -O1)
-add_test(NAME flags.mixed COMMAND flags.mixed)
+# Nothing is optimised, so that the linker merges every inline function that it can.
+add_library(maker OBJECT maker.cpp)
+target_link_libraries(maker PUBLIC leftinv::leftinv)
+target_compile_options(maker PUBLIC ${leftinv_warnings} PRIVATE ${leftinv_native})
+foreach(name user second_maker)
+  add_executable(flags.${name} ${name}.cpp)
+  target_link_libraries(flags.${name} PRIVATE maker)
+  add_test(NAME flags.${name} COMMAND flags.${name})
+endforeach()

@@ -6,6 +6,8 @@ using namespace leftinv;
 
 struct Flow : Bijective<Context<1>, Coupling<2, Affine, Mlp<8>>, Linear<2, 2>> {};
 
+extern const int makers_vector_size = detail::vector_size<float>;
+
 AnyModel<float> make_flow() {
   save(Model<Flow>{Seed{1}}, "flow.safetensors");
   return load<Flow>("flow.safetensors");

@@ -9,6 +9,8 @@
 
 #include "leftinv/engine/support.hpp"
 #include "leftinv/engine/walk.hpp"
+#include "leftinv/kernels/one_width.hpp"
+#include "leftinv/kernels/simd.hpp"
 #include "leftinv/language/properties.hpp"
 #include "leftinv/layers/base.hpp"
 
@@ -54,6 +56,7 @@ class Passes : public Operations<Interpreter> {
   // `context` is read only if F has one.
   Passes(Recording& recording, const Rows& context)
       : Operations<Interpreter>(recording), recording_(recording), context_(context) {
+    require_one_vector_width(noted_width<32 * vector_size<float>>);
     if constexpr (context_size<F> > 0) {
       recording.set_context(declared<text::Features>({recording, context}).list());
     }
