@@ -9,9 +9,14 @@
 namespace leftinv {
 namespace detail {
 
-// The ReLU after a paired Linear, whose inverse undoes both.
-template <class Rectifier>
+// The ReLU after a paired Linear, whose inverse undoes both. On a crease the first row of a pair
+// counts as active and the second does not, so that the Jacobian is that of one side.
+template <class Rectifier, int Pairs>
 struct RectifierOfPairs : Rectifier {
+  static auto forward(auto& op, const auto& /*p*/, const auto& x) {
+    const auto first = op.map([](auto t) { return if_less(t, 0, 0, t); }, x.slice(0, Pairs));
+    return op.concat(first, rectify(x.slice(Pairs, x.rows() - Pairs)));
+  }
   static auto inverse(auto& /*op*/, const auto& /*p*/, const auto& y) { return y; }
 };
 
@@ -43,7 +48,8 @@ struct ReLU : detail::Activation<"ReLU", rectify(symbols::x)> {
   template <Setting S>
   static constexpr auto form() {
     using Plain = detail::ElementwiseOn<Law<formula>, S.input.domain>;
-    return std::conditional_t<(S.affine_inputs > 0), detail::RectifierOfPairs<Plain>, Plain>{};
+    return std::conditional_t<(S.affine_inputs > 0),
+                              detail::RectifierOfPairs<Plain, S.affine_inputs>, Plain>{};
   }
 
   // relu(a) in a formula or a loss.

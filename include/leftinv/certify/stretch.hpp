@@ -60,8 +60,8 @@ LipschitzBounds bounds_of(PairedLinear /*form*/, const auto& numbers, LipschitzB
   return {linear_bounds(least).lower, linear_bounds(most).upper};
 }
 
-template <class Rectifier>
-LipschitzBounds bounds_of(RectifierOfPairs<Rectifier> /*form*/, const auto& /*numbers*/,
+template <class Rectifier, int Pairs>
+LipschitzBounds bounds_of(RectifierOfPairs<Rectifier, Pairs> /*form*/, const auto& /*numbers*/,
                           LipschitzBounds /*inner*/) {
   return {1, 1};
 }

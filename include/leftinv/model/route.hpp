@@ -133,17 +133,21 @@ class Route {
     const Samples<T> term{memory + scratch(), rows, adds ? 1 : 0, 1};
     T* const total = term.data + tile;
     std::fill_n(total, rows, T{0});
+    const auto between = [&](std::size_t turn) {
+      return total + tile + static_cast<Index>(turn % 2) * tile * widest();
+    };
 
     Samples<const T> values = traffic.input;
     for (std::size_t turn = 0; turn < stages_.size(); ++turn) {
       const bool last = turn + 1 == stages_.size();
       const Stage<T>& stage = stages_[back ? stages_.size() - 1 - turn : turn];
       const Index width = stage.extents(!back).numbers();
-      const Samples<T> next =
-          last ? traffic.first
-               : Samples<T>{total + tile + static_cast<Index>(turn % 2) * tile * widest(), rows,
-                            width, width};
+      const Samples<T> next = last ? traffic.first : Samples<T>{between(turn), rows, width, width};
       if (last && density) {
+        // Where y lies in the support, only rounding can take these out of the first network's.
+        const Support<T> support(stage.space(true).domain);
+        for (T& value : std::span(between(turn - 1), rows * values.columns))
+          value = support.nearest(value);
         stage.network->run(task, {values, traffic.context, term, {}}, memory);
       } else {
         stage.network->run(turned(each, stage.inverted), {values, traffic.context, next, term},

@@ -28,6 +28,13 @@ TEST_CASE("a base and a density on a manifold are zero off the support") {
   CHECK(segment.base_log_prob(Point<float, 1>{1}) == 0);
 }
 
+TEST_CASE("on the crease of a ReLU the density on a manifold is that of one side") {
+  Model<Injective<Linear<1, 2>, ReLU>> fold;
+  fold.set_block("0.ratios", Point<float, 1>{1});
+  const Batch<float, 1> density = log_prob_on_manifold(fold, Batch<float, 2>{{0, 0}, {1e-6F, 0}});
+  CHECK(density[0] == doctest::Approx(density[1]));
+}
+
 TEST_CASE("samples of a base never round onto an open end") {
   // Only three floats lie inside.
   const Model<Bijective<Base<Uniform<Interval::open(1, 1 + 0x1p-21)>>, Embed<1, 1>>> narrow;
