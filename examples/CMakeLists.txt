@@ -41,3 +41,14 @@ foreach(source IN LISTS sources)
 endforeach()
 
 add_subdirectory(density)
+
+if(LEFTINV_TESTS)
+  set(tests ${PROJECT_SOURCE_DIR}/tests)
+  add_test(NAME examples.moons.keys COMMAND bash ${tests}/keys/moons/check.sh
+    $<TARGET_FILE:examples.moons> ${PROJECT_BINARY_DIR}/quick/moons.keys)
+  set_tests_properties(examples.moons.keys PROPERTIES LABELS keys)
+
+  add_executable(examples.bounds ${tests}/examples/bounds.cpp)
+  target_link_libraries(examples.bounds PRIVATE example_support test_main test_program)
+  add_test(NAME examples.bounds COMMAND examples.bounds)
+endif()

@@ -227,6 +227,8 @@ int main(int argc, char** argv) {
     example.metric("nodes", static_cast<double>(answer.nodes()));
     example.metric("lipschitz_lower", bounds.lower);
     example.metric("lipschitz_upper", bounds.upper);
+    example.expect("refuted", {1, 1});
+    example.expect("lipschitz_upper", {1.4142, 1.4143});  // W'W = 2 I
 
     examples::Figure figure;
     if (n == 2) draw_wedges(figure, layer, answer);

@@ -72,6 +72,8 @@ struct Study {
           report(example, name + "_error_m" + std::to_string(m), by_width[means.size()]));
     }
     report(example, name + "_slope", slopes);
+    example.expect(name + "_slope", {-0.7, -0.3});            // -1/2
+    example.expect(name + "_error_m16384", {.most = 0.015});  // a wrong kernel leaves a gap
     errors_panel.line(widths, means, {.label = label});
   }
 };

@@ -83,6 +83,8 @@ int main(int argc, char** argv) {
     example.metric("error_16",
                    examples::relative_error(model(coarse.permeability), coarse.pressure));
     example.metric("error_32", examples::relative_error(found, fine.pressure));
+    example.expect("error_16", {.most = 0.45});  // 0.23, and 0.82 untrained
+    example.expect("error_32", {.most = 0.45});
     draw(fine, found, example.output("darcy.png"));
   });
 }

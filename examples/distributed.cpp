@@ -58,6 +58,9 @@ int main(int argc, char** argv) {
       example.metric("difference_from_one_process",
                      (flow(wave) - alone(wave)).cwiseAbs().maxCoeff());
       example.metric("ridge_difference", (readout.weights - ridge(nullptr).weights).norm());
+      example.expect("nll", {1.6, 2.58});  // 2.51, and 2.63 untrained
+      example.expect("difference_from_one_process", {.most = 1e-10});
+      example.expect("ridge_difference", {.most = 1e-6});
     });
     if (!reports) std::exit(0);
   });

@@ -15,8 +15,9 @@ int main(int argc, char** argv) {
     Model<Flow> flow{Seed{1}};
     Batch<float, 2> wave = flow.sample_base(10000, Seed{2});
     for (auto row : wave.rowwise()) row[1] = std::sin(2 * row[0]) + 0.3F * row[1];
-    fit(flow, wave, Likelihood{}, {.steps = example.quick() ? 50 : 2000, .learning_rate = 5e-3});
+    fit(flow, wave, Likelihood{}, {.steps = example.quick() ? 400 : 2000, .learning_rate = 5e-3});
     example.metric("nll", -flow.log_prob(wave).mean());
+    example.expect("nll", {1.58, 2.1});  // 1.63 at best, and 2.63 untrained
 
     emit_c(flow, "wave", example.output("wave.h"));
 

@@ -51,10 +51,10 @@ int main(int argc, char** argv) {
     describe<Fibre>();
     example.metric("solver_error", examples::plane_wave_error(64));
     const int tests = example.quick() ? 4 : 200;
-    const Signals train = examples::fibre_signals(example.quick() ? 32 : 1000, 64, Seed{1});
+    const Signals train = examples::fibre_signals(example.quick() ? 128 : 1000, 64, Seed{1});
     Model<Fibre> model(circle(64), Seed{1});
     fit(model, train.sent, train.received, examples::RelativeError{},
-        {.steps = example.quick() ? std::min(steps, 20) : steps,
+        {.steps = example.quick() ? std::min(steps, 150) : steps,
          .batch = 32,
          .learning_rate = 1e-2,
          .warmup = 100,
@@ -70,6 +70,10 @@ int main(int argc, char** argv) {
     const Signals fine = examples::fibre_signals(tests, 128, Seed{2});
     example.metric("inverse_error_128",
                    relative_error(model.on(circle(128)).inverse(fine.received), fine.sent));
+    example.expect("solver_error", {.most = 1e-10});
+    example.expect("forward_error", {.most = 0.5});  // 1.23 untrained
+    example.expect("inverse_error_128", {.most = 0.5});
+    example.expect("round_trip", {.most = 1e-4});
     draw(model, test, example.output("fibre.png"));
   });
 }

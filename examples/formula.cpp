@@ -25,6 +25,8 @@ int main(int argc, char** argv) {
     fit(flow, data, Likelihood{}, {.steps = 1000, .learning_rate = 2e-2, .progress = false});
     example.metric("a_error", std::abs(flow.matrix("1.a")(0, 0) - 1.4));
     example.metric("b_error", std::abs(flow.matrix("1.b")(0, 0) - 0.6));
+    example.expect("a_error", {.most = 0.05});  // 0.002, and 0.4 untrained
+    example.expect("b_error", {.most = 0.05});
 
     const Batch<float, 1> y = Batch<float, 1>::LinSpaced(300, -4, 10);
     const Batch<float, 1> density = flow.log_prob(y).array().exp();

@@ -141,5 +141,8 @@ int main(int argc, char** argv) {
       panel.line({10, 500}, {least, least}, {"power at 50 Hz", examples::colors::grey, 1});
     }
     figure.save(example.output("frequency.png"));
+    example.expect("amplitude30_band_m100", {.most = 12});  // 4%, where chance is 50%
+    example.expect("amplitude30_decaying_m100", {.most = 15});
+    example.expect("amplitude30_wrong_band_m100", {.least = 40});
   });
 }

@@ -86,6 +86,8 @@ int main(int argc, char** argv) {
     example.metric("variance_ratio", uniform.variance() / learnt.variance());
     example.metric("samples", count);
     example.metric("training_samples", 1024.0 * report.steps());
+    example.expect("variance_ratio", {.least = 5});  // 19, and 1 untrained
+    example.expect("error", {-0.15, 0.15});          // the standard error is 0.02
 
     examples::Figure figure({.columns = 2});
     const examples::Range unit{0, 1};

@@ -106,6 +106,10 @@ int main(int argc, char** argv) {
     example.metric("best_cerebellum_denser_code", best_in_degree({7000, 0, 840000, 0.1, false}));
     example.metric("dimension_fly_d7", expansion_dimension({50, 0, 14000, 0.1, true}, 7));
     simulate(example, draws);
+    example.expect("best_fly", {8, 8});
+    example.expect("best_cerebellum", {4, 4});
+    example.expect("coding_level", {0.09, 0.11});
+    example.expect("dimension_of_drawn_wirings", {285, 305});  // 295 in theory
     figure.save(example.output("in_degree.png"));
   });
 }

@@ -20,5 +20,12 @@ int main(int argc, char** argv) {
                                leftinv::inspect_pytorch(file, options);
     std::cout << source << "\nThen load_pytorch<Flow>(path) gives the model.\n";
     std::ofstream(example.output("flow.hpp")) << source;
+
+    int layers = 0;  // each has an indented line
+    for (auto at = source.find("\n    "); at != std::string::npos;
+         at = source.find("\n    ", at + 1))
+      ++layers;
+    example.metric("layers", layers);
+    example.expect("layers", {4, 4});  // the context and three transforms
   });
 }

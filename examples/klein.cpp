@@ -148,6 +148,8 @@ int main(int argc, char** argv) {
     example.metric("w2", w2(generated));
     example.metric("manifold_distance",
                    show("After the Wasserstein loss", generated(3 * points, Seed{3})));
+    example.expect("w2_paired", {.most = 1.2});  // 0.72, and 2.2 untrained
+    example.expect("w2", {.most = 0.68});        // 0.56, and 0.45 between samples of the target
 
     figure.panel("W2 from the target", {"step"}, {"distance"})
         .line(seen, distances, {"model"})

@@ -63,6 +63,9 @@ int main(int argc, char** argv) {
     const Images decoded = net(codes);
     example.metric("psnr", examples::psnr(decoded, test));
     example.metric("round_trip", (net.inverse(decoded) - codes).cwiseAbs().maxCoeff());
+    example.expect("pca_psnr", {18.7, 18.9});
+    example.expect("psnr", {.least = 18.4});  // a wrong gradient soon ruins the start
+    example.expect("round_trip", {.most = 1e-3});
     save(net, example.output("model.safetensors"));
     draw(net, test, example.output("manifold.png"));
   });

@@ -50,10 +50,11 @@ int main(int argc, char** argv) {
     const auto learn = [&]<class Layer>(Layer /*layer*/, const std::string& name) {
       Model<Flow<Layer>> flow{Seed{seed}};
       fit(flow, train, Likelihood{},
-          {.steps = example.quick() ? std::min(steps, 20) : steps,
+          {.steps = example.quick() ? std::min(steps, 200) : steps,
            .threads = 1,
            .seed = Seed{seed}});
       example.metric(name + "_nll", -flow.log_prob(test).mean());
+      example.expect(name + "_nll", {0.27, 1.3});  // 0.5 to 0.8, and 2.5 untrained
       figure.panel("Density of the " + name + " flow").heat_map(density_map(flow), across, up);
       return flow.sample(2000, Seed{seed});
     };

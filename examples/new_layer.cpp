@@ -54,6 +54,7 @@ int main(int argc, char** argv) {
     banana.col(1) = 0.5 * banana.col(1) + 0.8 * banana.col(0).cwiseAbs2();
     fit(flow, banana, Likelihood{}, {.steps = 500, .learning_rate = 2e-2, .progress = false});
     example.metric("k_error", std::abs(flow.block("1.k")(0, 0) - 0.8));
+    example.expect("k_error", {.most = 0.1});  // 0.01, and 0.8 untrained
     save(flow, example.output("bend.safetensors"));
     emit_c(flow, "bend", example.output("bend.h"));
   });

@@ -213,6 +213,9 @@ int main(int argc, char** argv) {
     sparse_images<10>(curves, images, draws);
     sparse_images<784>(curves, images, draws);
     train_inputs(curves, images, draws);
+    example.expect("hebbian_budget_d7", {.most = 33});        // 22% in theory, where chance is 50%
+    example.expect("fashion_frozen_m500_d10", {.most = 32});  // 24%, where chance is 90%
+    example.expect("gain_fashion_d784", {.least = 2});        // 6 points, and 0 untrained
     plot(curves, example.output("olfaction.png"));
   });
 }

@@ -141,6 +141,8 @@ int main(int argc, char** argv) {
     classify(example,
              figure.panel("Fashion-MNIST", {.label = "units", .log = true}, {"test error, %"}),
              {folder, example.quick() ? 1000U : 10000U}, draws);
+    example.expect("hermite_overlap_2", {.least = 0.999});
+    example.expect("v1_m100", {.most = 24.5});  // 22%, and 26% for white weights
     figure.save(example.output("receptive_fields.png"));
   });
 }

@@ -135,5 +135,9 @@ int main(int argc, char** argv) {
     solve(example, "mask", prior, masks, truth, threads);
     solve(example, "downsample", prior,
           std::vector(masks.size(), measurement::Downsample<Garment, 4>{}), truth, threads);
+    example.expect("reconstruction_psnr", {.least = 17.5});        // 18.6
+    example.expect("mask_psnr", {.least = 16});                    // 17.1
+    example.expect("downsample_psnr", {.least = 15.5});            // 16.4
+    example.expect("mask_within_two_deviations", {.least = 0.5});  // 0.72
   });
 }

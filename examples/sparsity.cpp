@@ -146,6 +146,9 @@ int main(int argc, char** argv) {
     sweep(example, figure.panel("Additive target: sparsity wins", share, error), true, draws);
     sweep(example, figure.panel("Products of three: it does not", share, error), false, draws);
     compare_scalings(example, 2 * draws);
+    example.expect("additive_d1_eta50", {.most = 6});       // 3.3, of which 2.5 is noise
+    example.expect("additive_dense_eta50", {.least = 60});  // 139
+    example.expect("products_dense_eta50", {.most = 80});   // 38, and 1000 for a constant
     figure.save(example.output("sparsity.png"));
   });
 }

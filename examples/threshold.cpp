@@ -63,6 +63,7 @@ int main(int argc, char** argv) {
       example.metric("median_ratio_n" + std::to_string(n),
                      static_cast<double>(needed[needed.size() / 2]) / n);
     }
+    example.expect("median_ratio_n6", {4, 7});  // 2 if all were proved, and above 10 if none
     figure.save(example.output("threshold.png"));
   });
 }

@@ -24,6 +24,7 @@ int main(int argc, char** argv) {
     std::printf("\nx = (%g, %g)\ny = net(x) = (%g, %g, %g, %g, ...)\nnet.inverse(y) = (%g, %g)\n",
                 x[0], x[1], y[0], y[1], y[2], y[3], back[0], back[1]);
     example.metric("round_trip", (back - x).cwiseAbs().maxCoeff());
+    example.expect("round_trip", {.most = 1e-5});
     std::puts(
         "\nA ReLU layer from n to m numbers can be injective only if m >= 2n. To see the compiler\n"
         "refuse Linear<2, 3>, ReLU, run this in the repository:\n\n"

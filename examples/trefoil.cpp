@@ -63,7 +63,7 @@ int main(int argc, char** argv) {
   example.option("--seed", seed, "Of the first start's weights and batches");
 
   return example.run(argc, argv, [&] {
-    const FitOptions recipe{.steps = example.quick() ? std::min(steps, 30) : steps,
+    const FitOptions recipe{.steps = example.quick() ? std::min(steps, 200) : steps,
                             .batch = 128,
                             .learning_rate = 3e-3,
                             .threads = 1,
@@ -77,6 +77,7 @@ int main(int argc, char** argv) {
       const std::string name = std::to_string(m);
       example.metric("rms_error_" + name, std::sqrt(errors.array().square().mean()));
       example.metric("max_error_" + name, errors.maxCoeff());
+      example.expect("rms_error_" + name, {.most = 1});  // above 2 untrained
 
       Eigen::VectorXf torn = curve.col(0);
       for (Eigen::Index i = 0; i < torn.size(); ++i) torn[i] = errors[i] > 0.2 ? torn[i] : NAN;

@@ -106,6 +106,9 @@ int main(int argc, char** argv) {
       const Batch<float, 1> back = answer.certified().inverse(net(few));
       example.metric("round_trip", (back - few).cwiseAbs().maxCoeff());
     }
+    example.expect("max_error", {.most = 0.03});  // 0.01, and above 1 untrained
+    example.expect("proved", {1, 1});
+    example.expect("round_trip", {.most = 1e-3});
 
     examples::Figure figure;
     auto& above = figure.panel("From above", {"y1"}, {"y2"})

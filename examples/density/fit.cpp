@@ -107,7 +107,7 @@ int main(int argc, char** argv) {
     const Model<Flow, double> start = flow;
     FitReport report =
         fit(flow, dataset_of(train).validated_on(dataset_of(validation)), Likelihood{},
-            {.steps = steps,
+            {.steps = example.quick() ? std::min(steps, 50) : steps,
              .warmup = 50,
              .clip = 10,
              .validate_every = static_cast<int>(std::clamp(held / 50, 5L, 200L)),
@@ -126,6 +126,8 @@ int main(int argc, char** argv) {
     example.metric("best_step", report.best_step);
     example.metric("nll", -in_context(flow, test).log_prob(held_out).mean());
     example.metric("gaussian_nll", gaussian.nll(test, given));
+    example.expect("gaussian_nll", {8.6, 8.75});
+    example.expect("nll", {7, 8.45});  // 8.18, and the Gaussian's untrained
 
     // Samples keep the contexts of the table's rows.
     Table drawn{table.names, take(table.values, order, 0, samples)};

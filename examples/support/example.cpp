@@ -3,6 +3,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <cmath>
 #include <exception>
 #include <fstream>
@@ -42,7 +43,7 @@ Example::Example(std::string name, std::string description)
 int Example::run(int argc, const char* const* argv, const std::function<void()>& body) {
   CLI::App app(description_, "examples/run " + name_);
   app.option_defaults()->take_last();
-  declare(app, "--quick", quick_, "A short run that only shows that everything works");
+  declare(app, "--quick", quick_, "A short run that checks that everything works");
   declare(app, "--out", directory_, "Directory for the pictures and metrics.json");
   for (const Option& option : options_) {
     std::visit([&](auto* variable) { declare(app, option.name, *variable, option.help); },
@@ -50,10 +51,14 @@ int Example::run(int argc, const char* const* argv, const std::function<void()>&
   }
   try {
     app.parse(argc, argv);
+    const auto is_given = [&](const Option& option) { return app.count(option.name) > 0; };
+    is_checked_ = quick_ && std::ranges::none_of(options_, is_given);
     std::filesystem::create_directories(directory_);
     // A run that fails must not leave the figures of an earlier one.
     std::filesystem::remove(output("metrics.json"));
     body();
+    if (is_checked_ && !has_bounds_)
+      leftinv::detail::fail("expected a quick run to hold a metric to bounds, found none");
     write_metrics();
     std::cout << "The results are in " << directory_.string() << '\n';
     return 0;
@@ -74,6 +79,16 @@ void Example::metric(const std::string& name, double value) {
   }
   metrics_.emplace_back(name, value);
   std::cout << name << " = " << value << '\n' << std::flush;
+}
+
+void Example::expect(const std::string& name, const Bounds& bounds) {
+  if (!is_checked_) return;
+  has_bounds_ = true;
+  const auto found = std::ranges::find(metrics_, name, &std::pair<std::string, double>::first);
+  if (found == metrics_.end()) leftinv::detail::fail("expected the metric ", name, ", found none");
+  if (found->second >= bounds.least && found->second <= bounds.most) return;
+  leftinv::detail::fail("metric ", name, ": expected a quick run to give from ", bounds.least,
+                        " to ", bounds.most, ", found ", found->second);
 }
 
 void Example::write_metrics() const {

@@ -4,18 +4,27 @@
 //     examples::Example example("moons", "Fits a flow to two moons.");
 //     int steps = 3000;
 //     example.option("--steps", steps, "Training steps");
-//     return example.run(argc, argv, [&] { example.metric("loss", train(steps)); });
+//     return example.run(argc, argv, [&] {
+//       example.metric("loss", train(example.quick() ? 200 : steps));
+//       example.expect("loss", {.most = 1.4});  // 0.8, and 2.5 untrained
+//     });
 //   }
 #pragma once
 
 #include <filesystem>
 #include <functional>
+#include <limits>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
 namespace examples {
+
+struct Bounds {
+  double least = -std::numeric_limits<double>::infinity();
+  double most = std::numeric_limits<double>::infinity();
+};
 
 class Example {
  public:
@@ -33,6 +42,8 @@ class Example {
   int run(int argc, const char* const* argv, const std::function<void()>& body);
 
   [[nodiscard]] bool quick() const { return quick_; }
+  // Whether it is a quick run with none of the example's own options, whose figures are known.
+  [[nodiscard]] bool is_checked() const { return is_checked_; }
 
   // A file in the output directory.
   [[nodiscard]] std::filesystem::path output(const std::filesystem::path& file) const {
@@ -41,6 +52,10 @@ class Example {
 
   // Prints the value and keeps it for metrics.json. One that is not finite is an error.
   void metric(const std::string& name, double value);
+
+  // A checked run fails unless this earlier metric is within bounds that a broken model would miss.
+  // Every example states some.
+  void expect(const std::string& name, const Bounds& bounds);
 
  private:
   struct Option {
@@ -55,6 +70,8 @@ class Example {
   std::string description_;
   std::filesystem::path directory_;
   bool quick_ = false;
+  bool is_checked_ = false;
+  bool has_bounds_ = false;
   std::vector<Option> options_;
   std::vector<std::pair<std::string, double>> metrics_;
 };
