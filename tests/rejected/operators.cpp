@@ -44,6 +44,9 @@ struct Net : Injective<AnchoredInverse<IntegralOp<Field<1>, Wavelet<>>, 2, 4>> {
 #elif CASE == 9
 // expect 9: rank_must_not_exceed_channels_times_modes<layer<0>, m<9>, n<8>>
 struct Net : Injective<IntegralOp<Field<2>, LowRank<9, 4>>> {};
+#elif CASE == 10
+// expect 10: wavelet_needs_a_positive_frequency<layer<0>
+struct Net : Injective<IntegralOp<Field<1>, Wavelet<2, Reads::u_y, Interval::infinity>>> {};
 #else
 using integrand::u_x;
 using integrand::u_y;

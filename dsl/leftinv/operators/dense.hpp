@@ -11,6 +11,7 @@
 #include <tuple>
 
 #include "leftinv/language/layer.hpp"
+#include "leftinv/operators/grid_precision.hpp"
 #include "leftinv/operators/kernel.hpp"
 
 namespace leftinv::detail {
@@ -37,6 +38,19 @@ double last_panel_weight(const auto& grid, int j) {
 double triangular_weight(const auto& grid, int j) {
   return (j == 0 ? grid.node(0) - grid.low() : last_panel_weight(grid, j - 1)) +
          last_panel_weight(grid, j);
+}
+
+// Undoing a Volterra kernel of slope s enlarges errors by up to the product of the 1 + s h_j. A
+// learned kernel has a slope near 1/4 from the start. It reads only fractions of the interval, so
+// on a shorter one it can learn the same operators.
+void require_short_interval(const auto& op) {
+  const auto& grid = op.grid();
+  double growth = 1;
+  for (int j = 0; j + 1 < grid.size(); ++j) growth *= 1 + triangular_weight(grid, j) / 4;
+  op.require(
+      keeps_half_the_digits(op, growth),
+      "expected an interval on which a learned Volterra kernel can be undone, found the length ",
+      grid.high() - grid.low(), ". Give the grid in a larger unit, such as that length");
 }
 
 // For each row (a, b, l), the factor that keeps the slopes of channel a within the limit.

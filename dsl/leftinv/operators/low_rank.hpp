@@ -37,8 +37,11 @@ void require_distinct_cosines(auto& op, int modes, int passes) {
 auto through_cosines(auto& op, int modes, const auto& u, const auto& kernel) {
   const auto& grid = op.grid();
   const auto phi = product_basis(op, modes, cosine_mode);
-  const auto root_weight =
-      op.constant(grid.size(), 1, [&](int i, int /*column*/) { return std::sqrt(grid.weight(i)); });
+  // Only the ratios of the weights count. A power of two brings them into the range of float.
+  const int shift = -std::ilogb(grid.total_weight()) / 2;
+  const auto root_weight = op.constant(grid.size(), 1, [&](int i, int /*column*/) {
+    return std::ldexp(std::sqrt(grid.weight(i)), shift);
+  });
   const auto fit = op.pseudo_inverse(root_weight * phi) * op.transpose(root_weight);
   const auto c = op.reshape(op.product(fit, op.transpose(u)), phi.sites() * u.rows(), 1);
   return op.transpose(op.product(phi, op.reshape(kernel(c), phi.sites(), u.rows())));

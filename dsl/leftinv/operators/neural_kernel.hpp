@@ -63,6 +63,7 @@ struct HiddenLayerKernel : DenseKernel<HiddenLayerKernel<Hidden, ReadsU>, ReadsU
   template <bool Causal, bool Contracting>
   static auto coefficients(auto& op, const auto& p, const auto& u) {
     const auto& grid = op.grid();
+    if constexpr (Causal && !ReadsU) require_short_interval(op);
     auto features = op.constant(grid.dim(), grid.size(),
                                 [&](int axis, int i) { return 2 * grid.fraction(i, axis) - 1; });
     if constexpr (ReadsU) features = op.concat(features, u);

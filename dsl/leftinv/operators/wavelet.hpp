@@ -108,6 +108,7 @@ struct Wavelet
 
   template <bool Causal, bool Contracting>
   static auto coefficients(auto& op, const auto& p, const auto& /*u*/) {
+    if constexpr (Causal && Argument == Reads::u_y) detail::require_short_interval(op);
     const auto values = [&](const auto& series) { return detail::at_nodes(op, series, Degree); };
     const auto positive = [&](const auto& series) {
       return op.map([](auto raw) { return exp(detail::log_scale(raw)); }, values(series));

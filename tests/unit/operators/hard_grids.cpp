@@ -49,6 +49,17 @@ TEST_CASE("a low-rank operator inverts on every grid that it accepts") {
   check_low_rank<double>(1e-7);
 }
 
+TEST_CASE("the length of the interval is refused, or does no harm") {
+  const Batch<float> u = normal(4, 16).cast<float>();
+  Model<Default> low_rank(Grid::uniform(16, 0, 1e-100));
+  perturb(low_rank, 0.1);
+  CHECK((low_rank.inverse(low_rank(u)) - u).norm() < 1e-5 * u.norm());
+
+  const Model<IntegralOp<Field<1>, Volterra<NeuralKernel<2>>>> G(Grid::uniform(16, 0, 30), Seed{1});
+  CHECK((G.inverse(G(u)) - u).norm() < 2e-3 * u.norm());
+  CHECK_ERROR(G.on(Grid::uniform(16, 0, 1000)), "in a larger unit");
+}
+
 TEST_CASE("a stored model opens on a grid that a new one is refused") {
   const Scratch scratch;
   const Grid grid = graded(20, 1, 9);
