@@ -96,7 +96,11 @@ struct Wavelet
     }
     if (!(Omega > 0 && Omega < Interval::infinity)) {
       Violation violation{Rule::wavelet_needs_a_positive_frequency, "omega "};
-      detail::append_number(violation.text, Omega);
+      if (Omega <= 0 && Omega > -Interval::infinity) {
+        detail::append_number(violation.text, Omega);
+      } else {
+        violation.text += "not finite";
+      }
       return refusal(violation);
     }
     Description description = Wavelet::when_scaled(setting);

@@ -34,6 +34,7 @@ auto features(const Source& model, const Eigen::DenseBase<X>& x) {
   if constexpr (detail::IsOnePoint<X>) {
     return Batch<T>(scale * model(x.derived()).transpose());
   } else {
+    detail::require_resolved<T>(x);
     const Eigen::Ref<const Batch<T>> rows = x.derived().template cast<T>().matrix();
     const Eigen::Index band = detail::Access::manner(model).threads > 1 ? rows.rows() : 64;
     Batch<T> values(rows.rows(), width);

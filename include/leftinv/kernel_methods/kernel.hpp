@@ -155,6 +155,7 @@ class KernelPower : public Kernel<KernelPower<K>> {
 // g(x) in double, for a model or any other function of batches.
 template <class Function>
 RowMatrix mapped(const Function& g, const RowMatrix& x) {
+  require_resolved<typename std::remove_cvref_t<decltype(g(x))>::Scalar>(x);
   RowMatrix y = g(x).template cast<double>();
   if (y.rows() != x.rows()) {
     fail("front end: expected a row for each of ", x.rows(), " samples, found ", y.rows());

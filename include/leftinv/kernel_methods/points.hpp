@@ -4,6 +4,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cstddef>
+#include <limits>
 #include <vector>
 
 #include "leftinv/error.hpp"
@@ -49,6 +50,25 @@ RowMatrix targets_of(const Eigen::DenseBase<Y>& y, Eigen::Index samples, const c
   RowMatrix targets = y.derived().template cast<double>();
   require_finite(targets, place, "targets");
   return targets;
+}
+
+// Samples that a model in T will round. They must span a hundred of its steps; a few may be close
+// by chance.
+template <class T, class X>
+void require_resolved(const Eigen::DenseBase<X>& x) {
+  if constexpr (sizeof(T) < sizeof(typename X::Scalar)) {
+    if (x.rows() < 8 || x.cols() == 0) return;
+    const double size = x.derived().row(0).template cast<double>().array().abs().maxCoeff();
+    double span = 0;
+    for (Eigen::Index i = 1; i < x.rows(); ++i) {
+      const auto gap = (x.derived().row(i) - x.derived().row(0)).template cast<double>().array();
+      span = std::max(span, gap.abs().maxCoeff());
+      if (span >= 100 * size * std::numeric_limits<T>::epsilon()) return;
+    }
+    if (span == 0) return;
+    fail("features: expected inputs that float tells apart, found that they differ by ", span,
+         " around ", size, ". Centre them, or use a model in double");
+  }
 }
 
 inline void require_samples(Eigen::Index samples, const char* place) {

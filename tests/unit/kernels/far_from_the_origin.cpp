@@ -148,6 +148,15 @@ TEST_CASE("a struct that names a kernel is one") {
   CHECK(gram(2 * Smooth{}, x) == 2 * gram(RbfKernel(Sigma{2}), x));
 }
 
+TEST_CASE("a model in float is refused inputs that it cannot tell apart") {
+  const Problem p;
+  const Model<Chain<RandomLinear<2, 4>, Cosine>> model{Seed{1}};
+  CHECK_ERROR(feature_ridge(model, plus(p.x, 1e8), p.y, {.alpha = 1}), "use a model in double");
+  CHECK_ERROR(gram(feature_kernel(model), plus(p.x, 1e8)), "use a model in double");
+  CHECK(features(model, plus(p.x, 100)).allFinite());
+  CHECK(features(model, plus(0 * p.x, 1e8)).allFinite());
+}
+
 TEST_CASE("divisive normalisation does not overflow") {
   const Model<Chain<On<Vec<2>>, DivisiveNormalisation<12, 1, 0.5>>> model;
   const Batch<float> y = model(Batch<float>{{3e4F, 1e4F}});
