@@ -38,6 +38,8 @@ namespace leftinv {
   LEFTINV_INSTANCE void primitives::Broadcast::run<T>(const Call&, const Memory&);              \
   LEFTINV_INSTANCE void primitives::Sum::run<T>(const Call&, const Memory&);                    \
   LEFTINV_INSTANCE void primitives::Transpose::run<T>(const Call&, const Memory&);              \
+  LEFTINV_INSTANCE void primitives::CoupleReflections::run<T>(const Call&, const Memory&);      \
+  LEFTINV_INSTANCE void primitives::Reflect::run<T>(const Call&, const Memory&);                \
   LEFTINV_INSTANCE void primitives::PseudoInverse::run<T>(const Call&, const Memory&);          \
   LEFTINV_INSTANCE TensorFile model_file(const Compiled&, const T*);                            \
   LEFTINV_INSTANCE std::vector<T> take_blocks(TensorFile&, const Outline&, const std::string&); \

@@ -1,21 +1,18 @@
 // Matrices that are invertible or orthogonal whatever their raw entries are.
 #pragma once
 
-#include <array>
-
-#include "leftinv/formula/real.hpp"
 #include "leftinv/formula/symbolic.hpp"
 #include "leftinv/formula/tape.hpp"
 
 namespace leftinv::detail {
+namespace primitives {
+struct Diagonal;
+struct Reflect;
+struct Triangle;
+}  // namespace primitives
 
 // Logarithms of scales are clipped smoothly to (-7, 7): a bare exp underflows to zero.
 constexpr auto log_scale(const auto& raw) { return soft_clip(raw, 7); }
-
-// Entry (i, j) is the sign of j - i.
-auto side_of_diagonal(auto& op, int rows, int columns) {
-  return op.constant(rows, columns, [](int i, int j) { return i == j ? 0 : (j > i ? 1 : -1); });
-}
 
 template <class Tensor>
 struct Invertible {
@@ -27,29 +24,16 @@ struct Invertible {
 // sqrt(n), since random triangular matrices are otherwise exponentially ill-conditioned.
 template <class Tensor>
 Invertible<Tensor> lower_times_upper(auto& op, const Tensor& raw) {
-  const int n = raw.rows();
-  const auto factors = [](auto entry, auto side, auto scale) {
-    const auto off = scale * entry;
-    const auto log_diagonal = if_less(0, abs(side), 0, log_scale(entry));
-    return std::array{if_less(side, 0, off, 1 - side),
-                      if_less(0, side, off, (1 + side) * exp(log_diagonal)), log_diagonal};
-  };
-  const auto [lower, upper, log_diagonal] =
-      op.map(factors, raw, side_of_diagonal(op, n, n),
-             op.constant(static_cast<double>(1 / real::sqrt(n))));
+  const Tensor log_diagonal = op.map([](auto entry) { return log_scale(entry); },
+                                     op.template custom<primitives::Diagonal>(raw));
+  const Tensor lower = op.template custom<primitives::Triangle>(raw, op.constant(1), -1);
+  const Tensor upper = op.template custom<primitives::Triangle>(raw, exp(log_diagonal), 1);
   return {op.product(lower, upper), log_diagonal};
 }
 
 // Q M, where Q = H_0 H_1 ... and H_i reflects along v_i = (0, ..., 0, 1, rest of row i of `raw`).
-// With the v_i as rows of V, Q = I - V' S^-1 V, where S is the upper triangle of V V' with its
-// diagonal halved (Puglisi 1992).
 auto reflected(auto& op, const auto& raw, const auto& matrix) {
-  const int count = raw.rows();
-  const auto v = op.map([](auto entry, auto side) { return if_less(0, side, entry, 1 + side); },
-                        raw, side_of_diagonal(op, count, raw.sites()));
-  const auto v_transposed = op.transpose(v);
-  const auto s = op.product(v, v_transposed) * (0.5 * (1 + side_of_diagonal(op, count, count)));
-  return matrix - op.product(op.product(v_transposed, op.pseudo_inverse(s)), op.product(v, matrix));
+  return op.template custom<primitives::Reflect>(raw, matrix);
 }
 
 }  // namespace leftinv::detail

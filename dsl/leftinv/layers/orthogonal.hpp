@@ -23,9 +23,9 @@ struct OrthogonalForm {
   }
 
   static auto matrix(auto& op, const auto& p) {
-    const int n = p.positive.rows();
-    const auto identity = op.constant(n, n, [](int i, int j) { return i == j; });
-    return op.expose("Q", reflected(op, p.reflectors, (2 * p.positive - 1) * identity));
+    const auto signs =
+        op.template custom<primitives::Triangle>(p.reflectors, 2 * p.positive - 1, 0);
+    return op.expose("Q", reflected(op, p.reflectors, signs));
   }
   static auto forward(auto& op, const auto& p, const auto& x) {
     return op.product(matrix(op, p), x);

@@ -10,8 +10,10 @@
 #include "leftinv/engine/tensor.hpp"
 #include "leftinv/error.hpp"
 #include "leftinv/primitives/pseudo_inverse.hpp"
+#include "leftinv/primitives/reflect.hpp"
 #include "leftinv/primitives/reorder.hpp"
 #include "leftinv/primitives/root.hpp"
+#include "leftinv/primitives/triangle.hpp"
 
 namespace leftinv::detail {
 

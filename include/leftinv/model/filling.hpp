@@ -12,6 +12,7 @@
 #include "leftinv/engine/passes.hpp"
 #include "leftinv/error.hpp"
 #include "leftinv/finite.hpp"
+#include "leftinv/kernels/simd.hpp"
 #include "leftinv/language/outline.hpp"
 #include "leftinv/random.hpp"
 
@@ -58,15 +59,23 @@ void draw_layers(List<Kinds...> /*kinds*/, const std::vector<std::size_t>& posit
   (draw_layer(Kinds{}, outline.layers[*position++], outline, numbers, random), ...);
 }
 
-template <class F>
-LEFTINV_SETUP std::vector<double> first_numbers(const Outline& outline, Seed seed) {
+template <class T, class Number>
+Numbers<T> padded_copy(std::span<const Number> numbers) {
+  Numbers<T> copy(numbers.size() + padding);
+  std::ranges::transform(numbers, copy.begin(), [](Number each) { return static_cast<T>(each); });
+  return copy;
+}
+
+// Drawn in double, so that a seed gives the same model in either precision. Padding follows them.
+template <class F, class T>
+LEFTINV_SETUP Numbers<T> first_numbers(const Outline& outline, Seed seed) {
   std::vector<double> numbers(outline.numbers);
   Random random(seed);
   for (const NamedBlock& block : outline.blocks) {
     fill_block(std::span(numbers).subspan(block.offset, block.size()), block.fill, random);
   }
   draw_layers(KindsIn<F>{}, outline.top, outline, numbers.data(), random);
-  return numbers;
+  return padded_copy<T, double>(numbers);
 }
 
 template <class T>

@@ -101,8 +101,7 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
 
   LEFTINV_SETUP static detail::Network<T> fresh(const Grid& grid, Seed seed) {
     const auto compiled = detail::compile<Sound, T>(grid);
-    const std::vector<double> numbers = detail::first_numbers<Sound>(compiled->outline, seed);
-    return {compiled, std::span(numbers)};
+    return {compiled, detail::first_numbers<Sound, T>(compiled->outline, seed)};
   }
 
   [[nodiscard]] std::array<detail::Stage<T>, 1> stages() const { return {{{&*network_}}}; }

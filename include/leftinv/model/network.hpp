@@ -36,9 +36,10 @@ class Network : public std::enable_shared_from_this<Network<T>> {
  public:
   template <class Number>
   LEFTINV_SETUP Network(std::shared_ptr<const Compiled> compiled, std::span<const Number> numbers)
-      : compiled_(std::move(compiled)), stored_(numbers.size() + padding) {
-    std::transform(numbers.begin(), numbers.end(), stored_.begin(),
-                   [](Number number) { return static_cast<T>(number); });
+      : Network(std::move(compiled), padded_copy<T>(numbers)) {}
+
+  LEFTINV_SETUP Network(std::shared_ptr<const Compiled> compiled, Numbers<T>&& padded)
+      : compiled_(std::move(compiled)), stored_(std::move(padded)) {
     check(stored(), "model");
     derived_.reset(compiled_->preparation, stored_.data());
   }

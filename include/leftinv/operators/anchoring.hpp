@@ -30,7 +30,7 @@ void append_series(std::vector<T>& numbers, const Samples<const T>& fields, cons
                 basis_entry(grid, degree + 1, chebyshev, at / terms, at % terms);
   }
   Numbers<double> fit(basis.size());
-  by_pivoted_qr(basis, nodes, terms, fit);
+  by_qr<double>({basis.data(), terms}, nodes, terms, {fit.data(), terms});
   for (Index row = 0; row < fields.rows; ++row) {
     if (!is_finite(largest_entry(row_of(fields, row))))
       fail("anchors, row ", row, ": expected finite numbers, found another");

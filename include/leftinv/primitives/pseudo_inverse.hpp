@@ -1,9 +1,6 @@
 // P = (A'A)^-1 A' for a shared matrix A of full column rank, computed in double.
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
-
 #include "leftinv/engine/builder.hpp"
 #include "leftinv/engine/pullback.hpp"
 #include "leftinv/error.hpp"
@@ -24,18 +21,13 @@ struct PseudoInverse {
   template <class T>
   [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
     const Operand& a = call.in[0];
-    Numbers<double> matrix(a.size() + padding);
-    for (std::ptrdiff_t i = 0; i < a.rows; ++i)
-      std::copy_n(memory.at<T>(a) + i * a.stride, a.sites, matrix.data() + i * a.sites);
-    Numbers<double> transposed(matrix.size());
-    // The normal equations square the condition number, which only a narrower T can afford.
-    if (sizeof(T) == sizeof(double) || !by_normal_equations(matrix, a.rows, a.sites, transposed))
-      by_pivoted_qr(matrix, a.rows, a.sites, transposed);
-    T* const out = memory.at<T>(call.out[0]);
-    for (std::ptrdiff_t i = 0; i < a.rows; ++i) {
-      for (std::ptrdiff_t j = 0; j < a.sites; ++j)
-        out[j * a.rows + i] = static_cast<T>(transposed[i * a.sites + j]);
-    }
+    const Strided<const T> matrix{memory.at<T>(a), a.stride};
+    const Strided<T> transposed{memory.at<T>(call.out[0]), 1, a.rows};
+    // The normal equations square the condition number, which only a narrower T can afford. They
+    // are quicker only while A'A fits the cache.
+    const bool affordable = sizeof(T) < sizeof(double) && a.sites <= 256;
+    if (!affordable || !by_normal_equations(matrix, a.rows, a.sites, transposed))
+      by_qr(matrix, a.rows, a.sites, transposed);
   }
 
   // The cotangent of A is (I - A P) G' P P' - P' G P' (Golub and Pereyra 1973).
