@@ -58,4 +58,16 @@ struct Bad : Bijective<Coupling<4, Affine, Chain<Linear<2, 3>>>> {};
 // expect 30: inner_network_must_be_defined_on_its_input<layer<0>>
 using Encoder = Inverse<Injective<Linear<1, 2>, Tanh>>;
 struct Bad : Bijective<Coupling<3, Additive, Encoder, KeepFirst<2>>> {};
+#elif CASE == 16
+// expect 16: symbol_needs_a_non_empty_range<layer<1>
+// expect 16: "s"
+struct Bad : Bijective<On<Vec<1>>, Elementwise<x * symbols::parameter<"s", symbols::between(1, -1)>>> {};
+#elif CASE == 17
+// expect 17: formula_needs_finite_constants<layer<1>
+// expect 17: "inf"
+struct Bad : Bijective<On<Vec<1>>, Elementwise<x + Interval::infinity>> {};
+#elif CASE == 18
+// expect 18: formula_needs_finite_constants<layer<0>
+// expect 18: "nan"
+struct Bad : Bijective<Coupling<2, Law<pow(x, std::numeric_limits<double>::quiet_NaN())>>> {};
 #endif

@@ -21,12 +21,14 @@ struct FormulaFacts {
   bool increasing = false;
   bool closed_form = false;  // the inverse is a formula; otherwise it is found by Newton's method
   detail::Note text;         // the start of the formula
-  detail::Note offending_part;  // what is not defined, or not monotone
+  detail::Note offending_part;  // what is flawed, not defined, or not monotone
+  detail::Flaw flaw = detail::Flaw::none;
 };
 
 namespace detail {
 
-// A formula on a tape whose input i is symbol i, with the derivative of every node.
+// A formula on a tape whose input i is symbol i, with the derivative of every node. A flawed
+// formula is not traced, and NaN stands for it.
 struct Study {
   Symbols symbols;
   Table<const char*, Symbols::capacity + 1> names{};
@@ -35,16 +37,19 @@ struct Study {
   NodeSums slopes;
 
   template <class Formula>
-  constexpr Study(Tape& tape, const Formula& formula) : symbols(symbols_of<Formula>()) {
+  constexpr Study(Tape& tape, const Formula& formula) : symbols(symbols_of(formula)) {
     for (int i = 0; i < symbols.count; ++i) {
       names[i] = symbols.symbol[i].name;
       values[i] = Scalar(tape, tape.input(i));
     }
     names[symbols.count] = "y";
-    y = formula.trace(symbols, values);
+    y = is_flawed() ? values[0].constant(not_a_number) : formula.trace(symbols, values);
     slopes.add(values[0], y.constant(1));
-    push_forward(tape, y.index + 1, slopes);
+    if (y.index < formula_capacity) push_forward(tape, y.index + 1, slopes);
+    if (tape.size() >= formula_capacity) symbols.report(Flaw::size, "too many operations");
   }
+
+  [[nodiscard]] constexpr bool is_flawed() const { return symbols.flaw != Flaw::none; }
 
   [[nodiscard]] constexpr Ranges ranges_on(const Interval& x) const {
     return {*y.tape, symbols, x};
@@ -91,7 +96,7 @@ constexpr bool turns_or_rests(const Study& study, const Interval& x) {
   bool rises = false;
   bool falls = false;
   for (int k = 0; k < 8; ++k) {
-    const double start = low + (high / 8 - low / 8) * (k + 0.5);
+    const double start = low / 8 * (7.5 - k) + high / 8 * (k + 0.5);
     const Interval probe = Interval::closed(start, start + (high / 1024 - low / 1024));
     if (probe.is_point() || !x.contains(probe)) continue;
     const Interval value = study.ranges_on(probe)[slope];
@@ -125,10 +130,17 @@ template <symbolic::IsExpression Formula>
 constexpr FormulaFacts facts_of(const Formula& formula, const Interval& x = {}) {
   detail::Tape tape;
   const detail::Study study(tape, formula);
-  const detail::Ranges ranges = study.ranges_on(x);
   FormulaFacts facts;
+  facts.flaw = study.symbols.flaw;
+  facts.offending_part = study.symbols.flawed;
+  if (study.is_flawed()) return facts;
   facts.text = study.text_of(study.y);
+  if (!x.is_proper()) {
+    facts.offending_part = facts.text;
+    return facts;
+  }
 
+  const detail::Ranges ranges = study.ranges_on(x);
   const int undefined = detail::first_undefined(study.y, ranges);
   if (undefined <= study.y.index) {
     facts.offending_part = study.text_of({tape, undefined});

@@ -29,7 +29,8 @@ constexpr Scalar chain_rule(const Scalar& y, int slot, const Scalar& seed) {
     case Op::atanh: return seed / ((1 - a) * (1 + a));
     case Op::sinh: return seed * cosh(a);
     case Op::asinh: return seed / cosh(y);
-    case Op::erf: return seed * (1.1283791670955126 * exp(-(a * a)));  // 2 / sqrt pi
+    case Op::erf: return seed * (erf_slope * exp(-(a * a)));
+    case Op::erf_inverse: return seed * (exp(y * y) / erf_slope);
     case Op::sin: return seed * cos(a);
     case Op::cos: return -(seed * sin(a));
     case Op::cosh: return seed * sinh(a);
@@ -43,6 +44,7 @@ constexpr Scalar chain_rule(const Scalar& y, int slot, const Scalar& seed) {
     case Op::root: return seed * pow(abs(y), 1 - b.value()) / b;
     case Op::leaky_rectify: return if_less(a, 0, b * seed, seed);
     case Op::soft_clip: return seed / square(1 + abs(a) / b);
+    case Op::amend:
     case Op::add: return seed;
     case Op::subtract: return slot == 0 ? seed : -seed;
     case Op::multiply: return seed * (slot == 0 ? b : a);
@@ -52,6 +54,7 @@ constexpr Scalar chain_rule(const Scalar& y, int slot, const Scalar& seed) {
 }
 
 constexpr int first_differentiable_slot(Op op) { return op == Op::select ? 2 : 0; }
+constexpr int end_of_differentiable_slots(Op op) { return op == Op::amend ? 1 : arity(op); }
 
 // A sum for each node of a tape, empty until something is added.
 class NodeSums {
@@ -72,7 +75,8 @@ class NodeSums {
 constexpr void push_forward(Tape& tape, int count, NodeSums& tangents) {
   for (int index = 0; index < count; ++index) {
     const Scalar y(tape, index);
-    for (int slot = first_differentiable_slot(y.op()); slot < arity(y.op()); ++slot) {
+    for (int slot = first_differentiable_slot(y.op()); slot < end_of_differentiable_slots(y.op());
+         ++slot) {
       const Scalar operand = y.operand(slot);
       if (tangents.has(operand.index)) tangents.add(y, chain_rule(y, slot, tangents.of(operand)));
     }
@@ -84,7 +88,8 @@ constexpr void pull_back(Tape& tape, int count, NodeSums& cotangents) {
   for (int index = count - 1; index >= 0; --index) {
     if (!cotangents.has(index)) continue;
     const Scalar y(tape, index);
-    for (int slot = first_differentiable_slot(y.op()); slot < arity(y.op()); ++slot) {
+    for (int slot = first_differentiable_slot(y.op()); slot < end_of_differentiable_slots(y.op());
+         ++slot) {
       const Scalar operand = y.operand(slot);
       if (operand.op() == Op::constant) continue;
       cotangents.add(operand, chain_rule(y, slot, cotangents.of(y)));
@@ -98,6 +103,22 @@ constexpr Scalar derivative(const Scalar& y, const Scalar& x) {
   tangents.add(x, x.constant(1));
   push_forward(*y.tape, y.index + 1, tangents);
   return tangents.of(y);
+}
+
+// The sum of |v dy/dv| over the nodes v: to first order, their roundings move y by at most this
+// many epsilons. A term that is not finite is left out.
+constexpr Scalar rounding_of(const Scalar& y) {
+  NodeSums partials;
+  partials.add(y, y.constant(1));
+  pull_back(*y.tape, y.index + 1, partials);
+  Scalar sum = y.constant(0);
+  for (int index = 0; index <= y.index; ++index) {
+    if (!partials.has(index)) continue;
+    const Scalar node(*y.tape, index);
+    const Scalar term = abs(node * partials.of(node));
+    sum = sum + if_less(term, Interval::infinity, term, 0);
+  }
+  return sum;
 }
 
 // ln |y|, taken factor by factor so that it stays finite where y itself would underflow.
@@ -118,7 +139,7 @@ constexpr Scalar log_abs(const Scalar& y) {
     case Op::cosh: return log_cosh(a);
     case Op::sech2: return -2 * log_cosh(a);
     case Op::sigmoid: return -softplus(-a);
-    case Op::pow: return b * log_abs(a);
+    case Op::pow: return b.value() == 0 ? b : b * log_abs(a);
     case Op::multiply: return log_abs(a) + log_abs(b);
     case Op::divide: return log_abs(a) - log_abs(b);
     case Op::select: return if_less(a, b, log_abs(y.operand(2)), log_abs(y.operand(3)));

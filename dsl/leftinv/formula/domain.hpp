@@ -50,6 +50,7 @@ template <symbolic::IsExpression Formula>
 constexpr Interval domain_of(const Formula& formula) {
   detail::Tape tape;
   const detail::Study study(tape, formula);
+  if (study.is_flawed()) return Interval::open(0, 0);
   const detail::Edges edges = detail::edges_of(study);
   const auto works = [&](const Interval& x) {
     return x.low < x.high && detail::first_undefined(study.y, study.ranges_on(x)) > study.y.index;

@@ -81,7 +81,8 @@ constexpr Interval leaky(const Interval& a, double slope) {
 constexpr Interval clipped(const Interval& a, double bound) {
   const auto at = [bound](double x) {
     if (x == 0 || x == infinity) return Interval::point(x == 0 ? 0 : bound);
-    return around(x / (1 + static_cast<real::Real>(x) / bound), slack);
+    const Interval exact = divide(product_of(x, bound), sum_of(x, bound));
+    return exact.is_point() ? exact : around(x / (1 + static_cast<real::Real>(x) / bound), slack);
   };
   return intersect(odd_image(a, at), Interval::open(-bound, bound));
 }
@@ -120,7 +121,8 @@ constexpr Interval enclose(Op op, const Interval& a, const Interval& b, const In
     case Op::add: return add(a, b);
     case Op::subtract: return add(a, negate(b));
     case Op::multiply: return multiply(a, b);
-    case Op::divide: return multiply(a, reciprocal(b));
+    case Op::divide: return divide(a, b);
+    case Op::erf_inverse: return {};
     default: {
       const Interval gap = add(a, negate(b));
       if (gap.negative()) return c;

@@ -21,12 +21,16 @@ struct Symbol {
   Interval range;
 };
 
-// The symbols of a formula in order of appearance, after x.
+// What makes a formula meaningless, wherever it is used.
+enum class Flaw : std::uint8_t { none, constant, range, two_meanings, size };
+
+// The symbols of a formula in order of appearance, after x, and its first flaw.
 struct Symbols {
   static constexpr int capacity = 17;
   Table<Symbol, capacity> symbol;
   int count = 1;
-  bool consistent = true;  // no name has two meanings
+  Flaw flaw = Flaw::none;
+  Note flawed;  // the constant, or the name of the symbol
 
   [[nodiscard]] constexpr int find(const char* name) const {
     int index = 0;
@@ -36,8 +40,25 @@ struct Symbols {
 
   constexpr void add(const Symbol& next) {
     const int index = find(next.name);
+    if (index == capacity) return report(Flaw::size, "more than 16 symbols");
     if (index == count) symbol[count++] = next;
-    consistent &= symbol[index].source == next.source && symbol[index].range == next.range;
+    if (!next.range.is_proper()) report(Flaw::range, next.name);
+    if (symbol[index].source != next.source || symbol[index].range != next.range) {
+      report(Flaw::two_meanings, next.name);
+    }
+  }
+
+  constexpr void add_constant(double value) {
+    if (intervals::is_finite(value)) return;
+    Note text;
+    append_number(text, value);
+    report(Flaw::constant, text.chars);
+  }
+
+  constexpr void report(Flaw found, const char* part) {
+    if (flaw != Flaw::none) return;
+    flaw = found;
+    flawed += part;
   }
 
   [[nodiscard]] constexpr int count_of(Source source) const {
@@ -76,7 +97,7 @@ struct Number {
   template <class Arithmetic>
     requires std::is_arithmetic_v<Arithmetic>
   constexpr explicit Number(Arithmetic number) : value(static_cast<double>(number)) {}
-  static constexpr void collect(detail::Symbols& /*symbols*/) {}
+  constexpr void collect(detail::Symbols& symbols) const { symbols.add_constant(value); }
   constexpr detail::Scalar trace(const detail::Symbols& /*symbols*/,
                                  const detail::Scalar* values) const {
     return values[0].constant(value);
@@ -108,9 +129,9 @@ struct Call : Expression<Call<op, A, B>> {
   A a;
   B b;
 
-  static constexpr void collect(detail::Symbols& symbols) {
-    A::collect(symbols);
-    B::collect(symbols);
+  constexpr void collect(detail::Symbols& symbols) const {
+    a.collect(symbols);
+    b.collect(symbols);
   }
   constexpr detail::Scalar trace(const detail::Symbols& symbols,
                                  const detail::Scalar* values) const {
@@ -142,10 +163,9 @@ inline constexpr symbolic::Named<Name, detail::Source::conditioned, Range> condi
 
 namespace detail {
 
-template <class Formula>
-constexpr Symbols symbols_of() {
+constexpr Symbols symbols_of(const auto& formula) {
   Symbols symbols;
-  Formula::collect(symbols);
+  formula.collect(symbols);
   return symbols;
 }
 

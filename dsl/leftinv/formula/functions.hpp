@@ -7,12 +7,13 @@
 #include "leftinv/formula/analysis.hpp"
 #include "leftinv/formula/calculus.hpp"
 #include "leftinv/formula/expression.hpp"
+#include "leftinv/formula/inversion.hpp"
 #include "leftinv/formula/tape.hpp"
 
 namespace leftinv::detail {
 
 template <auto formula>
-inline constexpr Symbols symbols_in = symbols_of<decltype(formula)>();
+inline constexpr Symbols symbols_in = symbols_of(formula);
 
 template <auto formula>
 struct FormulaValue {
@@ -46,34 +47,16 @@ struct FormulaLogSlope : FormulaValue<formula> {
 template <auto formula, Interval Domain>
 struct FormulaInverse : FormulaValue<formula> {
   static constexpr void trace(const Scalar* in, Scalar* out) {
-    constexpr int count = FormulaValue<formula>::inputs;
-    Tape tape;
-    const Study study(tape, formula);
-    const Scalar x = study.inverse(study.ranges_on(Domain)).value;
-    Table<Scalar, count + 1> values;
+    Table<Scalar, FormulaValue<formula>::inputs> values;
     FormulaValue<formula>::bind(in, values);
-    values[count] = in[0];
-    out[0] = copied(x, values);
-  }
-
- private:
-  // The node on the tape of `values`, which replace its inputs.
-  static constexpr Scalar copied(const Scalar& node, const Scalar* values) {
-    if (node.op() == Op::input) return values[static_cast<int>(node.value())];
-    if (node.op() == Op::constant) return values[0].constant(node.value());
-    Table<int, 4> at{};
-    for (int slot = 0; slot < arity(node.op()); ++slot) {
-      at[slot] = copied(node.operand(slot), values).index;
-    }
-    return {*values[0].tape, values[0].tape->apply(node.op(), at[0], at[1], at[2], at[3])};
+    out[0] = closed_inverse(formula, Domain, values);
   }
 };
 
-// The equation formula(x) = y, for Newton's method.
-template <auto formula, Interval Domain, bool Increasing>
+// The equation formula(x) = y, for the solver.
+template <auto formula, Interval Domain>
 struct FormulaEquation : FormulaValue<formula> {
-  static constexpr Interval domain = Domain;
-  static constexpr bool increasing = Increasing;
+  static constexpr Course course = course_of(formula, Domain);
 };
 
 template <Interval Range>

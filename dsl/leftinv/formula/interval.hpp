@@ -27,6 +27,11 @@ struct Interval {
 
   friend constexpr bool operator==(const Interval&, const Interval&) = default;
 
+  // It holds a number, and no infinity. False if an end is NaN.
+  [[nodiscard]] constexpr bool is_proper() const {
+    return (low < high || (low == high && !low_open && !high_open)) &&
+           (low_open || (low > -infinity && low < infinity)) && (high_open || high < infinity);
+  }
   [[nodiscard]] constexpr bool is_point() const { return low == high; }
   [[nodiscard]] constexpr bool positive() const { return low > 0 || (low == 0 && low_open); }
   [[nodiscard]] constexpr bool negative() const { return high < 0 || (high == 0 && high_open); }
@@ -112,12 +117,15 @@ constexpr Interval product_of(double a, double b) {
   return exact ? Interval::point(static_cast<double>(wide)) : around(wide);
 }
 
-constexpr Interval reciprocal_of(double a) {
-  if (a == 0) return Interval::point(infinity);
-  if (!is_finite(a)) return Interval::point(0);
-  const real::Real wide = 1 / static_cast<real::Real>(a);
-  const bool exact = is_ordinary(wide) && significant_bits(a) == 1;
-  return exact ? Interval::point(static_cast<double>(wide)) : around(wide);
+// For b >= 0. An infinite a stays so, whatever b is.
+constexpr Interval quotient_of(double a, double b) {
+  if (a == 0 || !is_finite(a)) return Interval::point(a);
+  if (b == 0) return Interval::point(a < 0 ? -infinity : infinity);
+  if (!is_finite(b)) return Interval::point(0);
+  const real::Real wide = static_cast<real::Real>(a) / b;
+  if (!is_ordinary(wide)) return around(wide);
+  const auto quotient = static_cast<double>(wide);
+  return product_of(quotient, b) == Interval::point(a) ? Interval::point(quotient) : around(wide);
 }
 
 // From the lower end of one enclosure to the upper end of another.
@@ -144,14 +152,19 @@ constexpr Interval multiply(const Interval& a, const Interval& b) {
                    corner(a.high, a.high_open, b.high, b.high_open)));
 }
 
-// 1 / a wherever a is not zero.
-constexpr Interval reciprocal(const Interval& a) {
-  if ((a.low < 0 && a.high > 0) || (a.low == 0 && a.high == 0)) return {};
-  const Interval size = a.low < 0 ? negate(a) : a;
-  const Interval result =
-      between(reciprocal_of(size.high), size.high_open, reciprocal_of(size.low), size.low_open);
-  return a.low < 0 ? negate(result) : result;
+// a / b wherever b is not zero.
+constexpr Interval divide(const Interval& a, const Interval& b) {
+  if (b.low < 0 && b.high <= 0) return divide(negate(a), negate(b));
+  if (b.low < 0 || b.high == 0) return multiply(a, {});
+  // The greatest quotient has the least b if it is positive, and otherwise the greatest.
+  const auto up_to_greatest = [&](const Interval& u) {
+    const bool open = u.high_open || (u.high != 0 && (u.high > 0 ? b.low_open : b.high_open));
+    return between({}, true, quotient_of(u.high, u.high > 0 ? b.low : b.high), open);
+  };
+  return intersect(up_to_greatest(a), negate(up_to_greatest(negate(a))));
 }
+
+constexpr Interval reciprocal(const Interval& a) { return divide(Interval::point(1), a); }
 
 constexpr Interval magnitude(const Interval& a) {
   if (a.low >= 0) return a;

@@ -94,7 +94,11 @@ constexpr Limit limit_of(const Scalar& node, double end, const NodeSums& slopes,
     case Op::add: return limit_of_sum(a, b);
     case Op::subtract: return limit_of_sum(a, b.negated());
     case Op::multiply: return limit_of_product(a, b);
-    default: return limit_of_product(a, limit_of_reciprocal(b, ranges[second]));
+    default:
+      if (a.bounded() && b.bounded() && b.value.nonzero()) {
+        return Limit::within(intervals::divide(a.value, b.value));
+      }
+      return limit_of_product(a, limit_of_reciprocal(b, ranges[second]));
   }
 }
 

@@ -16,11 +16,46 @@ constexpr Scalar lowered_power(const Scalar& a, double p) {
   Tape& tape = *a.tape;
   if (p == 0) return a.constant(1);
   if (p == 0.5) return sqrt(a);
-  if (!is_whole(p)) return pow(a, p);
-  if (p < 0) return 1 / lowered_power(a, -p);
+  if (!is_whole(p) && !(p > -64 && p < 64 && is_whole(2 * p))) return pow(a, p);
+  if (p < 0) return 1 / (is_whole(p) ? lowered_power(a, -p) : abs(lowered_power(a, -p)));
+  if (!is_whole(p)) {
+    const Scalar whole = lowered_power(a, p - 0.5);
+    return whole * sqrt(a);
+  }
   if (p == 1) return a;
   const Scalar rest = lowered_power(a, is_odd(p) ? p - 1 : p / 2);
   return {tape, tape.append(Op::multiply, rest.index, is_odd(p) ? a.index : rest.index)};
+}
+
+constexpr Scalar lowered_root(const Scalar& a, double degree) {
+  if (!(degree > 1e-300)) return a.constant(not_a_number);
+  Scalar size = lowered_power(abs(a), 1 / degree);
+  if (is_whole(degree) && degree > 2) {
+    // One of Newton's steps takes back the rounding of 1 / degree.
+    const Scalar excess = abs(a) / size / lowered_power(size, degree - 1) - 1;
+    size = if_less(abs(excess), 1e-3, size + size * excess * (1 / degree), size);
+  }
+  return if_less(a, 0, -size, if_less(0, a, size, a));
+}
+
+// Winitzki's approximation, which is right to 2e-3, and three of Halley's steps. Near 1 they solve
+// erfc x = 1 - |a|, whose right side is exact.
+constexpr Scalar lowered_erf_inverse(const Scalar& a) {
+  const Scalar size = abs(a);
+  const Scalar rest = 1 - size;
+  const Scalar w = -log(rest * (1 + size));
+  const Scalar b = 4.3307 - 0.5 * w;
+  const Scalar b_squared = lowered_power(b, 2);
+  Scalar x = sqrt(abs(sqrt(b_squared + abs(w) * 6.8027) - b));
+  x = if_less(size, 0.05, size * 0.8862, x);
+  for (int turn = 0; turn < 3; ++turn) {
+    const Scalar outer = rest - Scalar::make<Op::erfc>(x);
+    const Scalar residual = if_less(size, 0.5, erf(x) - size, outer);
+    const Scalar step = residual * (1 / erf_slope) * exp(lowered_power(x, 2));
+    x = x - step / (1 + x * step);
+  }
+  x = if_less(0, rest, x, w);
+  return if_less(a, 0, -x, x);
 }
 
 constexpr Scalar lowered(Tape& tape, Op op, const Table<int, 4>& operands) {
@@ -28,8 +63,10 @@ constexpr Scalar lowered(Tape& tape, Op op, const Table<int, 4>& operands) {
   const Scalar b(tape, operands[1]);
   switch (op) {
     case Op::cosh: {
-      const Scalar e = exp(abs(a));
-      return 0.5 * e + Scalar(tape, tape.append(Op::divide, tape.constant(0.5), e.index));
+      // exp |a| would overflow before cosh a does.
+      const Scalar half = exp(0.5 * abs(a));
+      const Scalar e = 0.5 * half * half;
+      return e + 0.25 / e;
     }
     case Op::sech2: {
       const Scalar e = exp(-2 * abs(a));
@@ -49,13 +86,16 @@ constexpr Scalar lowered(Tape& tape, Op op, const Table<int, 4>& operands) {
     }
     case Op::softplus_inverse: return a + log(-expm1(-a));
     case Op::rectify: return if_less(a, 0, 0, a);
+    case Op::erf_inverse: return lowered_erf_inverse(a);
+    case Op::amend: return b;
     case Op::pow: return lowered_power(a, b.value());
-    case Op::root: {
-      const Scalar size = lowered_power(abs(a), 1 / b.value());
-      return if_less(a, 0, -size, size);
+    case Op::root: return lowered_root(a, b.value());
+    case Op::leaky_rectify: return if_less(a, 0, b.value() == 0 ? b : b * a, a);
+    case Op::soft_clip: {
+      const Scalar ratio = abs(a) * (1 / b.value());
+      const Scalar bound = if_less(a, 0, -b, b);
+      return if_less(0x1p60, ratio, bound, a / (1 + ratio));
     }
-    case Op::leaky_rectify: return if_less(a, 0, b * a, a);
-    case Op::soft_clip: return a / (1 + abs(a) * (1 / b.value()));
     default: return {tape, tape.append(op, operands[0], operands[1], operands[2], operands[3])};
   }
 }

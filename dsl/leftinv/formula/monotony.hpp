@@ -38,7 +38,7 @@ struct Trend {
 class Ranges {
  public:
   constexpr Ranges(const Tape& tape, const Symbols& symbols, const Interval& x) {
-    for (int index = 0; index < tape.size(); ++index) {
+    for (int index = 0; index < tape.size() && index < formula_capacity; ++index) {
       const Node& node = tape[index];
       Interval range = Interval::point(node.value);
       if (node.op == Op::input) {
@@ -46,12 +46,15 @@ class Ranges {
       } else if (node.op != Op::constant) {
         range = intervals::enclose(node.op, at(node.operand[0]), at(node.operand[1]),
                                    at(node.operand[2]), at(node.operand[3]));
+      } else if (node.value == erf_slope) {
+        range = intervals::around(erf_slope);  // in a derivative it stands for an irrational number
       }
       ends_[index] = {range.low, range.high, range.low_open, range.high_open};
     }
   }
 
   [[nodiscard]] constexpr Interval at(int index) const {
+    if (index >= formula_capacity) return {};
     const Ends& ends = ends_[index];
     return {ends.low, ends.high, ends.low_open, ends.high_open};
   }

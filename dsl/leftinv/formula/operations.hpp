@@ -26,6 +26,9 @@ enum class Op : std::uint8_t {
 #define LEFTINV_ENUMERATOR(name) name,
   LEFTINV_MACHINE_FUNCTIONS(LEFTINV_ENUMERATOR) LEFTINV_DERIVED_FUNCTIONS(LEFTINV_ENUMERATOR)
 #undef LEFTINV_ENUMERATOR
+  // The next two serve the inverse of erf, and are not in formulas.
+  erfc,
+  erf_inverse,
   // The second operand of the next four is a constant.
   pow,
   root,           // sign(a) |a|^(1/b)
@@ -35,6 +38,7 @@ enum class Op : std::uint8_t {
   subtract,
   multiply,
   divide,
+  amend,   // b, which corrects a; the derivative is that of a
   select,  // a < b ? c : d
 };
 
@@ -51,6 +55,8 @@ constexpr const char* name_of(Op op) {
     LEFTINV_MACHINE_FUNCTIONS(LEFTINV_NAME)
     LEFTINV_DERIVED_FUNCTIONS(LEFTINV_NAME)
     LEFTINV_NAME(abs)
+    LEFTINV_NAME(erfc)
+    LEFTINV_NAME(erf_inverse)
     LEFTINV_NAME(pow)
     LEFTINV_NAME(root)
     LEFTINV_NAME(leaky_rectify)
@@ -68,7 +74,7 @@ constexpr const char* name_of(Op op) {
 // A strictly increasing bijection from `domain` onto `range`.
 struct Increasing {
   Op op;
-  Op inverse;  // Op::input where there is no closed form
+  Op inverse;
   Interval domain;
   Interval range;
   double exact_at;  // f(exact_at) = exact_value without rounding
@@ -95,7 +101,7 @@ inline constexpr std::array<Increasing, 14> increasing{{
     {Op::atanh, Op::tanh, signed_unit, line, 0, 0, real::atanh},
     {Op::sinh, Op::asinh, line, line, 0, 0, real::sinh},
     {Op::asinh, Op::sinh, line, line, 0, 0, real::asinh},
-    {Op::erf, Op::input, line, signed_unit, 0, 0, real::erf},
+    {Op::erf, Op::erf_inverse, line, signed_unit, 0, 0, real::erf},
     {Op::sigmoid, Op::logit, line, unit, 0, 0.5, real::sigmoid},
     {Op::logit, Op::sigmoid, unit, line, 0.5, 0, real::logit},
     {Op::softplus, Op::softplus_inverse, line, positive, nowhere, 0, real::softplus},
@@ -110,6 +116,8 @@ constexpr std::size_t increasing_index(Op op) {
 }
 constexpr bool is_increasing(Op op) { return increasing_index(op) < ranges::increasing.size(); }
 constexpr const Increasing& increasing(Op op) { return ranges::increasing[increasing_index(op)]; }
+
+inline constexpr double erf_slope = 1.1283791670955126;  // 2 / sqrt pi, rounded
 
 constexpr bool is_whole(double value) {
   return value > -1e9 && value < 1e9 && value == static_cast<int>(value);

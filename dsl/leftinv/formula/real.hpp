@@ -13,12 +13,16 @@ static_assert(std::numeric_limits<Real>::max_exponent10 > 2000,
 inline constexpr Real ln2 = 0.693147180559945309417232121458176568L;
 inline constexpr Real pi = 3.141592653589793238462643383279502884L;
 
+inline constexpr Real infinity = std::numeric_limits<Real>::infinity();
+inline constexpr Real not_a_number = std::numeric_limits<Real>::quiet_NaN();
+
 constexpr Real abs(Real x) { return x < 0 ? -x : x; }
 
 // Saturates at e^(+-800), which is outside the range of double.
 constexpr Real expm1(Real x);
 constexpr Real exp(Real x) {
-  const Real clamped = x > 800 ? 800 : (x < -800 ? -800 : x);
+  const Real clamped = x < 800 ? (x < -800 ? -800 : x) : 800;
+  if (!(x <= infinity)) return not_a_number;
   const int k = static_cast<int>(clamped / ln2);
   Real power = 1;
   Real base = k < 0 ? 0.5L : 2.0L;
@@ -43,6 +47,8 @@ constexpr Real log_ratio(Real s) {
 }
 
 constexpr Real log(Real x) {
+  if (!(x > 0)) return x == 0 ? -infinity : not_a_number;
+  if (x == infinity) return infinity;
   int k = 0;
   for (; x > 0x1p32L; k += 32) x *= 0x1p-32L;
   for (; x < 0x1p-32L; k -= 32) x *= 0x1p32L;
@@ -52,7 +58,11 @@ constexpr Real log(Real x) {
 }
 
 constexpr Real log1p(Real x) { return abs(x) < 0.25L ? log_ratio(x / (2 + x)) : log(1 + x); }
-constexpr Real pow(Real x, Real p) { return x == 0 ? 0 : exp(p * log(x)); }
+constexpr Real pow(Real x, Real p) {
+  if (p == 0) return 1;
+  if (x == 0 || x == infinity) return (x == 0) == (p > 0) ? 0 : infinity;
+  return x > 0 ? exp(p * log(x)) : not_a_number;
+}
 constexpr Real sqrt(Real x) { return pow(x, 0.5L); }
 constexpr Real sinh(Real x) { return (expm1(x) - expm1(-x)) / 2; }
 constexpr Real cosh(Real x) { return (exp(x) + exp(-x)) / 2; }

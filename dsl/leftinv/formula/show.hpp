@@ -36,6 +36,7 @@ std::string derivative_text(const symbolic::IsExpression auto& formula) {
 std::string inverse_text(const symbolic::IsExpression auto& formula, const Interval& x = {}) {
   const FormulaFacts facts = facts_of(formula, x);
   const std::string part = facts.offending_part.chars;
+  if (facts.flaw != detail::Flaw::none) return "none: the formula is malformed at " + part;
   if (!facts.defined) return "none: " + part + " may be undefined on " + to_string(x);
   if (facts.injective != Verdict::proved) {
     return "none: " + part + " is not proved strictly monotone on " + to_string(x);
@@ -54,7 +55,7 @@ namespace detail {
 template <symbolic::IsExpression Formula>
 std::string signature_of(const Formula& formula) {
   std::string text = to_string(formula);
-  const Symbols symbols = symbols_of<Formula>();
+  const Symbols symbols = symbols_of(formula);
   for (int i = 1; i < symbols.count; ++i) {
     const Symbol& symbol = symbols.symbol[i];
     text += symbol.source == Source::trained ? "; parameter " : "; conditioned ";

@@ -3,6 +3,7 @@
 // exact, so a tape denotes the same real function as the code that it recorded.
 #pragma once
 
+#include <limits>
 #include <type_traits>
 
 #include "leftinv/formula/interval.hpp"
@@ -94,6 +95,7 @@ class Tape {
         if (equals(b, 1)) return a;
         if (nodes_[b].op != Op::exp) return none;
         return apply(Op::multiply, a, apply(Op::exp, apply(Op::negate, nodes_[b].operand[0])));
+      case Op::amend: return a == b ? a : none;
       case Op::pow: return equals(b, 1) ? a : none;
       case Op::select: return c == d ? c : none;
       default: return none;
@@ -186,3 +188,20 @@ constexpr detail::Scalar if_less(const Operands&... operands) {
 }
 
 }  // namespace leftinv::symbolic
+
+namespace leftinv::detail {
+
+inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+constexpr Scalar at_least(const Scalar& a, const auto& bound) {
+  return if_less(a, bound, bound, a);
+}
+constexpr Scalar at_most(const Scalar& a, const auto& bound) { return if_less(bound, a, bound, a); }
+
+// One of two constants, by the type that the program runs in: only float rounds 1 + 2^-30 to 1.
+constexpr Scalar by_precision(const Scalar& any, double in_float, double in_double) {
+  return if_less(any.constant(1), 1 + 0x1p-30, in_double, in_float);
+}
+constexpr Scalar epsilon_of(const Scalar& any) { return by_precision(any, 0x1p-23, 0x1p-52); }
+
+}  // namespace leftinv::detail

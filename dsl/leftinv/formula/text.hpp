@@ -37,9 +37,13 @@ struct Note {
   }
 };
 
-// Appends a finite number with up to six significant digits.
+// Appends a number with up to six significant digits.
 constexpr void append_number(Note& note, double number) {
   if (number < 0) note += "-";
+  if (!intervals::is_finite(number)) {
+    note += number < 0 || number > 0 ? "inf" : "nan";
+    return;
+  }
   long double size = number < 0 ? -number : number;
   int exponent = 0;
   if (size != 0 && (size < 1e-3L || size >= 1e6L)) {

@@ -19,6 +19,16 @@ namespace detail {
 template <auto formula>
 inline constexpr FormulaFacts facts_on_line = facts_of(formula);
 
+constexpr Violation violation_of(Flaw flaw, const char* part) {
+  switch (flaw) {
+    case Flaw::constant: return {Rule::formula_needs_finite_constants, part};
+    case Flaw::range: return {Rule::symbol_needs_a_non_empty_range, part};
+    case Flaw::two_meanings: return Violation{Rule::symbol_must_have_one_meaning};
+    case Flaw::size: return {Rule::formula_is_too_large, part};
+    default: return {};
+  }
+}
+
 template <class Function>
 constexpr bool is_zero() {
   const Node& result = routine_of<Function>.nodes[routine_of<Function>.results[0]];
@@ -39,11 +49,9 @@ struct Law {
   static std::string name() { return detail::spelled("Law", detail::signature_of(Formula)); }
 
   static constexpr Description describe(const Space& input) {
-    if (!detail::symbols_in<Formula>.consistent) {
-      return refusal(Violation{Rule::symbol_must_have_one_meaning});
-    }
     const FormulaFacts facts = facts_on(input.domain);
     const char* const part = facts.offending_part.chars;
+    if (facts.flaw != detail::Flaw::none) return refusal(detail::violation_of(facts.flaw, part));
     if (!facts.defined) return refusal({Rule::formula_must_be_defined_on_its_input, part});
     Description description{.output = input.with_domain(facts.range),
                             .injective = {facts.injective, why_injective(facts)},
@@ -71,7 +79,7 @@ struct Law {
     if constexpr (facts.closed_form) {
       in[0] = op.template apply<detail::FormulaInverse<Formula, Domain>>(in)[0];
     } else {
-      in[0] = op.template solve<detail::FormulaEquation<Formula, Domain, facts.increasing>>(in);
+      in[0] = op.template solve<detail::FormulaEquation<Formula, Domain>>(in);
     }
     add_log_slope<Domain>(op, in);
     return in[0];

@@ -6,6 +6,7 @@
 
 #include <string>
 
+#include "leftinv/formula/solver.hpp"
 #include "leftinv/formula/tape.hpp"
 #include "leftinv/language/layer.hpp"
 #include "leftinv/layers/law_inputs.hpp"
@@ -44,7 +45,7 @@ struct SigmoidalMap {
     Scalar rate = on;              // sum w a sigmoid(u) sigmoid(-u)
     Scalar weights = on;
     for (int j = 0; j < Units; ++j) {
-      const Scalar tail = exp(nearest - abs(u[j]));
+      const Scalar tail = exp(if_less(nearest, Interval::infinity, nearest - abs(u[j]), 0));
       const Scalar divisor = 1 + tail * scale;
       const Scalar weight = w[j] / divisor;
       on = on + weight * if_less(u[j], 0, tail * scale_of_on, 1);
@@ -63,8 +64,7 @@ template <int Units>
 struct SigmoidalEquation {
   static constexpr int inputs = SigmoidalMap<Units>::inputs;
   static constexpr int outputs = 1;
-  static constexpr Interval domain{};
-  static constexpr bool increasing = true;
+  static constexpr Course course{.may_overflow = false};
 
   static constexpr void trace(const Scalar* in, Scalar* out) {
     Table<Scalar, 2> both;

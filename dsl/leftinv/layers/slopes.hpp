@@ -20,6 +20,7 @@ template <class Formula>
 constexpr Interval stretch_of(const Formula& formula, const Interval& x = {}) {
   Tape tape;
   const Study study(tape, formula);
+  if (study.is_flawed() || !x.is_proper()) return Interval::closed(0, Interval::infinity);
   const Scalar slope = study.slopes.of(study.y);
   const Ranges ranges = study.ranges_on(x);
   if (first_undefined(study.y, ranges) <= study.y.index) {

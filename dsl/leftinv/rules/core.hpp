@@ -21,6 +21,9 @@
   X(permutation_needs_each_index_once, nothing)             \
   X(formula_must_be_defined_on_its_input, text)             \
   X(formula_must_be_strictly_monotone, text)                \
+  X(formula_needs_finite_constants, text)                   \
+  X(formula_is_too_large, text)                             \
+  X(symbol_needs_a_non_empty_range, text)                   \
   X(symbol_must_have_one_meaning, nothing)                  \
   X(conditioned_symbol_needs_a_coupling, nothing)           \
   X(rank_must_not_exceed_channels_times_modes, m_n)         \

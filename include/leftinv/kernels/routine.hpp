@@ -5,33 +5,11 @@
 #include <utility>
 
 #include "leftinv/formula/lowering.hpp"
-#include "leftinv/kernels/exponential.hpp"
+#include "leftinv/kernels/elementary.hpp"
 #include "leftinv/kernels/simd.hpp"
 #include "leftinv/kernels/sine.hpp"
 
 namespace leftinv::detail {
-
-// Long functions are called and not inlined, which costs little and saves much compile time.
-template <Op op, class V>
-[[gnu::noinline, gnu::flatten]] V long_function(V a) {
-  // xsimd's erf gives NaN for huge arguments. Beyond 8 it is 1 to the last bit.
-  if constexpr (op == Op::erf)
-    a = xsimd::select(a > V(8), V(8), xsimd::select(a < V(-8), V(-8), a));
-#define LEFTINV_CASE(name) \
-  if constexpr (op == Op::name) return xsimd::name(a);
-  LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
-#undef LEFTINV_CASE
-}
-
-// A lane's result does not depend on its neighbours.
-template <class V>
-V exponential(const V& a) {
-  const auto is_moderate = xsimd::abs(a) < V(widest_short_exp);
-  const V moderate = short_exp(a);
-  if (xsimd::all(is_moderate)) [[likely]]
-    return moderate;
-  return xsimd::select(is_moderate, moderate, long_function<Op::exp>(a));
-}
 
 template <Op op, class V>
 [[gnu::always_inline]] inline V operate(V& a, [[maybe_unused]] V& b, [[maybe_unused]] V& c,
@@ -51,7 +29,7 @@ template <Op op, class V>
   else if constexpr (op == Op::divide)
     return a / b;
   else if constexpr (op == Op::pow)
-    return xsimd::pow(a, b);
+    return power(a, b);
   else if constexpr (op == Op::select)
     return xsimd::select(a < b, c, d);
   else if constexpr (op == Op::exp && std::is_same_v<V, Vector<float>>)

@@ -5,8 +5,10 @@
 
 namespace leftinv::detail {
 
+inline constexpr float widest_sine_wave = 6000;
+
 [[gnu::always_inline]] inline bool suits_sine_wave(const Vector<float>& x) {
-  return xsimd::all(xsimd::abs(x) < Vector<float>(6000.0F));
+  return xsimd::all(xsimd::abs(x) < Vector<float>(widest_sine_wave));
 }
 
 // With q = 2k for the sine and 2k - 1 for the cosine, the value is (-1)^k sin(x - q pi / 2). The

@@ -1,16 +1,30 @@
-// The x with F(x, parameters) = y for a strictly monotone F, entry by entry, or NaN where Newton's
-// method does not settle. Gradients come from the implicit function theorem.
+// The x with F(x, parameters) = y for a strictly monotone F, entry by entry, or NaN where there is
+// none. Gradients come from the implicit function theorem.
 #pragma once
 
+#include <algorithm>
 #include <array>
-#include <limits>
 #include <string>
 #include <vector>
 
-#include "leftinv/formula/newton.hpp"
+#include "leftinv/formula/solver.hpp"
 #include "leftinv/primitives/map.hpp"
 
 namespace leftinv::detail::primitives {
+
+// Each of the three stages has evaluate(inputs, outputs). A lane that has finished stays as it is.
+template <int Inputs, class V>
+[[gnu::always_inline]] inline V solve_lanes(const V* in, const auto& start, const auto& step,
+                                            const auto& finish) {
+  Table<V, Inputs + Search::size> all;
+  std::copy_n(in, Inputs, all);
+  V* const state = all + Inputs;
+  start.evaluate(in, state);
+  while (xsimd::any(state[Search::outcome] == V(Search::running))) step.evaluate(all, state);
+  V x;
+  finish.evaluate(all, &x);
+  return x;
+}
 
 template <class Equation>
 struct Root {
@@ -19,19 +33,9 @@ struct Root {
 
   template <class V>
   static void evaluate(const V* in, V* out) {
-    using T = typename V::value_type;
-    using Limits = std::numeric_limits<T>;
-    Table<V, inputs + newton_state> all;
-    std::copy_n(in, inputs, all);
-    V* const state = all + inputs;
-    KernelOf<NewtonStart<Equation>>::evaluate(in, state);
-    state[1] = V(-Limits::infinity());
-    state[2] = state[3] = V(Limits::infinity());
-    state[4] = V(T{0});
-    for (int turn = 0; turn < newton_limit && xsimd::any(state[4] == V(T{0})); ++turn) {
-      KernelOf<NewtonStep<Equation, Limits>>::evaluate(all, state);
-    }
-    *out = xsimd::select(state[4] == V(T{0}), V(Limits::quiet_NaN()), state[0]);
+    *out =
+        solve_lanes<inputs>(in, KernelOf<SearchStart<Equation>>{}, KernelOf<SearchStep<Equation>>{},
+                            KernelOf<SearchFinish<Equation>>{});
   }
 
   template <class T>
@@ -50,17 +54,16 @@ struct Root {
 
   template <class Writer>
   static void emit(const Call& call, Writer& c) {
-    using Step = NewtonStep<Equation, std::numeric_limits<typename Writer::Real>>;
     c.elementwise(call, [&](std::vector<std::string> in) {
-      const std::string start = c.template routine<NewtonStart<Equation>>(in)[0];
-      c.line(c.real(), " root = ", start,
-             ", low = -INFINITY, high = INFINITY, last = INFINITY, settled = 0;");
-      c.open("for (int turn = 0; turn < ", newton_limit, " && settled == 0; ++turn)");
-      for (const char* name : {"root", "low", "high", "last", "settled"}) in.emplace_back(name);
-      const std::vector<std::string> next = c.template routine<Step>(in);
-      for (int i = 0; i < newton_state; ++i) c.line(in[inputs + i], " = ", next[i], ";");
+      for (const std::string& start : c.template routine<SearchStart<Equation>>(in)) {
+        in.push_back(c.new_name());
+        c.line(c.real(), " ", in.back(), " = ", start, ";");
+      }
+      c.open("while (", in[inputs + Search::outcome], " == ", c.number(Search::running), ")");
+      const std::vector<std::string> next = c.template routine<SearchStep<Equation>>(in);
+      for (int i = 0; i < Search::size; ++i) c.line(in[inputs + i], " = ", next[i], ";");
       c.close();
-      return std::vector<std::string>{"settled == 0 ? NAN : root"};
+      return c.template routine<SearchFinish<Equation>>(in);
     });
   }
 };

@@ -110,11 +110,9 @@ TEST_CASE("inverses are accurate in the tails") {
                           {0.5 + 0x1p-20, 3.81469726562962593e-6},
                           {1 - 0x1p-23, 15.9423850336694455}});
   check_inverse<Tanh>({{1 - 0x1p-23, 8.31776613691702044}});
-  check_inverse<Elementwise<erf(x)>>(
-      {{0x1p-60, 7.68679326312823539e-19}, {0.5, 0.476936276204469873}});
-  // Newton's method is as good as the values of erf, whose slope is 1e-6 here.
-  const Model<Injective<On<Vec<1>>, Elementwise<erf(x)>>, double> flat;
-  CHECK(std::abs(flat.inverse(Point<double, 1>{1 - 0x1p-23})[0] - 3.74392116277679962) < 1e-9);
+  check_inverse<Elementwise<erf(x)>>({{0x1p-60, 7.68679326312823539e-19},
+                                      {0.5, 0.476936276204469873},
+                                      {1 - 0x1p-23, 3.74392116277679962}});
   check_inverse<Elementwise<sinh(x)>>({{-0x1p100, -70.0078652365544763}});
   check_inverse<Elementwise<x + 0.5 * tanh(x)>>(
       {{0x1p-60, 5.78241158658935698e-19}, {1, 0.698342635718571728}, {-1000, -999.5}});

@@ -1,0 +1,299 @@
+// The solver of F(x, parameters) = y, where F is strictly monotone in x. From a start near 0 it
+// moves outwards until F - y changes sign, and then narrows that bracket, by Newton's steps while
+// they shrink. Its three stages are scalar functions, so the vector kernel and the emitted C share
+// them.
+//
+// An equation is a scalar function with one output and with
+//   static constexpr Course course;
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+
+#include "leftinv/formula/calculus.hpp"
+#include "leftinv/formula/interval.hpp"
+#include "leftinv/formula/tape.hpp"
+
+namespace leftinv::detail {
+
+// What is proved of F. The default is an increasing bijection of the line.
+struct Course {
+  struct End {
+    double x;
+    bool open;  // or so near a pole that it must not be tried
+    bool has_limit;
+    double limit;  // of F at x, for all parameters
+  };
+  End low{-Interval::infinity, true, true, -Interval::infinity};
+  End high{Interval::infinity, true, true, Interval::infinity};
+  bool increasing = true;
+  bool may_overflow = true;  // in a part of F, so that its computed values jump
+};
+
+// A y that is this many roundings beyond the value at an end of the domain belongs to that end.
+inline constexpr double roundings_at_an_end = 8;
+
+// The state of a search. The excess is F - y, or y - F if F falls. An excess of 0 at an end of the
+// bracket means that nothing is known there: it is the domain's end, or F was NaN.
+struct Search {
+  enum Slot : std::uint8_t {
+    x,
+    low,
+    high,
+    low_excess,
+    high_excess,
+    last_move,
+    turn,
+    outcome,
+    size
+  };
+
+  static constexpr int running = 0;
+  static constexpr int crossed = 1;  // F - y is zero at x, or changes sign next to it
+  static constexpr int stalled = 2;  // x is as far as the search can go
+  static constexpr int at_limit = 3;
+  static constexpr int failed = 4;
+
+  // After Newton's turns, a double takes at most 140 to be bracketed and twice 70 to be bisected.
+  static constexpr int newton_turns = 24;
+  static constexpr int most_turns = 320;
+
+  static constexpr Scalar least(const Scalar& any) {
+    return by_precision(any, std::numeric_limits<float>::min(), std::numeric_limits<double>::min());
+  }
+
+  // The end as a finite number.
+  static constexpr Scalar bound(const Scalar& any, const Course::End& end) {
+    const auto within = [&](double most) {
+      return end.x < -most ? -most : (end.x > most ? most : end.x);
+    };
+    return by_precision(any, within(std::numeric_limits<float>::max()),
+                        within(std::numeric_limits<double>::max()));
+  }
+
+  // The first x is kept this far from the ends.
+  static constexpr double margin(const Course& course, const Course::End& end) {
+    if (!intervals::is_finite(end.x)) return 0;
+    const double half = course.high.x / 2 - course.low.x / 2;
+    const auto wanted = static_cast<double>(1 + real::abs(end.x) / 1024);
+    return wanted < half ? wanted : half;
+  }
+
+  // F at the state's x. `in` holds y, the parameters and the state.
+  template <class Equation>
+  static constexpr Scalar value_of(const Scalar* in) {
+    Table<Scalar, Equation::inputs> arguments;
+    for (int i = 0; i < Equation::inputs; ++i) arguments[i] = in[i == 0 ? Equation::inputs + x : i];
+    Scalar value;
+    Equation::trace(arguments, &value);
+    return value;
+  }
+};
+
+// (y, parameters) -> state. A y at or beyond a known limit needs no search.
+template <class Equation>
+struct SearchStart {
+  static constexpr int inputs = Equation::inputs;
+  static constexpr int outputs = Search::size;
+
+  static constexpr void trace(const Scalar* in, Scalar* out) {
+    const Course& course = Equation::course;
+    const Scalar y = in[0];
+    for (int i = 0; i < outputs; ++i) out[i] = y.constant(0);
+    out[Search::low] = Search::bound(y, course.low);
+    out[Search::high] = Search::bound(y, course.high);
+
+    Scalar x = at_most(at_least(course.increasing ? y : -y, -4), 4);
+    x = at_least(x, out[Search::low] + Search::margin(course, course.low));
+    x = at_most(x, out[Search::high] - Search::margin(course, course.high));
+    Scalar outcome = if_less(abs(y), Interval::infinity, Search::running, Search::failed);
+    for (const bool is_low : {true, false}) {
+      const Course::End& end = is_low ? course.low : course.high;
+      if (!end.has_limit) continue;
+      const Scalar limit = y.constant(end.limit);
+      const Scalar inner = is_low == course.increasing ? limit : y;
+      const Scalar outer = is_low == course.increasing ? y : limit;
+      // Past a finite end the search decides, as it allows for rounding.
+      const Scalar past = intervals::is_finite(end.x) ? outcome : y.constant(Search::failed);
+      outcome = if_less(inner, outer, outcome, if_less(outer, inner, past, Search::at_limit));
+      x = if_less(inner, outer, x, if_less(outer, inner, x, end.x));
+    }
+    out[Search::x] = x;
+    out[Search::outcome] = if_less(-1, abs(y), outcome, Search::failed);
+  }
+};
+
+// (y, parameters, state) -> state
+template <class Equation>
+struct SearchStep {
+  static constexpr int inputs = Equation::inputs + Search::size;
+  static constexpr int outputs = Search::size;
+
+  static constexpr void trace(const Scalar* in, Scalar* out) {
+    const Course& course = Equation::course;
+    const Scalar* state = in + Equation::inputs;
+    const Scalar x = state[Search::x];
+    const Scalar value = Search::value_of<Equation>(in);
+    const Scalar slope = derivative(value, x);
+    const Scalar excess = course.increasing ? value - in[0] : in[0] - value;
+
+    // Where F is NaN, the search turns back towards a known value, or else towards 0.
+    const Scalar is_number = if_less(-1, abs(excess), 1, 0);
+    const Scalar known = if_less(0, is_number, excess, 0);
+    const Scalar back = if_less(0, state[Search::high_excess], -1, if_less(0, x, 1, -1));
+    const Scalar side =
+        if_less(0, is_number, excess, if_less(state[Search::low_excess], 0, 1, back));
+    const auto onwards = [&](const auto& up, const auto& down) {
+      return if_less(side, 0, up, down);
+    };
+    const Scalar low = onwards(x, state[Search::low]);
+    const Scalar high = onwards(state[Search::high], x);
+    const Scalar low_excess = onwards(known, state[Search::low_excess]);
+    const Scalar high_excess = onwards(state[Search::high_excess], known);
+    const Scalar direction = onwards(1, -1);
+    const Scalar excess_ahead = onwards(high_excess, -low_excess);
+
+    // Newton's step is at least three roundings, so that it crosses a root that it has reached.
+    const Scalar rounding = epsilon_of(x) * abs(x) + Search::least(x);
+    const Scalar step = at_least(abs(excess / slope), 3 * rounding);
+    const Scalar last = direction * state[Search::last_move];
+    const Scalar reach = 4 + abs(x) * at_most(2 + abs(x), 256);
+    const Scalar leap = if_less(0, excess_ahead, Interval::infinity, reach);
+    // If the steps do not shrink, those in one direction are doubled, and a reversal bisects.
+    const Scalar doubled = if_less(2 + 0.25 * abs(x), last, leap, at_least(step, 2 * last));
+    const Scalar wanted = if_less(step, 0.45 * abs(last), step, if_less(last, 0, leap, doubled));
+    const Scalar length = if_less(state[Search::turn], Search::newton_turns, wanted, leap);
+    const Scalar proposal = x + direction * if_less(length, leap, length, leap);
+
+    const Scalar middle = split(low, high);
+    const Scalar upwards = towards(course, course.high, x, high, middle);
+    const Scalar downwards = towards(course, course.low, x, low, middle);
+    const Scalar fallback = if_less(0, excess_ahead, middle, onwards(upwards, downwards));
+    const Scalar next =
+        if_less(low, proposal, if_less(proposal, high, proposal, fallback), fallback);
+
+    // A sign change is located once it is four roundings wide, in x or in y.
+    const Scalar y_rounding = epsilon_of(x) * abs(in[0]);
+    const Scalar close_in_y = if_less(high_excess - low_excess, 4 * y_rounding, 1, 0);
+    const Scalar narrow = if_less(high - low, 4 * rounding, 1, close_in_y);
+    const Scalar located = if_less(low_excess, 0, if_less(0, high_excess, narrow, 0), 0);
+    const Scalar is_root = if_less(0, abs(known), 0, is_number);
+    const Scalar in_time =
+        if_less(state[Search::turn], Search::most_turns, Search::running, Search::failed);
+    const Scalar moving = if_less(0, abs(next - x), in_time, Search::stalled);
+    const Scalar outcome = if_less(0, is_root + located, Search::crossed, moving);
+    const Scalar nearer = if_less(-low_excess, high_excess, low, high);
+    const Scalar best = if_less(low_excess, 0, if_less(0, high_excess, nearer, low), high);
+
+    out[Search::x] =
+        if_less(0, state[Search::outcome] + is_root, x, if_less(0, outcome, best, next));
+    out[Search::low] = low;
+    out[Search::high] = high;
+    out[Search::low_excess] = low_excess;
+    out[Search::high_excess] = high_excess;
+    out[Search::last_move] = next - x;
+    out[Search::turn] = state[Search::turn] + 1;
+    out[Search::outcome] = if_less(0, state[Search::outcome], state[Search::outcome], outcome);
+  }
+
+ private:
+  // The middle of a narrow bracket. A wide one is halved in the exponent, or cut at zero.
+  static constexpr Scalar split(const Scalar& low, const Scalar& high) {
+    const Scalar a = abs(low) + Search::least(low);
+    const Scalar b = abs(high) + Search::least(low);
+    const Scalar root_a = sqrt(a);
+    const Scalar geometric = root_a * sqrt(b);
+    const Scalar middle = low + 0.5 * (high - low);
+    const Scalar right = if_less(4 * a, b, geometric, middle);
+    const Scalar left = if_less(4 * b, a, -geometric, middle);
+    return if_less(low, 0, if_less(0, high, 0, left), right);
+  }
+
+  // The next x on the way to an end of the bracket where nothing is known, or x if there is none.
+  // An open end of the domain may be a pole, so it is approached by degrees, and never tried.
+  static constexpr Scalar towards(const Course& course, const Course::End& end, const Scalar& x,
+                                  const Scalar& ahead, const Scalar& middle) {
+    const Scalar bound = Search::bound(x, end);
+    const auto short_of_it = [&](const Scalar& next) {
+      return if_less(0, abs(ahead - next), next, x);
+    };
+    Scalar next = bound;
+    if (end.open && intervals::is_finite(end.x)) {
+      const Scalar gap = abs(x - bound);
+      const Scalar quickly = at_most(at_least(gap / Search::margin(course, end), 1.0 / 256), 0.25);
+      const Scalar slowly = at_most(1024 * epsilon_of(x) * abs(bound) / gap, 0.5);
+      next = short_of_it(bound + (x - bound) * at_least(quickly, slowly));
+    }
+    return if_less(0, abs(ahead - bound), short_of_it(middle), next);
+  }
+};
+
+// (y, parameters, state) -> x, or NaN
+template <class Equation>
+struct SearchFinish {
+  static constexpr int inputs = Equation::inputs + Search::size;
+  static constexpr int outputs = 1;
+
+  static constexpr void trace(const Scalar* in, Scalar* out) {
+    const Course& course = Equation::course;
+    const Scalar* state = in + Equation::inputs;
+    const Scalar x = state[Search::x];
+    const Scalar outcome = state[Search::outcome];
+    const Scalar rise = state[Search::high_excess] - state[Search::low_excess];
+    const Scalar width = state[Search::high] - state[Search::low];
+    const Scalar secant = state[Search::low] - width * (state[Search::low_excess] / rise);
+    const Scalar root =
+        if_less(0, state[Search::high_excess], if_less(rise, Interval::infinity, secant, x), x);
+    const Scalar epsilon = epsilon_of(x);
+    Scalar crossed = root;
+    Scalar stalled = x.constant(not_a_number);
+    // If F diverges at the end where the search stalled, the root lies between them.
+    for (const Course::End& end : {course.low, course.high}) {
+      if (!end.has_limit || intervals::is_finite(end.limit)) continue;
+      const Scalar bound = Search::bound(x, end);
+      const Scalar near = 4 * epsilon * abs(bound) + Search::least(x);
+      stalled = if_less(abs(x - bound), near, end.x, stalled);
+    }
+    if (course.may_overflow) {
+      const int first_part = x.tape->size();
+      const Scalar value = Search::value_of<Equation>(in);
+      const Scalar residual = abs(value - in[0]);
+      const Scalar rounding = epsilon * rounding_of(value) + Search::least(x);
+      // Where a part of F overflows, F may jump past y. Then only a small residual shows a root.
+      const Scalar largest = Search::bound(x, Course{}.high);
+      Scalar size = rise;
+      for (int index = first_part; index <= value.index; ++index) {
+        const Scalar part(*x.tape, index);
+        if (arity(part.op()) > 0) size = at_least(size, abs(part));
+      }
+      const Scalar by_rounding = if_less(residual, 1024 * rounding, root, not_a_number);
+      crossed = if_less(size, 0.5 * largest, root, by_rounding);
+      const Scalar at_an_end = if_less(residual, roundings_at_an_end * rounding, x, stalled);
+      stalled = if_less(abs(x), largest, at_an_end, stalled);
+    }
+    const Scalar unsearched = if_less(outcome, Search::failed, x, not_a_number);
+    out[0] = if_less(outcome, Search::stalled, crossed,
+                     if_less(outcome, Search::at_limit, stalled, unsearched));
+  }
+};
+
+// (x, parameters, cotangent of x) -> cotangents of (y, parameters), by the implicit function
+// theorem: dx = (dy - F_p dp) / F_x.
+template <class Equation>
+struct ImplicitAdjoint {
+  static constexpr int inputs = Equation::inputs + 1;
+  static constexpr int outputs = Equation::inputs;
+
+  static constexpr void trace(const Scalar* in, Scalar* out) {
+    Scalar value;
+    Equation::trace(in, &value);
+    NodeSums partials;
+    partials.add(value, value.constant(1));
+    pull_back(*value.tape, value.index + 1, partials);
+    out[0] = in[Equation::inputs] / partials.of(in[0]);
+    for (int i = 1; i < outputs; ++i) out[i] = -(out[0] * partials.of(in[i]));
+  }
+};
+
+}  // namespace leftinv::detail
