@@ -69,5 +69,6 @@ struct Bad : Bijective<On<Vec<1>>, Elementwise<x + Interval::infinity>> {};
 #elif CASE == 18
 // expect 18: formula_needs_finite_constants<layer<0>
 // expect 18: "nan"
-struct Bad : Bijective<Coupling<2, Law<pow(x, std::numeric_limits<double>::quiet_NaN())>>> {};
+constexpr double nan_power = std::numeric_limits<double>::quiet_NaN();
+struct Bad : Bijective<Coupling<2, Law<pow(x, nan_power) + symbols::conditioned<"t">>>> {};
 #endif
