@@ -19,7 +19,7 @@ namespace detail {
 template <auto formula>
 inline constexpr FormulaFacts facts_on_line = facts_of(formula);
 
-constexpr Violation violation_of(Flaw flaw, const char* part) {
+constexpr Violation rule_against(Flaw flaw, const char* part) {
   switch (flaw) {
     case Flaw::constant: return {Rule::formula_needs_finite_constants, part};
     case Flaw::range: return {Rule::symbol_needs_a_non_empty_range, part};
@@ -51,7 +51,7 @@ struct Law {
   static constexpr Description describe(const Space& input) {
     const FormulaFacts facts = facts_on(input.domain);
     const char* const part = facts.offending_part.chars;
-    if (facts.flaw != detail::Flaw::none) return refusal(detail::violation_of(facts.flaw, part));
+    if (facts.flaw != detail::Flaw::none) return refusal(detail::rule_against(facts.flaw, part));
     if (!facts.defined) return refusal({Rule::formula_must_be_defined_on_its_input, part});
     Description description{.output = input.with_domain(facts.range),
                             .injective = {facts.injective, why_injective(facts)},

@@ -124,7 +124,7 @@ struct Integrand
   }
 
   static constexpr Violation first_broken_rule(const Space& input) {
-    if (all.flaw != detail::Flaw::none) return detail::violation_of(all.flaw, all.flawed.chars);
+    if (all.flaw != detail::Flaw::none) return detail::rule_against(all.flaw, all.flawed.chars);
     if (all.count_of(detail::Source::conditioned) > 0) {
       return Violation{Rule::conditioned_symbol_needs_a_coupling};
     }
