@@ -13,6 +13,8 @@ TABLES = [
     "a,b\n1,2.5\n-3e2,4\n",
     '\ufeffSurvey\r\n\r\n"a ""x""";b\r\n1.234,5;2\r\n3,25;4\r\n',
     "sep=,\n# note\n,a,b\n0,NA,1\nTotal,2,3\n",
+    '# run 7\n"a" "b"\n"1" 170 1.5D+03\n"2" 172 4\n',
+    "'=a,note\n1,wet\n2,\n3,Max\n",
     '1\t"1,000.5"\t\n2\t+3\t\n',
 ]
 

@@ -71,6 +71,7 @@ inline CsvContents survey(const CsvLayout& layout) {
     for (std::size_t i = 0; i < filled; ++i) contents.columns[i].note(row.cells[i].text);
     ++contents.rows;
   });
+  if (contents.rows == 0) fail(layout.file, ": expected rows of numbers, found only comments");
   if (shortest && shortest->cells.size() < width) refuse_width(layout, width, *shortest);
   contents.columns.resize(width);
   return contents;
@@ -79,7 +80,11 @@ inline CsvContents survey(const CsvLayout& layout) {
 inline std::vector<std::string> column_names(const CsvLayout& layout, std::size_t width) {
   std::vector<std::string> names(width);
   for (std::size_t column = 0; column < width; ++column) {
-    if (layout.has_header) names[column] = name_in(layout.top.cells[column]);
+    Cell cell = layout.has_header ? layout.top.cells[column] : Cell{};
+    // numpy.savetxt puts "# " before the header.
+    if (column == 0 && !cell.quoted && remove_any_prefix(cell.text, {"# "}))
+      cell.text = trimmed(cell.text);
+    names[column] = name_in(cell);
     if (names[column].empty()) names[column] = default_column_name(column);
   }
   return names;

@@ -78,7 +78,8 @@ inline bool is_number(std::string_view text) {
 inline bool is_missing(std::string_view text) {
   constexpr std::array<std::string_view, 11> marks{"",     "NA",   "N/A", "n/a", "#N/A", "null",
                                                    "NULL", "None", "?",   "-",   "."};
-  const bool formula_error = text.starts_with('#') && text.ends_with('!');  // as in #DIV/0!
+  const bool formula_error = text == "#NAME?" || (text.starts_with('#') && text.ends_with('!') &&
+                                                  text.find(' ') == text.npos);  // #DIV/0!
   return formula_error || std::ranges::find(marks, text) != marks.end();
 }
 

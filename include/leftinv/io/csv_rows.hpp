@@ -33,7 +33,7 @@ struct Cell {
 struct CsvRow {
   std::size_t line = 0;  // where it begins in the file, counted from 1
   std::vector<Cell> cells;
-  bool after_hash = false;  // it began with the # of a comment, which its cells are without
+  bool after_hash = false;  // it begins like a comment; between blanks the # is no cell
 
   // The number of cells up to the last that holds something.
   [[nodiscard]] std::size_t width() const {
@@ -117,7 +117,7 @@ class RowSplitter {
     const std::size_t end = cell_end(at_);
     const std::string_view first = text_.substr(at_, end - at_);
     if (is_missing(first)) return false;
-    if (delimiter_ != blanks && !first.starts_with("# ") && !is_line_end(end)) return false;
+    if (delimiter_ != blanks) return first.starts_with("# ") || is_line_end(end);
     ++at_;
     pass_blanks();
     return true;
@@ -168,7 +168,8 @@ class RowSplitter {
 
 // Unless blanks separate the cells, a full row may just have a label such as "# 5".
 inline bool is_comment(const CsvRow& row, std::size_t width, char delimiter) {
-  return row.after_hash && (delimiter == blanks || width == 1 || row.cells.size() != width);
+  if (!row.after_hash || delimiter == blanks) return row.after_hash;
+  return row.cells.size() != width || (width == 1 && row.cells[0].text.starts_with("# "));
 }
 
 }  // namespace leftinv::detail

@@ -79,8 +79,8 @@ inline std::size_t count_title_rows(std::span<const CsvRow> rows, std::size_t wi
         count_cells(row, [](std::string_view text) { return !text.empty(); }) == 1;
     if (!has_text && !blank) break;
     const std::string_view start = row.cells[0].text;
-    const bool apart = row.after_hash || start.starts_with('#') || start.starts_with("sep=") ||
-                       next.line > row.line + 1;
+    const bool apart =
+        start.starts_with('#') || start.starts_with("sep=") || next.line > row.line + 1;
     const bool above_header = could_be_header(next) && next.width() >= width;
     if (above_header ? narrow || apart : has_text && narrow && one_cell && titles == i)
       titles = i + 1;

@@ -78,6 +78,15 @@ TEST_CASE("table: numbers with spaces between them are never joined by a guess")
   CHECK_REFUSED(parse("1 2\n#N/A 3\n4 5\n"), "row 2, column 1");
 }
 
+TEST_CASE("table: a comment is not data, and data is not a comment") {
+  CHECK(cleaned("1 2\n# 3 4\n5 6\n") == "x1,x2\n1,2\n5,6\n");
+  CHECK(cleaned("# x\n1\n# 3\n5\n") == "x\n1\n5\n");
+  CHECK(cleaned("nest,eggs\n# 1,2\n# 3,4\n") == "eggs\n2\n4\n");
+  CHECK_REFUSED(parse("a,b\n1,2\n# 3,4\n5,6\n"), "row 3, column 1");
+  CHECK_REFUSED(parse("x\n1\n#NAME?\n5\n"), "row 3, column 1");
+  CHECK_REFUSED(parse("x\n# none yet\n"), "found only comments");
+}
+
 TEST_CASE("table: row labels are left out") {
   for (const std::string text : {
            ",mass,wing\n0,9.5,4.8\n1,18.0,7.3\n",
