@@ -7,7 +7,6 @@
 //   static constexpr Course course;
 #pragma once
 
-#include <cstdint>
 #include <initializer_list>
 #include <limits>
 
@@ -37,18 +36,17 @@ inline constexpr double roundings_at_an_end = 8;
 // The state of a search. The excess is F - y, or y - F if F falls. An excess of 0 at an end of the
 // bracket means that nothing is known there: it is the domain's end, or F was NaN.
 struct Search {
-  enum Slot : std::uint8_t {
-    x,
-    low,
-    high,
-    low_excess,
-    high_excess,
-    last_move,
-    turn,
-    outcome,
-    size
-  };
+  static constexpr int x = 0;
+  static constexpr int low = 1;
+  static constexpr int high = 2;
+  static constexpr int low_excess = 3;
+  static constexpr int high_excess = 4;
+  static constexpr int last_move = 5;
+  static constexpr int turn = 6;
+  static constexpr int outcome = 7;
+  static constexpr int size = 8;
 
+  // The outcomes.
   static constexpr int running = 0;
   static constexpr int crossed = 1;  // F - y is zero at x, or changes sign next to it
   static constexpr int stalled = 2;  // x is as far as the search can go
