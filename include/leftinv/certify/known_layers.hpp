@@ -4,7 +4,6 @@
 
 #include <type_traits>
 
-#include "leftinv/engine/walk.hpp"
 #include "leftinv/language/placement.hpp"
 #include "leftinv/layers/act_norm.hpp"
 #include "leftinv/layers/activations.hpp"
@@ -12,6 +11,7 @@
 #include "leftinv/layers/fixed_relu.hpp"
 #include "leftinv/layers/permute.hpp"
 #include "leftinv/layers/residual.hpp"
+#include "leftinv/model/model.hpp"
 
 namespace leftinv::detail::exact {
 
