@@ -1,6 +1,8 @@
 // The facts of a formula on an interval of x, for all values of its other symbols.
 #pragma once
 
+#include <type_traits>
+
 #include "leftinv/formula/calculus.hpp"
 #include "leftinv/formula/enclosure.hpp"
 #include "leftinv/formula/expression.hpp"
@@ -27,8 +29,7 @@ struct FormulaFacts {
 
 namespace detail {
 
-// A formula on a tape whose input i is symbol i, with the derivative of every node. A flawed
-// formula is not traced, and NaN stands for it.
+// A formula on a tape whose input i is symbol i, with the derivative of every node.
 struct Study {
   Symbols symbols;
   Table<const char*, Symbols::capacity + 1> names{};
@@ -43,7 +44,10 @@ struct Study {
       values[i] = Scalar(tape, tape.input(i));
     }
     names[symbols.count] = "y";
-    y = is_flawed() ? values[0].constant(not_a_number) : formula.trace(symbols, values);
+    // Arithmetic on NaN would end a constant evaluation with a long error.
+    const bool skips =
+        is_flawed() && (std::is_constant_evaluated() || symbols.count == Symbols::capacity);
+    y = skips ? values[0].constant(not_a_number) : formula.trace(symbols, values);
     slopes.add(values[0], y.constant(1));
     if (y.index < formula_capacity) push_forward(tape, y.index + 1, slopes);
     if (tape.size() >= formula_capacity) symbols.report(Flaw::size, "too many operations");

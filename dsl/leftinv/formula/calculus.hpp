@@ -105,20 +105,20 @@ constexpr Scalar derivative(const Scalar& y, const Scalar& x) {
   return tangents.of(y);
 }
 
-// The sum of |v dy/dv| over the nodes v: to first order, their roundings move y by at most this
-// many epsilons. A term that is not finite is left out.
+// To first order, the roundings of all nodes move y by at most this many epsilons. What passes
+// through an infinite slope is left out.
 constexpr Scalar rounding_of(const Scalar& y) {
-  NodeSums partials;
-  partials.add(y, y.constant(1));
-  pull_back(*y.tape, y.index + 1, partials);
-  Scalar sum = y.constant(0);
+  NodeSums errors;
   for (int index = 0; index <= y.index; ++index) {
-    if (!partials.has(index)) continue;
     const Scalar node(*y.tape, index);
-    const Scalar term = abs(node * partials.of(node));
-    sum = sum + if_less(term, Interval::infinity, term, 0);
+    errors.add(node, abs(node));
+    const int varying = node.op() < Op::add && arity(node.op()) == 2 ? 1 : arity(node.op());
+    for (int slot = 0; slot < varying; ++slot) {
+      const Scalar passed = abs(chain_rule(node, slot, errors.of(node.operand(slot))));
+      errors.add(node, if_less(passed, Interval::infinity, passed, 0));
+    }
   }
-  return sum;
+  return errors.of(y);
 }
 
 // ln |y|, taken factor by factor so that it stays finite where y itself would underflow.

@@ -81,6 +81,7 @@ TEST_CASE("a formula, its derivative and its inverse print") {
   CHECK(inverse_text(sinh(a * asinh(x) + b)) == "sinh((asinh(y) - b) / a)");
   CHECK(inverse_text(x + 0.5 * tanh(x)).ends_with("by Newton's method"));
   CHECK(inverse_text(x * x).starts_with("none: x * x"));
+  CHECK(to_string(x + Interval::infinity) == "x + inf");
   CHECK(derivative_text(3 * x + 1) == "3");
 }
 

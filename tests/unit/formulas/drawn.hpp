@@ -4,10 +4,14 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
+#include <cstdlib>
 #include <initializer_list>
+#include <leftinv/emit/emission.hpp>
 #include <leftinv/formula/functions.hpp>
 #include <leftinv/kernels/routine.hpp>
 #include <random>
+#include <string>
 #include <vector>
 
 namespace leftinv::testing {
@@ -142,6 +146,11 @@ class Interpreted {
     for (std::size_t i = 0; i < nodes_.size(); ++i)
       values[i] = value_of(nodes_[i], in, values.data());
     for (const int result : results_) *out++ = values[result];
+  }
+
+  // Writes the routine as C, and returns the text of its first result.
+  std::string emit(detail::CText& c, const std::vector<std::string>& in) const {
+    return detail::c_routine(c, nodes_, results_, in)[0];
   }
 
  private:

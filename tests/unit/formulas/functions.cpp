@@ -2,7 +2,10 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
+#include <cstdlib>
+#include <fstream>
 #include <leftinv/formula/real.hpp>
+#include <leftinv/laws/scratch.hpp>
 #include <limits>
 #include <string>
 #include <vector>
@@ -51,51 +54,98 @@ struct OneCall {
   }
 };
 
-template <class T>
-std::vector<T> values_of(const std::vector<T>& x, Op op, double constant = 0) {
+Interpreted code_of(Op op, double constant) {
   OneCall::op = op;
   OneCall::constant = constant;
-  return in_lanes(x, {}, [code = Interpreted::of<OneCall>()](const auto* in) {
+  return Interpreted::of<OneCall>();
+}
+
+template <class T>
+std::vector<T> values_of(const std::vector<T>& x, Op op, double constant = 0) {
+  return in_lanes(x, {}, [code = code_of(op, constant)](const auto* in) {
     detail::Vector<T> out;
     code.evaluate(in, &out);
     return out;
   });
 }
 
-// `floor` is an absolute error that is allowed besides.
+struct Function {
+  Op op;
+  double constant;
+  Wide roundings;
+  Wide floor;  // an absolute error that is allowed besides
+};
+
 template <class T>
-void check_function(Op op, double constant, Wide roundings, Wide floor) {
+std::vector<Function> functions() {
   using Limits = std::numeric_limits<T>;
-  static const std::vector<T> x = arguments<T>();
-  const std::vector<T> y = values_of(x, op, constant);
+  const Wide least = 4 * Limits::denorm_min();
+  std::vector<Function> all{{Op::leaky_rectify, 0.25, 0, 0}};
+  for (int index = static_cast<int>(Op::negate); index < static_cast<int>(Op::erfc); ++index) {
+    const auto op = static_cast<Op>(index);
+    all.push_back({op, 0, 4, op == Op::softplus_inverse ? Limits::epsilon() : least});
+  }
+  for (const double p : {2.0, 3.0, 0.5, 1.5, 0.25, 7.125, -0.25, 0.0})
+    all.push_back({Op::pow, p, 12, least});
+  // These divide 1 by a power, which overflows where the result is subnormal.
+  for (const double p : {-0.5, -1.0, -2.0, -1.5}) all.push_back({Op::pow, p, 6, Limits::min()});
+  for (const double degree : {2.0, 3.0, 5.0}) all.push_back({Op::root, degree, 4, 0});
+  for (const double bound : {0.25, 3.0}) all.push_back({Op::soft_clip, bound, 4, least});
+  return all;
+}
+
+template <class T>
+bool is_accurate(const Function& f, const std::vector<T>& x, const std::vector<T>& y) {
+  using Limits = std::numeric_limits<T>;
   for (std::size_t i = 0; i < x.size(); ++i) {
     // A power with a fraction is not defined there.
-    if (op == Op::pow && x[i] == -Limits::infinity() && !detail::is_whole(constant)) continue;
-    const Wide exact = exactly(op, x[i], constant);
-    const bool same = y[i] == static_cast<T>(exact) || (std::isnan(y[i]) && std::isnan(exact));
-    if (same || std::abs(y[i] - exact) <= roundings * Limits::epsilon() * std::abs(exact) + floor)
+    if (f.op == Op::pow && x[i] == -Limits::infinity() && !detail::is_whole(f.constant)) continue;
+    const Wide exact = exactly(f.op, x[i], f.constant);
+    if (y[i] == static_cast<T>(exact) || (std::isnan(y[i]) && std::isnan(exact))) continue;
+    if (std::abs(y[i] - exact) <= f.roundings * Limits::epsilon() * std::abs(exact) + f.floor)
       continue;
-    FAIL_CHECK(std::string(detail::name_of(op)), "(", x[i], ", ", constant, ") is ", y[i], ", not ",
-               exact);
-    return;
+    MESSAGE(std::string(detail::name_of(f.op)), "(", x[i], ", ", f.constant, ") is ", y[i],
+            ", not ", exact);
+    return false;
   }
+  return true;
 }
 
 TEST_CASE_TEMPLATE("vector functions are accurate for every argument", T, float, double) {
-  using Limits = std::numeric_limits<T>;
-  for (int index = static_cast<int>(Op::negate); index < static_cast<int>(Op::erfc); ++index) {
-    const auto op = static_cast<Op>(index);
-    check_function<T>(op, 0, 4,
-                      op == Op::softplus_inverse ? Limits::epsilon() : 4 * Limits::denorm_min());
+  const std::vector<T> x = arguments<T>();
+  for (const Function& f : functions<T>()) CHECK(is_accurate(f, x, values_of(x, f.op, f.constant)));
+}
+
+TEST_CASE_TEMPLATE("functions written as C are accurate for every argument", T, float, double) {
+  const std::vector<T> x = arguments<T>();
+  detail::CWriter<T> c;
+  c.line("#include <math.h>\n#include <stdio.h>");
+  c.open("int main(void)");
+  c.line("static ", c.real(), " x[", x.size(), "], y;");
+  c.line("const size_t count = fread(x, sizeof y, ", x.size(), ", stdin);");
+  for (const Function& f : functions<T>()) {
+    c.open("for (size_t i = 0; i < count; ++i)");
+    c.line("y = ", code_of(f.op, f.constant).emit(c, {"x[i]"}), ";");
+    c.line("fwrite(&y, sizeof y, 1, stdout);");
+    c.close();
   }
-  for (const double p : {2.0, 3.0, 0.5, 1.5, 0.25, 7.125, -0.25, 0.0}) {
-    check_function<T>(Op::pow, p, 12, 4 * Limits::denorm_min());
+  c.close();
+
+  const detail::laws::Scratch scratch;
+  const auto bytes = static_cast<std::streamsize>(x.size() * sizeof(T));
+  std::ofstream(scratch.path("main.c")) << c.text();
+  std::ofstream(scratch.path("x")).write(reinterpret_cast<const char*>(x.data()), bytes);
+  const std::string command =
+      "cd '" + scratch.path().string() +
+      "' && " LEFTINV_GCC
+      " -std=c99 -Wall -Wextra -pedantic -Werror main.c -o main -lm && ./main < x > y";
+  REQUIRE(std::system(command.c_str()) == 0);
+  std::ifstream results(scratch.path("y"));
+  std::vector<T> y(x.size());
+  for (const Function& f : functions<T>()) {
+    REQUIRE(results.read(reinterpret_cast<char*>(y.data()), bytes).good());
+    CHECK(is_accurate(f, x, y));
   }
-  // These divide 1 by a power, which overflows where the result is subnormal.
-  for (const double p : {-0.5, -1.0, -2.0, -1.5}) check_function<T>(Op::pow, p, 6, Limits::min());
-  for (const double n : {2.0, 3.0, 5.0}) check_function<T>(Op::root, n, 4, 0);
-  for (const double b : {0.25, 3.0}) check_function<T>(Op::soft_clip, b, 4, Limits::denorm_min());
-  check_function<T>(Op::leaky_rectify, 0.25, 0, 0);
 }
 
 TEST_CASE_TEMPLATE("the inverse of erf is accurate up to the last number below 1", T, float,

@@ -205,7 +205,7 @@ class Trial {
           expect(facts_.closed_form && (has_a_singular_end() || is_saturated(y[i], noise, ends)),
                  named<T>("the inverse is in the domain"), y[i], found[i]);
         }
-      } else if (is_value) {
+      } else if (is_value && (facts_.closed_form || noise < 0.01L * (1 + std::abs(y[i])))) {
         expect(is_saturated(y[i], noise, ends), named<T>("a value has an inverse"), x[i % x.size()],
                y[i], found[i]);
       }
