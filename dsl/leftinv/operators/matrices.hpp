@@ -105,23 +105,44 @@ class Factored {
   int n_;
 };
 
+template <class Tensor>
+Complex<Tensor> conjugate(const Complex<Tensor>& a) {
+  return {a.re, -a.im};
+}
+
+// S^-1, where S is the upper triangle of G with its diagonal halved. Each round joins the inverses
+// of two neighbouring diagonal blocks: the corner between A^-1 and B^-1 is -A^-1 C B^-1.
+template <class Tensor>
+Complex<Tensor> coupling_of(auto& op, const Complex<Tensor>& gram, int n) {
+  const Tensor one = on_side(op, n, 0);
+  const Tensor diagonal = on_side(op, n, 0, 2) / (one * gram.re + (1 - one));
+  Complex<Tensor> inverse{diagonal, 0 * diagonal};
+  for (int size = 1; size < n; size *= 2) {
+    const Tensor corners = op.constant(1, n * n, [&](int /*row*/, int at) {
+      return at / n / size % 2 == 0 && at % n / size == at / n / size + 1 ? -1 : 0;
+    });
+    inverse = inverse + times(op, times(op, inverse, corners * gram, n), inverse, n);
+  }
+  return inverse;
+}
+
 // -H_0 ... H_(n-1) D, or its inverse, where H_j reflects along (0, ..., 0, 1, rest of row j of
 // `raw`) and the imaginary parts on the diagonal are the angles of D. Zeros give the identity.
+// With those vectors as rows of V, the reflections make I - V* S^-1 V, where G = V V* (Puglisi
+// 1992).
 template <class Tensor>
 Complex<Tensor> unitary(auto& op, const Complex<Tensor>& raw, int n, bool inverted) {
   const Tensor one = on_side(op, n, 0);
   const Tensor angle = (inverted ? -1 : 1) * raw.im;
-  Complex<Tensor> result = -one * Complex<Tensor>{cos(angle), sin(angle)};
-  const Tensor adding = op.constant(n * n, 1, [](int /*row*/, int /*column*/) { return 1; });
-  for (int j = n; j-- > 0;) {
-    const Tensor row =
-        op.constant(1, n * n, [&](int /*row*/, int at) { return at / n == j ? 1 : 0; });
-    const Complex<Tensor> v = row * (one + on_side(op, n, 1) * raw);
-    const Tensor scale = -2 / op.product(square(v.re) + square(v.im), adding);
-    const Complex<Tensor> H = one + scale * times(op, Complex<Tensor>{v.re, -v.im}, v, -n);
-    result = inverted ? times(op, result, H, n) : times(op, H, result, n);
-  }
-  return result;
+  const Complex<Tensor> phases = -one * Complex<Tensor>{cos(angle), sin(angle)};
+  const Complex<Tensor> v = one + on_side(op, n, 1) * raw;
+  const Tensor ones = one * v.re;  // an identity in every row
+  const Complex<Tensor> flipped{times(op, v.re, ones, -n), times(op, v.im, ones, -n)};
+  const Complex<Tensor> coupling = coupling_of(op, times(op, flipped, conjugate(flipped), -n), n);
+  const Complex<Tensor> coupled =
+      inverted ? times(op, conjugate(coupling), v, -n) : times(op, coupling, v, n);
+  const Complex<Tensor> q = one + times(op, Complex<Tensor>{-v.re, v.im}, coupled, -n);
+  return inverted ? times(op, phases, q, n) : times(op, q, phases, n);
 }
 
 }  // namespace leftinv::detail
