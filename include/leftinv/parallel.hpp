@@ -1,11 +1,15 @@
 // A fixed team of threads that run one task together, again and again.
 #pragma once
 
+#include <pthread.h>
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <memory>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -14,18 +18,33 @@
 
 namespace leftinv {
 
-// 0 means all cores.
+// 0 means all the cores that the process may use.
 struct Threads {
   int count = 0;
 };
 
 namespace detail {
 
+inline int usable_cores() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+// It is larger in the child of a fork, which has only the thread that called it.
+inline int forks_so_far() {
+  static int forks = 0;
+  [[maybe_unused]] static const int counting = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  return forks;
+}
+
 inline int thread_count(int asked) {
   constexpr int most = 1024;
   if (asked < 0 || asked > most)
     fail("threads: expected 0 (all cores) to ", most, ", found ", asked);
-  return asked > 0 ? asked : std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+  return asked > 0 ? asked : std::clamp(usable_cores(), 1, most);
 }
 
 // Part `part` of `parts` nearly equal ones of [0, count), cut at multiples of `unit`.
@@ -55,8 +74,13 @@ class Team {
   [[nodiscard]] int size() const { return static_cast<int>(errors_.size()); }
 
   // Calls task(0) on this thread and task(1), ... on the others, and rethrows the first exception.
+  // After a fork this thread calls them all, with the same result.
   void run(const std::function<void(int)>& task) {
     if (size() == 1) return task(0);
+    if (has_lost_its_threads()) {
+      for (int member = 0; member < size(); ++member) task(member);
+      return;
+    }
     task_ = &task;
     busy_ = size() - 1;
     ++round_;
@@ -74,6 +98,8 @@ class Team {
     for (int turn = 0; turn < 2000 && value == old; ++turn) std::this_thread::yield();
     value.wait(old);
   }
+
+  [[nodiscard]] bool has_lost_its_threads() const { return forks_ != forks_so_far(); }
 
   void attempt(int member) {
     errors_[member] = nullptr;
@@ -94,6 +120,11 @@ class Team {
   }
 
   void dismiss() {
+    if (has_lost_its_threads()) {
+      // There is nothing to join or to detach, so empty handles take their places.
+      for (std::thread& thread : others_) std::construct_at(&thread);
+      return;
+    }
     task_ = nullptr;
     ++round_;
     round_.notify_all();
@@ -101,6 +132,7 @@ class Team {
   }
 
   const std::function<void(int)>* task_ = nullptr;
+  int forks_ = forks_so_far();
   std::atomic<int> round_ = 0;
   std::atomic<int> busy_ = 0;
   std::vector<std::exception_ptr> errors_;
