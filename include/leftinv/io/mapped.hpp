@@ -16,6 +16,7 @@
 #include <system_error>
 #include <utility>
 
+#include "leftinv/io/mappings.hpp"
 #include "leftinv/io/npy.hpp"
 
 namespace leftinv {
@@ -61,7 +62,10 @@ class MappedMatrix : public Eigen::Map<const detail::RowMajorMatrix<T>> {
     if (address == MAP_FAILED)
       detail::fail(file.name(), ": cannot map: ", std::generic_category().message(error));
     const auto unmap = [address, length](const T* /*numbers*/) { munmap(address, length); };
-    return {{static_cast<const T*>(address) + start / sizeof(T), unmap}, shape[0], shape[1]};
+    const std::shared_ptr<const T> numbers(static_cast<const T*>(address) + start / sizeof(T),
+                                           unmap);
+    detail::Mappings::add(numbers, length - start);
+    return {numbers, shape[0], shape[1]};
   }
 
   std::shared_ptr<const T> numbers_;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstddef>
 #include <iterator>
+#include <limits>
 #include <memory>
 #include <span>
 #include <tuple>
@@ -15,12 +16,17 @@
 
 #include "leftinv/error.hpp"
 #include "leftinv/grid.hpp"
+#include "leftinv/io/mappings.hpp"
 #include "leftinv/language/space.hpp"
 #include "leftinv/model/batch.hpp"
 
 namespace leftinv::detail {
 
 using Index = std::ptrdiff_t;
+
+// double for float, and float for double.
+template <class T>
+using OtherReal = std::conditional_t<sizeof(T) == sizeof(float), double, float>;
 
 template <class T>
 struct Samples {
@@ -29,16 +35,30 @@ struct Samples {
   Index columns = 0;  // 0 if there are none
   Index row_stride = 0;
   Index column_stride = 1;
+  // In place of `data`, numbers that are converted as they are read.
+  const OtherReal<T>* other = nullptr;
 
-  T& operator()(Index row, Index column) const {
-    return data[row * row_stride + column * column_stride];
+  decltype(auto) operator()(Index row, Index column) const {
+    const Index at = row * row_stride + column * column_stride;
+    if constexpr (std::is_const_v<T>) {
+      return other != nullptr ? static_cast<std::remove_const_t<T>>(other[at]) : +data[at];
+    } else {
+      return data[at];
+    }
+  }
+
+  [[nodiscard]] double unrounded(Index row, Index column) const {
+    const Index at = row * row_stride + column * column_stride;
+    return other != nullptr ? double{other[at]} : double{data[at]};
   }
 
   [[nodiscard]] Samples part(Index first, Index count) const {
-    return {data + first * row_stride, count, columns, row_stride, column_stride};
+    if (other == nullptr)
+      return {data + first * row_stride, count, columns, row_stride, column_stride};
+    return {nullptr, count, columns, row_stride, column_stride, other + first * row_stride};
   }
   [[nodiscard]] Samples<const T> read_only() const {
-    return {data, rows, columns, row_stride, column_stride};
+    return {data, rows, columns, row_stride, column_stride, other};
   }
 };
 
@@ -206,26 +226,67 @@ bool locate(Samples<T>& samples, X& x, bool point) {
 // Numbers to read: the user's own where possible, and otherwise a copy that this keeps alive.
 template <class T>
 struct Held : Samples<const T> {
-  std::shared_ptr<const void> copy;
+  std::shared_ptr<const void> copy;  // or the mapped file in which they lie
+
+  template <class Number>
+  static Held of(const Samples<const Number>& from, std::shared_ptr<const void> keeper = {}) {
+    Held held{{nullptr, from.rows, from.columns, from.row_stride, from.column_stride},
+              std::move(keeper)};
+    if constexpr (std::is_same_v<Number, T>) {
+      held.data = from.data;
+    } else {
+      held.other = from.data;
+    }
+    return held;
+  }
 };
 
-template <class T, class X>
-Held<T> hold(const X& x, bool point, const Extents& expected, const char* what,
-             bool must_copy = false) {
-  Held<T> held{measure<const T>(x, point, expected, what), {}};
-  if constexpr (lies_in_memory<X, T>()) {
-    if (!must_copy && locate(held, x, point)) return held;
-  }
-  const auto copy = std::make_shared<Batch<T>>(held.rows, held.columns);
+template <class X>
+auto number_in(const X& x) {
   if constexpr (IsEigen<X>) {
-    Eigen::Map<Batch<T>>(copy->data(), x.rows(), x.cols()) = x.template cast<T>().matrix();
+    return typename X::Scalar{};
+  } else {
+    return std::remove_cvref_t<decltype(*std::begin(x))>{};
+  }
+}
+
+// Numbers that T would round are copied as double, so that the rounding can be judged.
+template <class T, class X>
+Held<T> copy_of(const X& x, bool point, const Extents& expected, const char* what) {
+  using Number = std::conditional_t<(std::numeric_limits<decltype(number_in(x))>::digits >
+                                     std::numeric_limits<T>::digits),
+                                    double, T>;
+  Samples<const Number> samples = measure<const Number>(x, point, expected, what);
+  const auto copy = std::make_shared<Batch<Number>>(samples.rows, samples.columns);
+  if constexpr (IsEigen<X>) {
+    Eigen::Map<Batch<Number>>(copy->data(), x.rows(), x.cols()) =
+        x.template cast<Number>().matrix();
   } else {
     std::transform(std::begin(x), std::end(x), copy->data(),
-                   [](auto number) { return static_cast<T>(number); });
+                   [](auto number) { return static_cast<Number>(number); });
   }
-  held.data = copy->data();
-  held.copy = copy;
-  return held;
+  samples.data = copy->data();
+  return Held<T>::of(samples, copy);
+}
+
+// For the length of a call.
+template <class T, class X>
+Held<T> hold(const X& x, bool point, const Extents& expected, const char* what) {
+  using Number = std::conditional_t<lies_in_memory<X, T>(), T, OtherReal<T>>;
+  if constexpr (lies_in_memory<X, Number>()) {
+    Samples<const Number> samples = measure<const Number>(x, point, expected, what);
+    if (locate(samples, x, point))
+      return Held<T>::of(samples, samples.rows > 1 ? Mappings::owner_of(samples.data) : nullptr);
+  }
+  return copy_of<T>(x, point, expected, what);
+}
+
+// For longer. Temporaries and other types of number are copied, unless they lie in a mapped file.
+template <class T, class X>
+Held<T> hold(const X& x, bool point, const Extents& expected, const char* what, bool is_temporary) {
+  Held<T> held = hold<T>(x, point, expected, what);
+  const bool lasts = held.copy != nullptr || (!is_temporary && held.other == nullptr);
+  return lasts ? held : copy_of<T>(x, point, expected, what);
 }
 
 // The rows of x, which must be `rows` writable samples.

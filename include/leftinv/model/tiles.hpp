@@ -26,10 +26,17 @@ template <class T>
   constexpr Index size = vector_size<T>;
   const Index numbers = static_cast<Index>(to.rows) * to.sites;
   const Index lanes = to.lanes;
-  const auto sample_of = [&](Index lane) {
+  const auto row_of = [&](Index lane) {
     const Index row = std::min(lane, count - 1);
-    return &from(chosen != nullptr ? chosen[row] : row, 0);
+    return chosen != nullptr ? chosen[row] : row;
   };
+  if (from.other != nullptr) {
+    for (Index lane = 0; lane < lanes; ++lane) {
+      for (Index i = 0; i < numbers; ++i) tile[i * lanes + lane] = from(row_of(lane), i);
+    }
+    return;
+  }
+  const auto sample_of = [&](Index lane) { return from.data + row_of(lane) * from.row_stride; };
   const Index squared = from.column_stride == 1 && lanes % size == 0 ? numbers / size * size : 0;
   for (Index lane = 0; squared > 0 && lane < lanes; lane += size) {
     Table<const T*, size> samples;
