@@ -5,6 +5,7 @@
 #include <Eigen/Core>
 #include <Eigen/Eigenvalues>
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -17,11 +18,12 @@
 namespace leftinv {
 namespace detail {
 
-// The mean and covariance of rows that arrive in parts.
+// The weighted mean and covariance of rows that arrive in parts.
 class Moments {
  public:
+  // Each weight is that of as many consecutive rows as the others.
   template <class T>
-  void add(const Batch<T>& rows) {
+  void add(const Batch<T>& rows, const std::vector<double>& weights = {1}) {
     const Index m = rows.cols();
     if (count_ == 0) {
       origin_ = rows.row(0).transpose().template cast<double>();
@@ -29,13 +31,19 @@ class Moments {
       products_ = Eigen::MatrixXd::Zero(m, m);
     }
     Numbers<double> centred(rows.size() + padding);
-    for (Index i = 0; i < rows.size(); ++i)
-      sum_[i % m] += centred[i] = rows.data()[i] - origin_[i % m];
+    for (Index row = 0; row < rows.rows(); ++row) {
+      const double weight = weights[row * std::ssize(weights) / rows.rows()];
+      const double root = std::sqrt(weight);
+      count_ += weight;
+      for (Index i = 0; i < m; ++i) {
+        sum_[i] += weight * (rows(row, i) - origin_[i]);
+        centred[row * m + i] = root * (rows(row, i) - origin_[i]);
+      }
+    }
     Numbers<double> product(m * m);
     multiply<double>({static_cast<int>(m), static_cast<int>(rows.rows()), static_cast<int>(m),
                       centred.data(), 1, m, centred.data(), m, product.data(), m});
     products_ += Eigen::Map<Eigen::MatrixXd>(product.data(), m, m);
-    count_ += static_cast<double>(rows.rows());
   }
 
   [[nodiscard]] Eigen::VectorXd mean() const { return origin_ + sum_ / count_; }
@@ -70,51 +78,97 @@ Matrix leading_reflectors(const Matrix& covariance, Index n) {
   return vectors.transpose();
 }
 
+// values_of(part) gives the rows to add for a part of the selection.
+template <class T>
+Moments moments_of(const Selection<T>& rows, const auto& values_of) {
+  constexpr Index most = 256;
+  Moments moments;
+  for (Index first = 0; first < rows.size(); first += most) {
+    const Selection<T> part = rows.part(first, std::min(most, rows.size() - first));
+    std::vector<double> weights(part.size());
+    for (Index i = 0; i < part.size(); ++i) weights[i] = part.weight(i);
+    moments.add(values_of(part), weights);
+  }
+  return moments;
+}
+
+// Gives a Linear under a demand the mean and the leading principal components of its outputs.
+template <class T>
+void start_linear(const Network<T>& network, const LayerOutline& layer, const Moments& moments,
+                  T* stored) {
+  const Index n = layer.input.channels;
+  const auto block = [&](const char* name) {
+    const NamedBlock& found = network.block(layer.path + name);
+    return Eigen::Map<Batch<T>>(stored + found.offset, found.rows, found.columns);
+  };
+  block(".reflectors") = leading_reflectors(moments.covariance(), n).template cast<T>();
+  block(".bias") = moments.mean().template cast<T>();
+  block(".triangles").setZero();
+  block(".tail").setZero();
+}
+
+inline bool is_tall_linear(const LayerOutline& layer) {
+  return layer.start == Start::at_principal_components &&
+         layer.output.channels > layer.input.channels;
+}
+
+// `inverse` takes the data through the network. The model changes only if all goes well.
+template <class T>
+LEFTINV_SETUP void start_tall_linears(Network<T>& network, const LossText& inverse,
+                                      const Dataset<T>& data) {
+  const Outline& outline = network.outline();
+  Batches<T> batches(data, {});
+  LossRunner<T> runner(network.compiled(), inverse, widths_of(batches.columns()), batches.batch(),
+                       {.parameters = false});
+  const std::vector<Visit>& visits = runner.code().visits;
+  std::size_t end = visits.size();
+  while (end > 0 && !is_tall_linear(outline.layers[visits[end - 1].layer])) --end;
+  if (end == 0) fail("principal components: expected a tall Linear under a demand, found none");
+
+  Numbers<T> stored = numbers_of(network);
+  runner.reset(stored.data());
+  const Selection<T> opening = batches.opening();
+  check_resolution(runner.code(), opening);
+  check_support(runner, batches.training(), "");
+  const std::vector<bool> frozen(outline.blocks.size());
+  Standardiser<T> standardiser(outline, runner, frozen, stored.data());
+  standardiser.set_context(batches.training());
+  for (std::size_t visit = 0; visit < end; ++visit) {
+    standardiser.set_visited(visit, opening);
+    const LayerOutline& layer = outline.layers[visits[visit].layer];
+    if (!is_tall_linear(layer)) continue;
+    const auto reaching = [&](const Selection<T>& part) { return runner.probe(visit, part); };
+    start_linear(network, layer, moments_of(batches.training(), reaching), stored.data());
+    runner.reset(stored.data());
+  }
+  network.store({stored.data(), outline.numbers}, "principal components");
+}
+
 }  // namespace detail
 
 // From the output inwards, gives each tall Linear under a demand the mean and the leading principal
-// components, in order, of the data as the inverse brings them to it.
-template <class F, class T, detail::IsSamples X>
+// components, in order, of the data as the inverse brings them to it. It sets each new ActNorm on
+// the way, as the first fit would.
+template <class F, class T>
   requires rule::Obeyed<decltype(detail::as_invertible<F>())>
-void start_at_principal_components(Model<F, T>& model, const X& data) {
+void start_at_principal_components(Model<F, T>& model, const Dataset<T>& data) {
   using Interpreter = detail::Evaluation<T>;
-  const detail::Network<T>& network = detail::Access::network(model);
-  const detail::Columns<T> columns{
-      detail::column_of(network, data, Side::output, detail::x_column)};
-  detail::check_columns(columns, "");
   const auto record = [](detail::Recording& recording, const detail::LossInputs& in) {
-    return sum(detail::Passes<F, Interpreter>(recording, {})
+    return sum(detail::Passes<F, Interpreter>(recording, in[detail::context_column])
                    .inverse({recording, in[detail::x_column]}))
         .list();
   };
-  const detail::LossText text{record, &detail::toolkit_of<Interpreter>, nullptr, nullptr,
-                              Side::output};
-  const std::vector<detail::Index> rows = detail::all_rows(columns[0].rows);
-  constexpr std::size_t part = 256;
-  detail::LossRunner<T> runner(network.compiled(), text, detail::widths_of(columns), part,
-                               {.parameters = false});
+  detail::start_tall_linears(
+      detail::Access::network(model),
+      {record, &detail::toolkit_of<Interpreter>, nullptr, nullptr, Side::output}, data);
+}
 
-  bool found = false;
-  for (std::size_t visit = 0; visit < runner.code().visits.size(); ++visit) {
-    const detail::LayerOutline& layer = network.outline().layers[runner.code().visits[visit].layer];
-    const int m = layer.output.channels;
-    const int n = layer.input.channels;
-    if (layer.start != Start::at_principal_components || m == n) continue;
-    found = true;
-    runner.reset(network.stored().data());
-    detail::Moments moments;
-    for (std::size_t first = 0; first < rows.size(); first += part) {
-      moments.add(runner.probe(
-          visit, {columns, std::span(rows).subspan(first, std::min(part, rows.size() - first))}));
-    }
-    model.set_block(layer.path + ".reflectors",
-                    detail::leading_reflectors(moments.covariance(), n));
-    model.set_block(layer.path + ".bias", moments.mean());
-    model.set_block(layer.path + ".triangles", Batch<T>::Zero(n, n));
-    model.set_block(layer.path + ".tail", Batch<T>::Zero(m - n, n));
-  }
-  if (!found)
-    detail::fail("principal components: expected a tall Linear under a demand, found none");
+template <class F, class T, detail::IsSamples X>
+  requires rule::Obeyed<decltype(detail::as_invertible<F>())>
+void start_at_principal_components(Model<F, T>& model, const X& data) {
+  const detail::Columns<T> columns{
+      detail::column_of(detail::Access::network(model), data, Side::output, detail::x_column)};
+  start_at_principal_components(model, Dataset<T>(columns));
 }
 
 }  // namespace leftinv

@@ -1,5 +1,6 @@
 // y = spread (x exp(s) + t) + centre for each channel (Kingma and Dhariwal 2018). The first fit
-// sets centre and spread from its data, so that s and t are of order one in any units.
+// sets centre and spread from its data, so that s and t are of order one in any units. If the
+// data reach it from the input side, `ready` is 2 and y = (spread x + centre) exp(s) + t.
 #pragma once
 
 #include <array>
@@ -34,11 +35,13 @@ struct ActNorm {
   }
 
   static auto scale_and_offset(auto& op, const auto& p, int sites) {
-    const auto prepare = [](auto s, auto t, auto centre, auto spread) {
+    const auto prepare = [](auto s, auto t, auto centre, auto spread, auto ready) {
       const auto a = detail::log_scale(s);
-      return std::array{spread * exp(a), spread * t + centre, log(spread) + a};
+      const auto offset = if_less(1.5, ready, centre * exp(a) + t, spread * t + centre);
+      return std::array{spread * exp(a), offset, log(spread) + a};
     };
-    const auto [scale, offset, log_det] = op.map(prepare, p.log_scale, p.shift, p.centre, p.spread);
+    const auto [scale, offset, log_det] =
+        op.map(prepare, p.log_scale, p.shift, p.centre, p.spread, p.ready);
     op.add_log_det(log_det, sites);
     return std::array{op.expose("scale", scale), op.expose("offset", offset)};
   }

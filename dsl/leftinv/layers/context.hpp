@@ -1,14 +1,38 @@
 // Declares that each sample comes with `Size` further numbers. Every conditioner after it reads
 // them, through the embedding network, after its own input. Facts hold for each fixed context.
+// The embedding gets (c - centre) / spread, and the first fit sets those two from its context.
 #pragma once
 
 #include <string>
 
 #include "leftinv/language/analysis.hpp"
+#include "leftinv/language/blocks.hpp"
 #include "leftinv/language/chain.hpp"
 #include "leftinv/language/layer.hpp"
+#include "leftinv/language/placement.hpp"
 
 namespace leftinv {
+namespace detail {
+
+// A fixed function, such as the sine of an angle, is meant for the numbers as they are given, and
+// an ActNorm standardises them itself.
+template <class... Ps>
+constexpr bool wants_standard_input(List<Ps...> /*embedding*/) {
+  bool decided = false;
+  bool wants = true;
+  [[maybe_unused]] const auto ask = [&]<class P>(P /*placed*/) {
+    if (decided || role_of<typename P::Layer>() >= Role::space) return;
+    decided = true;
+    wants = P::parameter_count > 0;
+    for_each_block(P::blocks,
+                   [&](const char* /*name*/, const Block& block) { wants |= block.size() > 0; });
+    if constexpr (requires { P::Form::start; }) wants &= P::Form::start != Start::standardising;
+  };
+  (ask(Ps{}), ...);
+  return wants;
+}
+
+}  // namespace detail
 
 template <int Size, class Embedding = Chain<>>
 struct Context {
@@ -37,7 +61,23 @@ struct Context {
     return description;
   }
 
-  static auto features(auto& /*op*/, const auto& p, const auto& c) { return p.inner.evaluate(c); }
+  template <class B>
+  struct Blocks {
+    BOOST_HANA_DEFINE_STRUCT(Blocks, (B, centre), (B, spread), (B, ready));
+  };
+  static constexpr Blocks<Block> blocks(const Setting& /*setting*/, const Space& /*output*/) {
+    const int used =
+        detail::wants_standard_input(detail::place<Inner, inner_setting({})>()) ? 1 : 0;
+    return {buffer(used * Size, 1, {}),
+            buffer(used * Size, 1, Fill::constant(1), Holds::positive_numbers),
+            buffer(used, 1, {})};
+  }
+
+  static auto features(auto& op, const auto& p, const auto& c) {
+    if (p.spread.rows() == 0) return p.inner.evaluate(c);
+    const auto standard = [](auto v, auto centre, auto spread) { return (v - centre) / spread; };
+    return p.inner.evaluate(op.map(standard, c, p.centre, p.spread));
+  }
   static auto forward(auto& /*op*/, const auto& /*p*/, const auto& x) { return x; }
   static auto inverse(auto& /*op*/, const auto& /*p*/, const auto& y) { return y; }
 };

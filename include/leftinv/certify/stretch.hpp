@@ -11,6 +11,7 @@
 #include "leftinv/certify/singular_values.hpp"
 #include "leftinv/layers/act_norm.hpp"
 #include "leftinv/layers/coupling.hpp"
+#include "leftinv/layers/data_units.hpp"
 #include "leftinv/layers/graph_of.hpp"
 #include "leftinv/layers/residual.hpp"
 #include "leftinv/layers/slopes.hpp"
@@ -69,6 +70,11 @@ LipschitzBounds bounds_of(RectifierOfPairs<Rectifier, Pairs> /*form*/, const aut
 LipschitzBounds bounds_of(ActNorm /*form*/, const auto& numbers, LipschitzBounds /*inner*/) {
   const Eigen::MatrixXd scale = numbers.matrix("scale");
   return rounded_outwards(scale.minCoeff(), scale.maxCoeff());
+}
+
+LipschitzBounds bounds_of(DataUnits /*form*/, const auto& numbers, LipschitzBounds /*inner*/) {
+  const Eigen::MatrixXd spread = numbers.block("spread");
+  return spread.size() == 0 ? LipschitzBounds{1, 1} : LipschitzBounds{spread(0), spread(0)};
 }
 
 template <auto Formula, Interval Domain>

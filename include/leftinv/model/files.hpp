@@ -11,49 +11,39 @@
 
 #include "leftinv/io/safetensors.hpp"
 #include "leftinv/model/grid_file.hpp"
+#include "leftinv/model/lines.hpp"
 #include "leftinv/model/model.hpp"
+#include "leftinv/model/unit_blocks.hpp"
 
 namespace leftinv {
 namespace detail {
 
-inline constexpr std::string_view format_version = "1";
-
-// A line for each layer. Domains are left out: they are what can be proved, not what is computed.
+// A line for each layer that users write. Domains are left out: they are what can be proved, not
+// what is computed.
 inline std::string architecture_of(const Outline& outline) {
   std::string text;
   for (const LayerOutline& layer : outline.layers) {
+    if (is_data_units(layer)) continue;
     text += layer.path + " " + layer.name + ": " + to_string(layer.input.with_domain({})) + " -> " +
             to_string(layer.output.with_domain({})) + "\n";
   }
   return text;
 }
 
-inline void require_same_lines(std::string_view expected, std::string_view found,
-                               const std::string& place) {
-  const auto take_line = [](std::string_view& text) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    return line;
-  };
-  const auto shown = [](std::string_view line) {
-    return line.empty() ? "nothing more" : "'" + std::string(line.substr(0, 300)) + "'";
-  };
-  while (!expected.empty() || !found.empty()) {
-    const std::string_view ours = take_line(expected);
-    const std::string_view theirs = take_line(found);
-    if (ours != theirs) fail(place, ": expected ", shown(ours), ", found ", shown(theirs));
-  }
-}
-
 inline std::vector<std::size_t> stored_shape(const Block& block) {
   return {static_cast<std::size_t>(block.rows), static_cast<std::size_t>(block.columns)};
 }
 
+// In the lowest version that holds the model.
 template <class T>
 LEFTINV_SETUP TensorFile model_file(const Compiled& model, const T* stored) {
+  const bool needs_2 = std::ranges::any_of(model.outline.layers, [&](const LayerOutline& layer) {
+    const std::span<const T> ready = unit_blocks(model.outline, layer, stored).ready;
+    return !ready.empty() && (holds_units(layer) || ready[0] == set_from_input);
+  });
   TensorFile file;
   file.metadata = {{"format", "leftinv"},
-                   {"format_version", std::string(format_version)},
+                   {"format_version", needs_2 ? "2" : "1"},
                    {"architecture", architecture_of(model.outline)}};
   for (const NamedBlock& block : model.outline.blocks) {
     if (block.size() == 0) continue;
@@ -64,17 +54,36 @@ LEFTINV_SETUP TensorFile model_file(const Compiled& model, const T* stored) {
   return file;
 }
 
-inline void check_header(TensorFile& file, const Outline& outline, const std::string& place) {
+// Version 1 has no buffers for Context and Units. Its models have learned in the units of their
+// data, and go on in them.
+inline void add_neutral_units(TensorFile& file, const Outline& outline) {
+  for (const LayerOutline& layer : outline.layers) {
+    for (std::size_t i = 0; holds_units(layer) && i < 3; ++i) {
+      const NamedBlock& block = outline.blocks[layer.first_block + i];
+      const std::vector<double> numbers(block.size(), block.name.ends_with(".centre") ? 0 : 1);
+      if (!numbers.empty())
+        file.tensors.try_emplace(block.name,
+                                 StoredTensor::of<double>(numbers, stored_shape(block)));
+    }
+  }
+}
+
+// Checks the header, adds the blocks that the file's version lacks, and returns that version.
+inline int open_model_file(TensorFile& file, const Outline& outline, const std::string& place) {
   if (file.metadata["format"] != "leftinv") {
     fail(place,
          ": expected a model saved by leftinv, found a safetensors file without its metadata");
   }
-  if (file.metadata["format_version"] != format_version) {
-    fail(place, ": expected format version ", format_version, ", found ",
-         excerpt(file.metadata["format_version"]), "; a newer file needs a newer leftinv");
+  const std::string& stated = file.metadata["format_version"];
+  if (stated != "1" && stated != "2") {
+    fail(place, ": expected format version 1 or 2, found ", excerpt(stated),
+         "; a newer file needs a newer leftinv");
   }
+  const int version = stated == "1" ? 1 : 2;
   require_same_lines(architecture_of(outline), file.metadata["architecture"],
                      place + ", architecture");
+  if (version == 1) add_neutral_units(file, outline);
+  return version;
 }
 
 // Removes what it reads.
@@ -111,14 +120,14 @@ void save(const Model<F, T>& model, const std::filesystem::path& path) {
   detail::write_safetensors(path, detail::model_file(network.compiled(), network.stored().data()));
 }
 
-// Numbers are rounded to T if the file has wider ones. A checkpoint loads as its latest model.
+// Numbers are rounded to T if the file has wider ones, unless the model would not survive that.
 template <class F, class T = float>
 Model<F, T> load(const std::filesystem::path& path) {
   const std::string place = path.string();
   const detail::Outline outline = detail::make_outline<F>();
   detail::TensorFile file = detail::read_safetensors(path);
-  detail::check_header(file, outline, place);
-  const std::vector<T> stored = detail::take_blocks<T>(file, outline, place);
+  detail::open_model_file(file, outline, place);
+  const std::vector<double> stored = detail::take_blocks<double>(file, outline, place);
   try {
     const Grid grid = input_space<F>.kind == Space::Kind::field ? detail::take_grid(file) : Grid{};
     for (const auto& entry : file.tensors) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "leftinv/language/outline.hpp"
+#include "leftinv/model/unit_blocks.hpp"
 #include "leftinv/pytorch/reflections.hpp"
 #include "leftinv/pytorch/slots.hpp"
 #include "leftinv/pytorch/structure.hpp"
@@ -63,6 +64,7 @@ class Transfer {
   std::vector<double> run() {
     auto piece = flow_.pieces.begin();
     for (turn_ = 0; turn_ < slots_.size(); ++turn_) {
+      if (slot().part == Part::declaration && keeps_pytorch_units()) continue;
       if (slot().part == Part::declaration && blocks().empty()) continue;
       if (slot().part == Part::permutation && flow_.library < Library::freia) {
         rearrange(piece == flow_.pieces.end() ? nullptr : &*piece);
@@ -102,6 +104,15 @@ class Transfer {
     const auto found =
         std::ranges::find(outline_.blocks, layer().path + "." + name, &NamedBlock::name);
     return stored_.data() + found->offset;
+  }
+
+  // A Context without an embedding passes its numbers on as they are, now and after any fit.
+  bool keeps_pytorch_units() {
+    if (!is_context(layer()) || layer().parameter_count > 0 || blocks().size() != 3) return false;
+    const UnitBlocks<double> units = unit_blocks(outline_, layer(), stored_.data());
+    std::ranges::fill(units.spread, 1);
+    std::ranges::fill(units.ready, 1);
+    return !units.ready.empty();
   }
 
   void take(const Piece& piece) {

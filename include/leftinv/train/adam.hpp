@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <limits>
 
+#include "leftinv/finite.hpp"
 #include "leftinv/formula/tape.hpp"
 #include "leftinv/kernels/simd.hpp"
 #include "leftinv/train/options.hpp"
@@ -77,7 +78,42 @@ class AdamStep {
   T keep_;
 };
 
-// Sums run in T over short stretches, and in double across them.
+// Adam squares a gradient, so a longer one is clipped to this.
+template <class T>
+inline constexpr double largest_gradient = sizeof(T) == sizeof(float) ? 1e18 : 1e150;
+
+// But for epsilon and the range of T, Adam is the same for every multiple of a loss. So if the
+// first gradient is very large, or it and its loss are small, all gradients are multiplied by the
+// power of 2 that takes that size to 1.
+template <class T>
+double gradient_scale_for(double first_norm, double first_loss) {
+  const double size = first_norm > 0x1p40 ? first_norm : std::max(first_norm, std::abs(first_loss));
+  if (first_norm <= 0x1p40 && (size == 0 || size > 0x1p-7)) return 1;
+  constexpr int most = std::numeric_limits<T>::max_exponent - 2;
+  return std::ldexp(1.0, std::min(-std::ilogb(size), most));
+}
+
+// A power of 2 to multiply a very small or large loss by, so that the way back through the network
+// stays in the range of T. It is divided out again, and changes no digit.
+inline double loss_scale_for(double loss) {
+  const int exponent = is_finite(loss) && loss != 0 ? std::ilogb(loss) : 0;
+  return std::abs(exponent) > 40 ? std::ldexp(1.0, -exponent / 2) : 1;
+}
+
+// For numbers whose squares leave the range of T.
+template <class T>
+[[gnu::cold]] double scaled_norm_of(const T* numbers, std::size_t count) {
+  double largest = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!is_finite(numbers[i])) return std::abs(numbers[i]);
+    largest = std::max<double>(largest, std::abs(numbers[i]));
+  }
+  double total = 0;
+  for (std::size_t i = 0; i < count && largest > 0; ++i) total += std::pow(numbers[i] / largest, 2);
+  return std::min(largest * std::sqrt(total), std::numeric_limits<double>::max());
+}
+
+// Finite if all the numbers are. Sums run in T over short stretches, and in double across them.
 template <class T>
 double norm_of(const T* numbers, std::size_t count) {
   constexpr std::size_t stretch = 16 * vector_size<T>;
@@ -92,7 +128,8 @@ double norm_of(const T* numbers, std::size_t count) {
     total += total_of(lanes);
   }
   for (; i < count; ++i) total += numbers[i] * numbers[i];
-  return std::sqrt(total);
+  constexpr double least = std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon();
+  return is_finite(total) && total > least ? std::sqrt(total) : scaled_norm_of(numbers, count);
 }
 
 }  // namespace leftinv::detail

@@ -6,11 +6,13 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
-#include "leftinv/train/loss_runner.hpp"
+#include "leftinv/train/data_checks.hpp"
 #include "leftinv/train/options.hpp"
+#include "leftinv/train/selection.hpp"
 
 namespace leftinv::detail {
 
@@ -20,59 +22,65 @@ using Stream = std::function<Dataset<T>(const BatchRequest&)>;
 template <class T>
 class Batches {
  public:
-  Batches(const Dataset<T>& data, const FitOptions& options) : data_(data), seed_(options.seed) {
+  Batches(const Dataset<T>& data, const FitOptions& options)
+      : data_(data), seed_(options.seed), share_(options.validation), asked_(options.batch) {
     check_columns(columns(), "");
-    training_ = all_rows(data.rows());
-    if (const Dataset<T>* other = Access::validation(data)) {
-      if (options.validation > 0)
-        fail("fit, validation: expected a share or a dataset, found both");
-      hold_out(*other);
-    } else if (options.validation > 0) {
-      if (data.rows() < 2) fail("fit, validation: expected at least 2 rows to split, found 1");
-      const Index count = std::clamp<Index>(
-          std::lround(options.validation * static_cast<double>(data.rows())), 1, data.rows() - 1);
-      Random(seed_, 2).shuffle(std::span(training_));
-      held_out_ = data;
-      validation_.assign(training_.end() - count, training_.end());
-      training_.resize(data.rows() - count);
-    }
-    batch_ = std::min<Index>(options.batch, std::ssize(training_));
-    scale_ = 1 / (mean_weight(columns(), training_) * static_cast<double>(batch_));
+    hold_out(options);
   }
 
   // The first batch brings the validation rows, if there are any.
   Batches(Stream<T> stream, const FitOptions& options)
-      : stream_(std::move(stream)), seed_(options.seed), batch_(options.batch) {
+      : stream_(std::move(stream)), seed_(options.seed), asked_(options.batch), batch_(asked_) {
     if (options.validation > 0)
       fail("fit, validation: expected a dataset from validated_on for a stream, found a share");
     at(0);
-    if (const Dataset<T>* other = Access::validation(*data_)) hold_out(*other);
+    hold_out(options);
   }
 
   [[nodiscard]] const Columns<T>& columns() const { return Access::columns(*data_); }
   [[nodiscard]] Index batch() const { return batch_; }
   // 0 for a stream.
   [[nodiscard]] Index rows() const { return std::ssize(training_); }
+  [[nodiscard]] bool is_stream() const { return stream_ != nullptr; }
   [[nodiscard]] bool validates() const { return held_out_.has_value(); }
+
+  // What a message puts before "data, row 5".
+  [[nodiscard]] std::string training_place() const {
+    return is_stream() ? "step " + std::to_string(current_) + ", " : "";
+  }
+  [[nodiscard]] std::string validation_place() const { return share_ > 0 ? "" : "validation "; }
+
+  // Of a stream, its latest batch.
+  [[nodiscard]] Selection<T> training() const {
+    return {columns(), is_stream() ? order_ : training_, scale_};
+  }
 
   [[nodiscard]] Selection<T> validation() const {
     const Columns<T>& held = Access::columns(*held_out_);
-    return {held, validation_,
-            1 / (mean_weight(held, validation_) * static_cast<double>(validation_.size()))};
+    return {held, validation_, scale_for(held, validation_, std::ssize(validation_))};
   }
 
-  // Rows to set a layer's first numbers from.
+  // Rows to set a layer's first numbers from. If they cannot be all, they are drawn in proportion
+  // to their weights, at even steps along the running total.
   Selection<T> opening() {
-    if (stream_) return at(0);
-    at(0);
+    const Selection<T> first = at(0);
+    if (is_stream()) return first;
     const Index most =
         std::max(batch_, std::min<Index>(4096, (1 << 21) / columns()[x_column].columns));
-    return {columns(), std::span(order_).first(std::min(most, rows()))};
+    if (rows() <= most || columns()[weight_column].columns == 0)
+      return {columns(), std::span(order_).first(std::min(most, rows())), scale_};
+    const double step = mean_weight<T>(columns(), order_) * rows() / most;
+    double ahead = -step / 2;
+    drawn_.clear();
+    for (const Index row : order_) {
+      for (ahead += weight_of(columns(), row); ahead > 0; ahead -= step) drawn_.push_back(row);
+    }
+    return {columns(), drawn_, 1, false};
   }
 
   // Each epoch has its own shuffle, and leaves out the rows that fill no whole batch.
   Selection<T> at(int step) {
-    if (stream_) return drawn(step);
+    if (is_stream()) return step == current_ ? training() : drawn(step);
     const Index per_epoch = rows() / batch_;
     if (std::exchange(current_, step / per_epoch) != step / per_epoch) {
       order_ = training_;
@@ -81,16 +89,32 @@ class Batches {
     return {columns(), std::span(order_).subspan(step % per_epoch * batch_, batch_), scale_};
   }
 
+  // Asks a stream, even if its last answer was for this step.
+  Selection<T> drawn(int step) {
+    current_ = step;
+    Dataset<T> next = stream_({step, static_cast<int>(batch_),
+                               Seed(Random(seed_, 3 + static_cast<std::uint64_t>(step)).bits())});
+    check_like(next, training_place());
+    data_ = std::move(next);
+    order_ = rows_of(*data_);
+    scale_ = scale_for(columns(), order_, std::ssize(order_));
+    return training();
+  }
+
+  // A run from a checkpoint of format version 1 has dealt out its rows of weight 0 with the others.
+  void deal_out_every_row() {
+    deals_every_row_ = true;
+    deal();
+  }
+
  private:
-  static double mean_weight(const Columns<T>& columns, const std::vector<Index>& rows) {
-    if (columns[weight_column].columns == 0) return 1;
-    double total = 0;
-    for (const Index row : rows) total += columns[weight_column](row, 0);
-    if (total == 0)
-      fail(
-          "weights: expected a positive one on each side of the validation split, found only "
-          "zeros");
-    return total / static_cast<double>(rows.size());
+  [[nodiscard]] std::vector<Index> rows_of(const Dataset<T>& data) const {
+    return deals_every_row_ ? all_rows(data.rows()) : counted_rows(Access::columns(data));
+  }
+
+  // Makes the weights of `count` of these rows add up to 1, on average.
+  static double scale_for(const Columns<T>& columns, std::span<const Index> rows, Index count) {
+    return 1 / (mean_weight(columns, rows) * static_cast<double>(count));
   }
 
   void check_like(const Dataset<T>& other, const std::string& which) const {
@@ -101,37 +125,53 @@ class Batches {
         fail(which, column_names[k], ": expected ", expected, " numbers in each row, found ",
              found[k]);
     }
-    check_columns(Access::columns(other), which.c_str());
+    check_columns(Access::columns(other), which);
   }
 
-  void hold_out(const Dataset<T>& other) {
-    check_like(other, "validation ");
-    held_out_ = other;
-    validation_ = all_rows(other.rows());
-  }
-
-  Selection<T> drawn(int step) {
-    if (std::exchange(current_, step) != step) {
-      Dataset<T> next = stream_({step, static_cast<int>(batch_),
-                                 Seed(Random(seed_, 3 + static_cast<std::uint64_t>(step)).bits())});
-      check_like(next, "step " + std::to_string(step) + ", ");
-      data_ = std::move(next);
-      order_ = all_rows(data_->rows());
-      scale_ = 1 / (mean_weight(columns(), order_) * static_cast<double>(order_.size()));
+  void hold_out(const FitOptions& options) {
+    if (const Dataset<T>* other = Access::validation(*data_)) {
+      if (share_ > 0) fail("fit, validation: expected a share or a dataset, found both");
+      check_like(*other, validation_place());
+      held_out_ = *other;
     }
-    return {columns(), order_, scale_};
+    if (share_ > 0) held_out_ = data_;
+    if (options.patience > 0 && !validates())
+      fail("fit, patience: expected validation rows, found none");
+    deal();
+  }
+
+  // Divides the rows between training and validation.
+  void deal() {
+    if (validates() && share_ == 0) validation_ = rows_of(*held_out_);
+    if (is_stream()) return;
+    training_ = rows_of(*data_);
+    if (share_ > 0) {
+      if (rows() < 2) fail("fit, validation: expected at least 2 rows to split, found 1");
+      const Index count =
+          std::clamp<Index>(std::lround(share_ * static_cast<double>(rows())), 1, rows() - 1);
+      Random(seed_, 2).shuffle(std::span(training_));
+      validation_.assign(training_.end() - count, training_.end());
+      training_.resize(rows() - count);
+    }
+    batch_ = std::min(asked_, rows());
+    scale_ = scale_for(columns(), training_, batch_);
+    current_ = -1;
   }
 
   Stream<T> stream_;
   std::optional<Dataset<T>> data_;
   std::optional<Dataset<T>> held_out_;
   Seed seed_;
+  double share_ = 0;  // of the rows, for validation
+  Index asked_;
   Index batch_ = 0;
+  bool deals_every_row_ = false;
   double scale_ = 1;
   Index current_ = -1;  // the epoch of `order_`, or the step of a stream
   std::vector<Index> training_;
   std::vector<Index> validation_;
   std::vector<Index> order_;
+  std::vector<Index> drawn_;
 };
 
 }  // namespace leftinv::detail

@@ -8,7 +8,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "leftinv/finite.hpp"
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/samples.hpp"
 #include "leftinv/random.hpp"
@@ -28,41 +27,10 @@ using RealOf = std::conditional_t<
     std::is_same_v<std::remove_const_t<typename std::remove_cvref_t<X>::value_type>, double>,
     double, float>;
 
-// Checks every number, and returns the mean weight.
-template <class T>
-double check_columns(const Columns<T>& columns, const char* which) {
-  const Index rows = columns[x_column].rows;
-  if (rows == 0 || columns[x_column].columns == 0)
-    fail(which, "data: expected at least one row of numbers, found none");
-  for (std::size_t k = 0; k < columns.size(); ++k) {
-    const Held<T>& column = columns[k];
-    if (column.columns > 0 && column.rows != rows) {
-      fail(which, column_names[k], ": expected ", rows, " rows, as the data has, found ",
-           column.rows);
-    }
-    for (Index row = 0; row < column.rows; ++row) {
-      for (Index i = 0; i < column.columns; ++i) {
-        if (is_finite(column(row, i))) continue;
-        fail(which, column_names[k], ", row ", row, ", column ", i,
-             ": expected a finite number, found ", column(row, i));
-      }
-    }
-  }
-  const Held<T>& weights = columns[weight_column];
-  double total = 0;
-  for (Index row = 0; row < weights.rows; ++row) {
-    if (weights(row, 0) < 0)
-      fail(which, "weights, row ", row, ": expected a number from 0, found ", weights(row, 0));
-    total += weights(row, 0);
-  }
-  if (weights.columns > 0 && total == 0)
-    fail(which, "weights: expected a positive one, found only zeros");
-  return weights.columns > 0 ? total / static_cast<double>(rows) : 1;
-}
-
 }  // namespace detail
 
 // It refers to the arrays that it is given, and copies only temporaries and other number types.
+// It never copies a mapped file, or a part of one.
 template <class T = float>
 class Dataset {
  public:
@@ -83,7 +51,7 @@ class Dataset {
     return Dataset(*this).set(detail::context_column, std::forward<C>(context));
   }
 
-  // The loss becomes sum w_i loss_i / sum w_i.
+  // The loss becomes sum w_i loss_i / sum w_i. A row of weight 0 is as good as absent.
   template <detail::IsSamples W>
   [[nodiscard]] Dataset weighted(W&& weights) const {
     return Dataset(*this).set(detail::weight_column, std::forward<W>(weights), {0});

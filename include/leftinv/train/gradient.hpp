@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "leftinv/model/model.hpp"
+#include "leftinv/train/data_checks.hpp"
 #include "leftinv/train/loss_runner.hpp"
 
 namespace leftinv {
@@ -38,20 +39,23 @@ class Objective {
 
   [[gnu::noinline]] Gradient<T> operator()(const Dataset<T>& data) {
     const detail::Columns<T>& columns = detail::Access::columns(data);
-    const double total_weight =
-        detail::check_columns(columns, "") * static_cast<double>(data.rows());
+    detail::check_columns(columns, "");
     prepare(detail::widths_of(columns), data.rows());
     const Eigen::Index width = options_.inputs ? columns[detail::x_column].columns : 0;
     const auto count =
         static_cast<Eigen::Index>(options_.parameters ? network_->outline().parameters : 0);
     Gradient<T> result{0, Batch<T, 1>(data.rows()), Point<T>::Zero(count),
                        Batch<T>(data.rows(), width)};
-    const std::vector<detail::Index> rows = detail::all_rows(data.rows());
-    result.loss = runner_->gradient({columns, rows}, result.parameters.data(),
-                                    {{result.losses.data(), data.rows(), 1, 1},
-                                     {result.inputs.data(), data.rows(), width, width}}) /
-                  total_weight;
-    result.parameters /= static_cast<T>(total_weight);
+    const std::vector<detail::Index> rows = detail::counted_rows(columns);
+    const double mean_weight = detail::mean_weight<T>(columns, rows);
+    const auto counted = static_cast<Eigen::Index>(rows.size());
+    result.loss = runner_->gradient({columns, rows, 1 / mean_weight}, result.parameters.data(),
+                                    {{result.losses.data(), counted, 1, 1},
+                                     {result.inputs.data(), counted, width, width}}) /
+                  static_cast<double>(counted);
+    result.parameters /= static_cast<T>(counted);
+    result.inputs.topRows(counted) *= static_cast<T>(mean_weight);
+    if (counted < data.rows()) add_rows_of_no_weight(columns, rows, result);
     return result;
   }
 
@@ -61,6 +65,24 @@ class Objective {
   }
 
  private:
+  // Moves the results of the `counted` rows to their places. The others have a loss and no
+  // gradient.
+  void add_rows_of_no_weight(const detail::Columns<T>& columns,
+                             const std::vector<detail::Index>& counted, Gradient<T>& result) {
+    for (auto i = std::ssize(counted); i-- > 0;) {
+      result.losses[counted[i]] = result.losses[i];
+      result.inputs.row(counted[i]) = result.inputs.row(i);
+    }
+    std::vector<detail::Index> others = detail::all_rows(result.losses.size());
+    std::erase_if(others, [&](detail::Index row) { return detail::weight_of(columns, row) > 0; });
+    std::vector<T> losses(others.size());
+    runner_->value({columns, others}, {{losses.data(), std::ssize(others), 1, 1}, {}});
+    for (std::size_t i = 0; i < others.size(); ++i) {
+      result.losses[others[i]] = losses[i];
+      result.inputs.row(others[i]).setZero();
+    }
+  }
+
   void prepare(const detail::Widths& widths, Eigen::Index rows) {
     const bool outgrown = runner_ && runner_->code().lanes == 1 && rows > first_rows_;
     if (!runner_ || outgrown || runner_->code().widths != widths || grid_ != network_->grid()) {

@@ -40,6 +40,10 @@ struct LossText {
   Side targets = Side::either;
   bool has_targets = false;
   Noise noise = {};
+  // For rows that are computed from the user's: what messages put before "data", and what stands
+  // for them in the identity of the problem.
+  std::string prefix = {};
+  std::string origin = {};
 };
 
 template <class F, class T, class Loss>
@@ -91,7 +95,10 @@ struct LossCode {
   Widths widths;
   int lanes;
   std::vector<bool> frozen;
-  std::vector<Column> reads;  // the inputs of every program
+  bool has_output_targets;                            // the loss says that they are outputs
+  std::vector<Column> reads;                          // the inputs of every program
+  std::array<Index, column_names.size()> sites{};     // of each channel of a column
+  std::array<Interval, column_names.size()> domains;  // of the space in which a column lies
   Program value;
   Program gradient;  // gives the loss, then the gradient of the data if it is wanted
   Program probe;     // gives the values of `visits`
@@ -101,7 +108,10 @@ struct LossCode {
 
   LEFTINV_SETUP LossCode(const Compiled& model, const LossText& text, const Widths& column_widths,
                          int tile_lanes, const GradientOptions& options)
-      : widths(column_widths), lanes(tile_lanes), frozen(frozen_blocks(model.outline, options)) {
+      : widths(column_widths),
+        lanes(tile_lanes),
+        frozen(frozen_blocks(model.outline, options)),
+        has_output_targets(text.has_targets && text.targets == Side::output) {
     Recording recording(*text.forward, model.outline, model.grid, frozen);
     if (options.recompute && text.undo == nullptr)
       fail("recompute: expected a bijection, found a network that is not proved to be one");
@@ -137,11 +147,13 @@ struct LossCode {
   }
 
  private:
-  [[nodiscard]] Shape shape_for(const Recording& recording, Column column, Side side,
-                                Side first_choice) const {
+  // Notes the domain too.
+  Shape shape_for(const Recording& recording, Column column, Side side, Side first_choice) {
+    const auto space_on = [&](Side which) -> const Space& {
+      return which == Side::input ? recording.outline().input : recording.outline().output;
+    };
     const auto shape_on = [&](Side which) {
-      return shape_of(which == Side::input ? recording.outline().input : recording.outline().output,
-                      recording.grid(), lanes);
+      return shape_of(space_on(which), recording.grid(), lanes);
     };
     const auto fits = [&](Side which) {
       return shape_on(which).rows * shape_on(which).sites == widths[column];
@@ -150,9 +162,10 @@ struct LossCode {
       fail(column_names[column], ": expected ", shape_on(side).rows * shape_on(side).sites,
            " numbers in each row, found ", widths[column], " from row 0 on");
     }
-    if (side != Side::either) return shape_on(side);
-    for (const Side choice : {first_choice, Side::output, Side::input}) {
-      if (fits(choice)) return shape_on(choice);
+    for (const Side choice : {side, first_choice, Side::output, Side::input}) {
+      if (choice == Side::either || !fits(choice)) continue;
+      domains[column] = space_on(choice).domain;
+      return shape_on(choice);
     }
     return {static_cast<int>(widths[column]), 1, lanes};
   }
@@ -170,6 +183,7 @@ struct LossCode {
     LossInputs in;
     const auto add = [&](Column column, const Shape& shape) {
       reads.push_back(column);
+      sites[column] = shape.sites;
       in[column] = recording.input(shape);
     };
     add(x_column, text.data == Side::noise

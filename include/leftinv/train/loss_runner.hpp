@@ -9,18 +9,10 @@
 #include "leftinv/model/compiled.hpp"
 #include "leftinv/model/tiles.hpp"
 #include "leftinv/parallel.hpp"
-#include "leftinv/train/dataset.hpp"
 #include "leftinv/train/loss_code.hpp"
+#include "leftinv/train/selection.hpp"
 
 namespace leftinv::detail {
-
-// Row `rows[i]` counts `scale` times its weight.
-template <class T>
-struct Selection {
-  const Columns<T>& columns;
-  std::span<const Index> rows;
-  double scale = 1;
-};
 
 // Where to write for each selected row. Either may have no columns.
 template <class T>
@@ -32,12 +24,6 @@ struct PerRow {
 template <class T>
 Widths widths_of(const Columns<T>& columns) {
   return {columns[x_column].columns, columns[y_column].columns, columns[context_column].columns, 1};
-}
-
-inline std::vector<Index> all_rows(Index count) {
-  std::vector<Index> rows(count);
-  for (Index row = 0; row < count; ++row) rows[row] = row;
-  return rows;
 }
 
 template <class T>
@@ -119,11 +105,6 @@ class LossRunner {
     return {stored_, derived_.data(), member.scratch.data(), member.totals.data()};
   }
 
-  [[nodiscard]] static double weight_of(const Selection<T>& selection, Index i) {
-    const Held<T>& weights = selection.columns[weight_column];
-    return weights.columns > 0 ? selection.scale * weights(selection.rows[i], 0) : selection.scale;
-  }
-
   void run_tile(const Program& program, const Selection<T>& selection, Index first, Index count,
                 const Memory& memory) const {
     for (std::size_t i = 0; i + 1 < code_.reads.size(); ++i) {
@@ -132,7 +113,7 @@ class LossRunner {
     }
     T* const weights = memory.at<T>(program.inputs.back());
     for (Index lane = 0; lane < code_.lanes; ++lane)
-      weights[lane] = lane < count ? static_cast<T>(weight_of(selection, first + lane)) : 0;
+      weights[lane] = lane < count ? static_cast<T>(selection.weight(first + lane)) : 0;
     program.run(memory);
   }
 
@@ -149,7 +130,7 @@ class LossRunner {
         run_tile(program, selection, first, count, memory);
         const T* const losses = memory.at<T>(program.outputs[0]);
         for (Index lane = 0; lane < count; ++lane)
-          total += weight_of(selection, first + lane) * losses[lane];
+          total += selection.weight(first + lane) * losses[lane];
         if (out.loss.columns > 0)
           store_tile(program.outputs[0], losses, out.loss.part(first, count), count);
         if (out.gradient.columns > 0)

@@ -50,7 +50,9 @@ struct TrainingState;
 class StateStore {
  public:
   virtual ~StateStore() = default;
+  [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual int every() const = 0;
+  virtual void require_writable() const = 0;
   virtual void write(const TrainingState<float>& state) const = 0;
   virtual void write(const TrainingState<double>& state) const = 0;
   // Returns false if nothing has been written yet.
@@ -64,7 +66,7 @@ struct FitOptions {
   int steps = 1000;
   int batch = 256;  // or all rows, if there are fewer
   double learning_rate = 1e-3;
-  int threads = 0;  // 0 means all cores
+  int threads = 0;  // 0 means all the cores that the process may use
   Seed seed = {};   // of the batches and of the validation split
   Schedule schedule = Schedule::cosine;
   int warmup = 0;           // steps over which the rate rises linearly

@@ -1,45 +1,122 @@
-// Sets each new ActNorm so that what leaves it, in the direction of the loss, has mean 0 and
-// deviation 1.
+// Sets each new ActNorm, Context and Units from the data, so that what the trained layers see has
+// mean 0 and a deviation of about 1 in any units.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <limits>
+#include <vector>
 
-#include "leftinv/model/network.hpp"
+#include "leftinv/model/unit_blocks.hpp"
+#include "leftinv/train/batches.hpp"
 #include "leftinv/train/loss_runner.hpp"
+#include "leftinv/train/spreads.hpp"
 
 namespace leftinv::detail {
 
+// It changes `stored`, and keeps the runner up to date with it.
 template <class T>
-LEFTINV_SETUP void standardise(const Network<T>& network, LossRunner<T>& runner,
-                               const Selection<T>& rows, T* stored) {
-  for (std::size_t i = 0; i < runner.code().visits.size(); ++i) {
-    const Visit& visit = runner.code().visits[i];
-    const LayerOutline& layer = network.outline().layers[visit.layer];
-    if (layer.start != Start::standardising || runner.code().frozen[layer.first_block]) continue;
-    const auto block = [&](const char* name) {
-      return stored + network.block(layer.path + "." + name).offset;
-    };
-    if (*block("ready") != 0) continue;
-    const Batch<T> values = runner.probe(i, rows);
-    const auto count = static_cast<double>(values.rows());
-    for (Index channel = 0; channel < values.cols(); ++channel) {
-      double mean = 0;
-      double variance = 0;
-      for (Index row = 0; row < values.rows(); ++row) mean += values(row, channel);
-      mean /= count;
-      for (Index row = 0; row < values.rows(); ++row)
-        variance += (values(row, channel) - mean) * (values(row, channel) - mean) / count;
-      if (!is_finite(variance)) continue;  // the first loss reports it
-      const bool varies = variance > 1e-60 && variance > 1e-28 * mean * mean;
-      const double deviation = varies ? std::sqrt(variance) : 1;
-      const bool back = visit.direction == Direction::inverse;
-      block("centre")[channel] = static_cast<T>(back ? mean : -mean / deviation);
-      block("spread")[channel] = static_cast<T>(back ? deviation : 1 / deviation);
+class Standardiser {
+ public:
+  // `frozen` has a flag for each block.
+  Standardiser(const Outline& outline, LossRunner<T>& runner, const std::vector<bool>& frozen,
+               T* stored)
+      : outline_(outline), runner_(runner), frozen_(frozen), stored_(stored) {}
+
+  LEFTINV_SETUP void set_all(Batches<T>& batches) {
+    set_context(batches.training());
+    const Selection<T> rows = batches.opening();
+    for (std::size_t i = 0; i < runner_.code().visits.size(); ++i) set_visited(i, rows);
+    // The layers are about to learn in the units that they now see.
+    for (const LayerOutline& layer : outline_.layers) {
+      const UnitBlocks<T> units = unit_blocks(outline_, layer, stored_);
+      if (holds_units(layer) && units.are_new()) units.ready[0] = 1;
     }
-    *block("ready") = 1;
-    runner.reset(stored);
   }
-}
+
+  // It reads all the rows, since a flag may be set in few of them. A frozen embedding goes on
+  // getting the numbers that it was made for.
+  LEFTINV_SETUP void set_context(const Selection<T>& rows) {
+    for (const LayerOutline& layer : outline_.layers) {
+      const UnitBlocks<T> units = unit_blocks(outline_, layer, stored_);
+      if (!is_context(layer) || !units.are_new() || has_frozen_block(layer)) continue;
+      const std::vector<Spread> spreads = spreads_of(rows, context_column, 1);
+      for (std::size_t i = 0; i < spreads.size(); ++i) set(units, i, {0, 1}, spreads[i]);
+      finish(units, 1);
+    }
+  }
+
+  // The layer of code().visits[index]. What leaves it is standard, or else like the targets.
+  LEFTINV_SETUP void set_visited(std::size_t index, const Selection<T>& rows) {
+    const LossCode& code = runner_.code();
+    const Visit& visit = code.visits[index];
+    const LayerOutline& layer = outline_.layers[visit.layer];
+    const UnitBlocks<T> units = unit_blocks(outline_, layer, stored_);
+    if (!units.are_new() || frozen_[layer.first_block]) return;
+    const bool back = visit.direction == Direction::inverse;
+    const bool gives_targets =
+        !back && code.has_output_targets && visit.layer == outline_.top.back();
+
+    const Batch<T> values = runner_.probe(index, rows);
+    const Index sites = values.rows() / rows.size();
+    std::vector<Spread> inputs =
+        spreads_of(rows, values.cols(), sites, [&](Index i, Index channel, Index site) {
+          return double{values(i * sites + site, channel)};
+        });
+    std::vector<Spread> outputs(inputs.size(), {0, 1});
+    if (back) std::swap(inputs, outputs);
+    if (gives_targets) outputs = spreads_of(rows, y_column, sites);
+
+    if (is_data_units(layer)) {
+      if (!back && !gives_targets) return;
+      const double width = width_of(outputs);
+      for (std::size_t i = 0; i < outputs.size(); ++i)
+        set(units, i, {0, 1}, {outputs[i].mean, width});
+    } else {
+      for (std::size_t i = 0; i < outputs.size(); ++i) set(units, i, inputs[i], outputs[i]);
+    }
+    finish(units, back || gives_targets ? 1 : set_from_input);
+  }
+
+ private:
+  [[nodiscard]] bool has_frozen_block(const LayerOutline& layer) const {
+    for (std::size_t i = 0; i < frozen_.size(); ++i) {
+      if (frozen_[i] && outline_.blocks[i].name.starts_with(layer.path + ".")) return true;
+    }
+    return false;
+  }
+
+  // Three times the root mean square of the deviations: about 1 for pixels between 0 and 1.
+  static double width_of(const std::vector<Spread>& channels) {
+    double norm = 0;
+    for (const Spread& channel : channels) norm = std::hypot(norm, channel.deviation);
+    return 3 * norm / std::sqrt(static_cast<double>(channels.size()));
+  }
+
+  // Makes spread x + centre take `input` to `output`. A channel that is constant is only moved, and
+  // one that is not finite is left for the first loss to report.
+  static void set(const UnitBlocks<T>& units, std::size_t channel, Spread input, Spread output) {
+    const auto usable = [](double deviation) {
+      return deviation >= std::numeric_limits<T>::min() ? deviation : 1;
+    };
+    const double ratio = usable(output.deviation) / usable(input.deviation);
+    const auto spread = static_cast<T>(ratio);
+    const auto centre = static_cast<T>(output.mean - ratio * input.mean);
+    if (!is_finite(centre) || !is_finite(spread) || spread == 0) return;
+    units.centre[channel] = centre;
+    units.spread[channel % units.spread.size()] = spread;
+  }
+
+  void finish(const UnitBlocks<T>& units, int ready) {
+    units.ready[0] = static_cast<T>(ready);
+    runner_.reset(stored_);
+  }
+
+  const Outline& outline_;
+  LossRunner<T>& runner_;
+  const std::vector<bool>& frozen_;
+  T* stored_;
+};
 
 }  // namespace leftinv::detail

@@ -3,11 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
-#include <functional>
-#include <sstream>
+#include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -16,22 +13,18 @@
 #include "leftinv/train/batches.hpp"
 #include "leftinv/train/loss_runner.hpp"
 #include "leftinv/train/options.hpp"
+#include "leftinv/train/problem.hpp"
 #include "leftinv/train/progress.hpp"
 #include "leftinv/train/standardising.hpp"
+#include "leftinv/train/state.hpp"
 
 namespace leftinv::detail {
 
-// All that a run needs in order to go on. The random state is the seed and the step.
 template <class T>
-struct TrainingState {
-  const Compiled* model = nullptr;
-  std::string recipe;  // the options that decide the result
-  Numbers<T> stored;
-  Numbers<T> mean;
-  Numbers<T> square;
-  Numbers<T> best;
-  FitReport report;
-};
+Numbers<T> numbers_of(const Network<T>& network) {
+  const std::span<const T> stored = network.stored();
+  return Numbers<T>(stored.data(), stored.data() + stored.size() + padding);
+}
 
 template <class T>
 class Trainer {
@@ -40,6 +33,7 @@ class Trainer {
   LEFTINV_SETUP Trainer(Network<T>& network, const LossText& loss, Batches<T> batches,
                         const FitOptions& options, bool shows_steps)
       : network_(network),
+        loss_(loss),
         options_(options),
         batches_(std::move(batches)),
         runner_(
@@ -47,17 +41,10 @@ class Trainer {
             std::max<Index>(batches_.batch() / processes(), 1),
             {.frozen = options.frozen, .recompute = options.recompute, .threads = options.threads}),
         shows_steps_(shows_steps),
+        state_{&network.compiled(), {},
+               numbers_of(network), Numbers<T>(count()),
+               Numbers<T>(count()), Numbers<T>(batches_.validates() ? count() : 0)},
         gradient_(count() + 1) {
-    if (options.patience > 0 && !batches_.validates())
-      fail("fit, patience: expected validation rows, found none");
-    const std::span<const T> stored = network.stored();
-    state_ = {&network.compiled(),
-              recipe(),
-              Numbers<T>(stored.data(), stored.data() + stored.size() + padding),
-              Numbers<T>(count()),
-              Numbers<T>(count()),
-              Numbers<T>(batches_.validates() ? count() : 0),
-              {}};
     for (const LossCode::Trained& block : runner_.code().trained) {
       if (ranges_.empty() || ranges_.back().second != block.offset)
         ranges_.emplace_back(block.offset, block.offset);
@@ -66,31 +53,17 @@ class Trainer {
   }
 
   FitReport run() {
-    FitReport& report = state_.report;
-    const bool resumed = options_.checkpoint && options_.checkpoint->read(state_);
-    runner_.reset(state_.stored.data());
-    if (!resumed && options_.steps > 0)
-      standardise(network_, runner_, batches_.opening(), state_.stored.data());
-    last_good_ = state_.stored;
-    require_same_start();
-    Progress progress(options_.progress && is_first_process(), options_.steps);
-    for (bool wanted = true; wanted && report.steps() < options_.steps && !report.stopped_early;) {
-      step();
-      if (batches_.validates() &&
-          (report.steps() % options_.validate_every == 0 || report.steps() == options_.steps))
-        validate();
-      progress.note(report);
-      wanted = all_agree(!options_.on_step || options_.on_step(report));
-      const bool ends = !wanted || report.stopped_early || report.steps() == options_.steps;
-      if (ends) require_finite(runner_.value(batches_.at(report.steps() - 1)), "loss");
-      if (options_.checkpoint && is_first_process() &&
-          (ends || report.steps() % options_.checkpoint->every() == 0))
-        options_.checkpoint->write(state_);
+    const Numbers<T> untouched = state_.stored;
+    prepare();
+    try {
+      take_steps();
+    } catch (...) {
+      if (state_.report.steps() > 0 && !is_sound()) state_.stored = last_good_;
+      publish(state_.report.steps() > 0 ? state_.result() : untouched);
+      throw;
     }
-    if (report.best_step > 0)
-      std::copy(state_.best.begin(), state_.best.end(), state_.stored.begin());
-    publish(state_.stored);
-    return report;
+    publish(state_.result());
+    return state_.report;
   }
 
  private:
@@ -101,50 +74,112 @@ class Trainer {
   [[nodiscard]] bool is_first_process() const {
     return options_.cluster == nullptr || options_.cluster->rank() == 0;
   }
+  [[nodiscard]] bool has_steps_left() const {
+    return state_.report.steps() < options_.steps && !state_.report.stopped_early;
+  }
 
-  [[nodiscard]] LEFTINV_SETUP std::string recipe() const {
-    const FitOptions& o = options_;
-    std::ostringstream text;
-    text.precision(15);
-    text << "rows " << batches_.rows() << "\nsteps " << o.steps << "\nbatch " << o.batch
-         << "\nlearning_rate " << o.learning_rate << "\nseed " << o.seed.value << "\nschedule "
-         << static_cast<int>(o.schedule) << "\nwarmup " << o.warmup << "\nweight_decay "
-         << o.weight_decay << "\nclip " << o.clip << "\nbeta1 " << o.beta1 << "\nbeta2 " << o.beta2
-         << "\nepsilon " << o.epsilon << "\nvalidation " << o.validation << "\nvalidate_every "
-         << o.validate_every << "\npatience " << o.patience << "\nfrozen";
-    for (const std::string& name : o.frozen) text << " " << name;
-    return text.str();
+  // All that can be refused is refused here, while the model is as it came.
+  LEFTINV_SETUP void prepare() {
+    const StateStore* const store = options_.checkpoint.get();
+    const bool resumed = store != nullptr && store->read(state_);
+    const Identity saved = state_.identity;
+    if (store != nullptr && has_steps_left()) store->require_writable();
+    if (state_.deals_every_row) batches_.deal_out_every_row();
+    runner_.reset(state_.stored.data());
+    if (!resumed && has_steps_left()) {
+      Standardiser<T>(network_.outline(), runner_, runner_.code().frozen, state_.stored.data())
+          .set_all(batches_);
+    }
+    start_ = last_good_ = state_.stored;
+    witnesses_.emplace(batches_.training());
+    loss_scale_ = loss_scale_for(runner_.value(witnesses_->rows()));
+
+    if (store != nullptr || options_.cluster != nullptr) state_.identity = identity();
+    if (options_.cluster != nullptr) join_cluster();
+    if (resumed) require_own_checkpoint(saved, state_, batches_, runner_, store->name());
+    if (!has_steps_left()) return;
+    if (!resumed) check_resolution(runner_.code(), batches_.opening());
+    check_support(runner_, batches_.training(), place(false));
+    if (batches_.validates()) check_support(runner_, batches_.validation(), place(true));
+  }
+
+  LEFTINV_SETUP Identity identity() {
+    Fingerprint seen;
+    if (shows_steps_) seen.add_all(network_.stored());
+    return {options_text(options_, batches_.rows()), model_text(network_, runner_.code().frozen),
+            loss_.origin.empty() ? rows_text(batches_) : loss_.origin, seen.line("model"),
+            witnesses_->losses_near(state_.stored, runner_)};
+  }
+
+  // Processes that start apart would drift apart unnoticed.
+  LEFTINV_SETUP void join_cluster() {
+    require_one_problem<T>(*options_.cluster, state_.identity,
+                           {state_.stored.data(), network_.outline().numbers},
+                           state_.report.steps());
+    std::vector<double> shared{options_.on_step ? 1.0 : 0.0, is_first_process() ? loss_scale_ : 0};
+    options_.cluster->sum(std::span(shared));
+    someone_may_stop_ = shared[0] > 0;
+    loss_scale_ = shared[1];
+  }
+
+  void take_steps() {
+    const FitReport& report = state_.report;
+    Progress progress(options_.progress && is_first_process(), options_.steps);
+    for (bool wanted = true; wanted && has_steps_left();) {
+      step();
+      if (batches_.validates() &&
+          (report.steps() % options_.validate_every == 0 || report.steps() == options_.steps))
+        validate();
+      progress.note(report);
+      wanted = all_agree(!options_.on_step || options_.on_step(report));
+      const bool ends = !wanted || !has_steps_left();
+      const bool saves =
+          options_.checkpoint && (ends || report.steps() % options_.checkpoint->every() == 0);
+      if (!ends && !saves) continue;
+      const Selection<T> rows = batches_.at(report.steps() - 1);
+      require_finite(runner_.value(rows), "loss", rows);
+      if (saves && is_first_process()) {
+        state_.identity.losses = witnesses_->losses_near(state_.stored, runner_);
+        options_.checkpoint->write(state_);
+      }
+    }
   }
 
   void publish(const Numbers<T>& numbers) {
     network_.store({numbers.data(), network_.outline().numbers}, "fit");
   }
 
-  void require_finite(double number, const char* what) {
-    if (is_finite(number)) return;
-    publish(last_good_);
-    fail("fit, step ", state_.report.steps(), ": expected a finite ", what, ", found ", number,
-         ". The model keeps its last good parameters; try a lower learning_rate, or clip");
+  // Whether the parameters after the last step are good ones.
+  LEFTINV_SETUP bool is_sound() {
+    if (has_diverged_ || !is_finite(norm_of(state_.stored.data(), count()))) return false;
+    runner_.update(state_.stored.data());
+    return is_finite(runner_.value(witnesses_->rows()));
   }
 
-  // Processes that start from other numbers, options or steps would drift apart unnoticed.
-  LEFTINV_SETUP void require_same_start() {
-    if (options_.cluster == nullptr) return;
-    const std::string_view numbers(reinterpret_cast<const char*>(state_.stored.data()),
-                                   network_.outline().numbers * sizeof(T));
-    const std::hash<std::string_view> hash;
-    const auto mark = static_cast<std::uint32_t>(hash(numbers) + hash(state_.recipe) +
-                                                 state_.report.losses.size());
-    std::vector<double> marks(processes() + 1);
-    marks[options_.cluster->rank()] = mark;
-    marks.back() = options_.on_step ? 1 : 0;
-    options_.cluster->sum(std::span(marks));
-    someone_may_stop_ = marks.back() > 0;
-    for (int rank = 1; rank < processes(); ++rank) {
-      if (marks[rank] == marks[0]) continue;
-      fail("fit, process ", rank,
-           ": expected the model, data, options and checkpoint of process 0, found others");
+  [[nodiscard]] std::string place(bool held_out) const {
+    return loss_.prefix + (held_out ? batches_.validation_place() : batches_.training_place());
+  }
+
+  void require_finite(double number, const char* what, const Selection<T>& rows,
+                      bool held_out = false) {
+    if (!is_finite(number)) blame(number, what, rows, place(held_out));
+  }
+
+  // A row that fails at the parameters that the run began with is not the optimiser's fault.
+  [[noreturn]] LEFTINV_SETUP void blame(double number, const char* what, const Selection<T>& rows,
+                                        const std::string& which) {
+    runner_.update(start_.data());
+    const Index bad = first_bad_row(runner_, rows, count());
+    if (bad >= 0) {
+      check_support(runner_, rows.part(bad, 1), which);
+      fail(which, loss_.data == Side::noise ? "the model's samples" : "data", ", row ",
+           rows.rows[bad], ": expected a finite ", what,
+           " at the parameters that fit started from, found ", number,
+           ". The loss is not defined there, or the row is too far out for the model");
     }
+    has_diverged_ = true;
+    fail("fit, step ", state_.report.steps(), ": expected a finite ", what, ", found ", number,
+         ". The model keeps its last good parameters; try a lower learning_rate, or clip");
   }
 
   [[nodiscard]] bool all_agree(bool goes_on) const {
@@ -153,30 +188,35 @@ class Trainer {
     return stops == 0;
   }
 
-  [[nodiscard]] Selection<T> own_share(Selection<T> selection) const {
+  [[nodiscard]] Selection<T> own_share(const Selection<T>& selection) const {
     if (options_.cluster == nullptr) return selection;
-    const auto [first, end] =
-        share_of(std::ssize(selection.rows), options_.cluster->rank(), processes());
-    selection.rows = selection.rows.subspan(first, end - first);
-    return selection;
+    const auto [first, end] = share_of(selection.size(), options_.cluster->rank(), processes());
+    return selection.part(first, end - first);
   }
 
   [[gnu::noinline, gnu::hot]] void step() {
     const int index = state_.report.steps();
     if (shows_steps_) publish(state_.stored);
-    double loss = runner_.gradient(own_share(batches_.at(index)), gradient_.data());
+    Selection<T> rows = batches_.at(index);
+    rows.scale *= loss_scale_;
+    double loss = runner_.gradient(own_share(rows), gradient_.data());
     if (options_.cluster != nullptr) {
       gradient_.back() = static_cast<T>(loss);
       options_.cluster->sum(std::span(gradient_));
       loss = gradient_.back();
     }
-    require_finite(loss, "loss");
-    const double norm = norm_of(gradient_.data(), count());
-    require_finite(norm, "gradient");
+    require_finite(loss, "loss", rows);
+    loss /= loss_scale_;
+    const double scaled_norm = norm_of(gradient_.data(), count());
+    require_finite(scaled_norm, "gradient", rows);
+    const double norm = scaled_norm / loss_scale_;
 
+    const double clipping = options_.clip > 0 && norm > options_.clip ? options_.clip / norm : 1;
+    if (index == 0) state_.gradient_scale = gradient_scale_for<T>(clipping * norm, loss);
     std::swap(state_.stored, last_good_);
-    const AdamStep<T> adam(options_, index,
-                           options_.clip > 0 && norm > options_.clip ? options_.clip / norm : 1);
+    const AdamStep<T> adam(
+        options_, index,
+        std::min(clipping * state_.gradient_scale, largest_gradient<T> / norm) / loss_scale_);
     const AdamArrays<T> arrays{gradient_.data(), last_good_.data(), state_.stored.data(),
                                state_.mean.data(), state_.square.data()};
     runner_.team().run([&](int member) {
@@ -192,9 +232,10 @@ class Trainer {
 
   void validate() {
     FitReport& report = state_.report;
-    double loss = runner_.value(own_share(batches_.validation()));
+    const Selection<T> rows = batches_.validation();
+    double loss = runner_.value(own_share(rows));
     if (options_.cluster != nullptr) options_.cluster->sum(std::span(&loss, 1));
-    require_finite(loss, "validation loss");
+    require_finite(loss, "validation loss", rows, true);
     report.validation_losses.push_back(loss);
     if (loss < report.best_validation_loss) {
       report.best_validation_loss = loss;
@@ -207,14 +248,19 @@ class Trainer {
   }
 
   Network<T>& network_;
+  const LossText& loss_;
   const FitOptions& options_;
   Batches<T> batches_;
   LossRunner<T> runner_;
   bool shows_steps_;
   bool someone_may_stop_ = false;  // a process of the cluster has an on_step
+  bool has_diverged_ = false;
+  double loss_scale_ = 1;
   TrainingState<T> state_;
+  Numbers<T> start_;
   Numbers<T> last_good_;
   Numbers<T> gradient_;  // and then the loss, so that a cluster sums once
+  std::optional<Witnesses<T>> witnesses_;
   std::vector<std::pair<std::size_t, std::size_t>> ranges_;  // of the trained parameters
 };
 

@@ -74,7 +74,7 @@ TEST_CASE("a file that does not fit is refused with the reason") {
   CHECK_ERROR(refused(with("stray", {0})), "found \"stray\"");
   CHECK_ERROR(refused([](auto& file) { file.tensors.erase("0.shift"); }), "the tensor 0.shift");
   CHECK_ERROR(refused([](auto& file) { file.metadata.clear(); }), "a model saved by leftinv");
-  CHECK_ERROR(refused([](auto& file) { file.metadata["format_version"] = "2"; }),
+  CHECK_ERROR(refused([](auto& file) { file.metadata["format_version"] = "3"; }),
               "a newer file needs a newer leftinv");
 
   save(Model<SmallFlow>(), path);

@@ -131,6 +131,16 @@ TEST_CASE("FrEIA's blocks give their answers") {
                 soft, 2e-6);
 }
 
+TEST_CASE("a fit goes on from an imported flow in the units of its context") {
+  auto flow = load_pytorch<Freia, double>(own_key(freia_key) / "model.safetensors");
+  const Batch<double> y = testing::normal(20, 5);
+  const Batch<double> context = 2 + 3 * testing::normal(20, 2).array();
+  const Batch<double> before = flow.given(context).log_prob(y);
+  fit(flow, Dataset(y).given(context), Likelihood{},
+      {.steps = 1, .learning_rate = 0, .progress = false});
+  CHECK(testing::difference(flow.given(context).log_prob(y), before) == 0);
+}
+
 TEST_CASE("the same FrEIA model in the later layout, with exponential scales") {
   const Edited later(freia_key, [](TensorFile& file) {
     for (auto& [name, tensor] : file.tensors) {

@@ -69,6 +69,23 @@ TEST_CASE("threads evaluate one model at once, and train copies of it") {
   CHECK(difference(copies[0](x), flow(x)) > 1e-3);
 }
 
+TEST_CASE("a cluster refuses members with other data or another loss") {
+  Meeting meeting;
+  std::array<std::array<std::string, 2>, 2> errors;
+  on_two_threads([&](int rank) {
+    const Member member(meeting, rank);
+    const FitOptions options{.steps = 1, .threads = 1, .cluster = &member, .progress = false};
+    Model<Flow> flow;
+    errors[rank][0] =
+        error_of([&] { fit(flow, normal<float>(9, 2, rank), Likelihood{}, options); });
+    const auto loss = [=](auto& net, const auto& y) { return -(1 + rank) * net.log_prob(y); };
+    errors[rank][1] = error_of([&] { fit(flow, normal<float>(9, 2), loss, options); });
+  });
+  CHECK(errors[0] == errors[1]);
+  CHECK(errors[0][0].starts_with("fit, process 1: expected the data of process 0"));
+  CHECK(errors[0][1].starts_with("fit, process 1: expected the loss of process 0"));
+}
+
 TEST_CASE("a cluster stops together, and refuses members that start apart") {
   const Batch<float> x = normal<float>(100, 2);
   Meeting meeting;

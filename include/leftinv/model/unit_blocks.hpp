@@ -1,0 +1,46 @@
+// The buffers in which ActNorm, Context and Units keep the units of the data.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "leftinv/language/outline.hpp"
+
+namespace leftinv::detail {
+
+inline bool is_context(const LayerOutline& layer) { return layer.name.starts_with("Context<"); }
+inline bool is_data_units(const LayerOutline& layer) { return layer.name == "Units"; }
+
+// Their buffers say what the user's numbers are, and they have no parameters.
+inline bool holds_units(const LayerOutline& layer) {
+  return is_context(layer) || is_data_units(layer);
+}
+
+// `ready` is 0 in a new layer and 1 once it is set, but this for an ActNorm that was set to
+// standardise its input.
+inline constexpr int set_from_input = 2;
+
+// All are empty for a layer that has none.
+template <class Number>
+struct UnitBlocks {
+  std::span<Number> centre;  // of each channel
+  std::span<Number> spread;  // of each channel, or one for all
+  std::span<Number> ready;
+
+  [[nodiscard]] bool are_new() const { return !ready.empty() && ready[0] == 0; }
+};
+
+template <class Number>
+UnitBlocks<Number> unit_blocks(const Outline& outline, const LayerOutline& layer, Number* stored) {
+  const auto block = [&](const char* name) {
+    for (std::size_t i = layer.first_block; i < outline.blocks.size(); ++i) {
+      const NamedBlock& each = outline.blocks[i];
+      if (each.name == layer.path + name) return std::span(stored + each.offset, each.size());
+    }
+    return std::span<Number>();
+  };
+  if (layer.start != Start::standardising && !is_context(layer)) return {};
+  return {block(".centre"), block(".spread"), block(".ready")};
+}
+
+}  // namespace leftinv::detail
