@@ -12,6 +12,7 @@
 #include "leftinv/laws/c_program.hpp"
 #include "leftinv/laws/densities.hpp"
 #include "leftinv/laws/numbers.hpp"
+#include "leftinv/laws/training.hpp"
 #include "leftinv/leftinv.hpp"
 
 namespace leftinv {
@@ -192,6 +193,13 @@ template <class F>
         input_space<F>.domain);
   }
   test_gradients(model, x, context, report);
+  report.laws.push_back({"a row of weight 0 changes nothing",
+                         effect_of_weightless_rows(model, Everything<F>{}, x, context), 0});
+  if constexpr (HasUnits<F>) {
+    report.laws.push_back({"a fit in other units gives the same density",
+                           effect_of_units<F>(options.grid, options.perturbation, y, context),
+                           1e-6});
+  }
 
   const Scratch scratch;
   save(model, scratch.path("model.safetensors"));
