@@ -1,4 +1,9 @@
 // Processor time to read a file, and one ten times its size. Linear time gives a ratio near 10.
+// Also the peak memory of reading the larger one, over its size.
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cstdio>
 #include <filesystem>
 #include <random>
@@ -31,6 +36,27 @@ void write_tensors(const path& file, int count) {
   detail::write_safetensors(file, contents);
 }
 
+// In a child, so that no earlier peak counts and no freed memory stays with this process.
+double peak_bytes_of(const auto& work) {
+  const pid_t child = fork();
+  if (child == 0) {
+    work();
+    _exit(0);
+  }
+  int status = 0;
+  rusage usage{};
+  if (wait4(child, &status, 0, &usage) != child || status != 0) detail::fail("a child failed");
+  return 1024.0 * static_cast<double>(usage.ru_maxrss);
+}
+
+void print_memory(const char* name, const char* file_name, const auto& write, const auto& read) {
+  const testing::Scratch scratch;
+  const path file = scratch.path(file_name);
+  peak_bytes_of([&] { write(file, 200'000); });
+  const double bytes = peak_bytes_of([&] { bench::keep(read(file)); });
+  std::printf("%-28s %9.1f\n", name, bytes / static_cast<double>(std::filesystem::file_size(file)));
+}
+
 // `write` takes the file and a size.
 void compare(const char* name, const char* file_name, const auto& write, const auto& read) {
   const testing::Scratch scratch;
@@ -52,6 +78,10 @@ int main() {
   const auto tall = [](const path& file, int size) { write_gaussian_table(file, size, 10); };
   const auto wide = [](const path& file, int size) { write_gaussian_table(file, 10, size); };
   const auto table = [](const path& file) { return read_table(file); };
+  std::printf("peak memory over the file's size, for N = 200,000\n");
+  print_memory("CSV, N rows of 10", "table.csv", tall, table);
+  print_memory("CSV, 10 rows of N", "table.csv", wide, table);
+  print_memory(".npy, N rows of 10", "table.npy", tall, table);
   std::printf("%-28s %9s %9s %6s %6s\n", "seconds for N =", "20,000", "200,000", "ratio", "MB/s");
   compare("CSV, N rows of 10", "table.csv", tall, table);
   compare("CSV, 10 rows of N", "table.csv", wide, table);
