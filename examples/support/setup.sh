@@ -36,7 +36,7 @@ require_packages() {
 }
 
 configure() {
-  cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DLEFTINV_EXAMPLES=ON "$@" >/dev/null
+  cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING "$@" >/dev/null
 }
 
 # Goes on after an error, so that one run shows them all.

@@ -20,19 +20,19 @@ leftinv::TableOptions options_from(unsigned bits) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t size) {
   using namespace leftinv::fuzzing;
-  using leftinv::detail::parse_csv;
+  using leftinv::detail::csv::parse;
   if (size == 0) return 0;
-  const auto table = unless_refused([&] {
-    return parse_csv(std::string(bytes + 1, bytes + size), options_from(bytes[0]), "input");
-  });
+  const auto table = unless_refused(
+      [&] { return parse(std::string(bytes + 1, bytes + size), options_from(bytes[0]), "input"); });
   if (!table) return 0;
   require(table->values.size() > 0 && table->values.allFinite(), "a table has finite numbers");
   require(std::ssize(table->names) == table->values.cols(), "each column has a name");
 
   for (const char delimiter : {',', '\t'}) {
-    const auto text = unless_refused([&] { return leftinv::detail::csv_text(*table, delimiter); });
+    const auto text =
+        unless_refused([&] { return leftinv::detail::csv::to_text(*table, delimiter); });
     if (!text) continue;
-    const leftinv::Table again = parse_csv(*text, {}, "copy");
+    const leftinv::Table again = parse(*text, {}, "copy");
     require(again.names == table->names, "the names that we write read back");
     require(again.values.rows() == table->values.rows() && again.values == table->values,
             "the numbers that we write read back");

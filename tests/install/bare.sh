@@ -6,7 +6,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-absent=(-DCMAKE_DISABLE_FIND_PACKAGE_{MPI,doctest,CLI11,PNG,ZLIB}=ON)
+absent=(-DCMAKE_DISABLE_FIND_PACKAGE_{MPI,doctest,CLI11,PNG,ZLIB}"=ON")
 configure() { cmake -G Ninja --no-warn-unused-cli "${absent[@]}" "$@"; }
 
 # Usage: refused MESSAGE ARGUMENTS...

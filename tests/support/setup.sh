@@ -21,5 +21,5 @@ configure_tests() {
   require_packages doctest-dev clang-19 dataset-fashion-mnist git python3 python3-venv \
     "${mpi_packages[@]}"
   require_python "$root/tests/support/requirements.txt"
-  configure -DLEFTINV_TESTS=ON -DLEFTINV_PYTHON="$venv/bin/python"
+  configure -DLEFTINV_TESTS=ON -DLEFTINV_EXAMPLES=ON -DLEFTINV_PYTHON="$venv/bin/python"
 }

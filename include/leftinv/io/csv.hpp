@@ -23,7 +23,7 @@
 #include "leftinv/io/input_file.hpp"
 #include "leftinv/io/utf8.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 [[noreturn]] inline void refuse_cell(const std::string& place, std::string_view text,
                                      char decimal_mark, bool in_first_row) {
@@ -93,8 +93,8 @@ inline std::vector<std::size_t> columns_besides(const std::vector<std::size_t>& 
   return others;
 }
 
-inline leftinv::Table parse_csv(std::string_view text, const TableOptions& options,
-                                std::string_view file) {
+inline leftinv::Table parse(std::string_view text, const TableOptions& options,
+                            std::string_view file) {
   require_usable(options, file);
   remove_any_prefix(text, {"\ufeff"});
   if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
@@ -145,4 +145,4 @@ inline leftinv::Table parse_csv(std::string_view text, const TableOptions& optio
   return table;
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

@@ -17,7 +17,7 @@
 #include "leftinv/io/csv_rows.hpp"
 #include "leftinv/io/input_file.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 // The kinds of cell that a column has.
 struct ColumnContents {
@@ -140,4 +140,4 @@ inline ColumnChoice choose_data_columns(const CsvLayout& layout, const CsvConten
   return choice.chosen.empty() ? ColumnChoice{choice.left_out, {}} : choice;
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

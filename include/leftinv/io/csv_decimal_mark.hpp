@@ -13,7 +13,7 @@
 #include "leftinv/io/csv_rows.hpp"
 #include "leftinv/io/input_file.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 struct MarkedCell {
   std::size_t line;
@@ -70,4 +70,4 @@ inline char infer_decimal_mark(const CsvLayout& layout, const std::vector<std::s
        "Set the decimal mark to \".\" or \",\"");
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

@@ -18,7 +18,7 @@
 #include "leftinv/io/csv_sample.hpp"
 #include "leftinv/io/input_file.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 // In "5," and ",5" the comma is a delimiter beside an empty cell.
 inline bool is_complete_number(std::string_view text) {
@@ -187,4 +187,4 @@ inline char infer_delimiter(std::string_view text, const TableOptions& options,
   return decimals ? '\t' : best.delimiter;
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

@@ -20,7 +20,7 @@
 #include "leftinv/io/csv_titles.hpp"
 #include "leftinv/io/input_file.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 // The columns in which numbers outnumber text.
 inline std::vector<std::size_t> numeric_columns(std::span<const CsvRow> rows, std::size_t width) {
@@ -149,4 +149,4 @@ inline CsvLayout infer_layout(std::string_view text, const TableOptions& options
   return layout;
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

@@ -12,7 +12,7 @@
 #include "leftinv/io/input_file.hpp"
 #include "leftinv/io/utf8.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 // A spreadsheet runs a cell that begins with = + - or @, even in quotes, but not after an
 // apostrophe. So writing adds one there, also to a name that has some already, and reading removes
@@ -30,7 +30,7 @@ inline std::string name_in(const Cell& cell) {
 
 // Quotes also keep a name such as 2024 from being read back as data. They cannot do that for 1,5,
 // which has them as data too.
-inline std::string csv_name(std::string name) {
+inline std::string header_cell(std::string name) {
   if (utf8_length(name) < name.size() || name.find('\0') != std::string::npos) {
     fail("a table's column names: expected text in UTF-8, found ", excerpt(name));
   }
@@ -50,4 +50,4 @@ inline std::string csv_name(std::string name) {
   return quoted + '"';
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <system_error>
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 inline bool remove_any_prefix(std::string_view& text,
                               std::initializer_list<std::string_view> prefixes) {
@@ -109,4 +109,4 @@ inline bool is_quantity(std::string_view text) {
          (spaced && is_number(text.substr(0, text.find_first_of(" \t"))));
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

@@ -11,7 +11,7 @@
 
 #include "leftinv/io/csv_numbers.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 // As a delimiter, it stands for any run of spaces and tabs.
 inline constexpr char blanks = ' ';
@@ -172,4 +172,4 @@ inline bool is_comment(const CsvRow& row, std::size_t width, char delimiter) {
   return row.cells.size() != width || (width == 1 && row.cells[0].text.starts_with("# "));
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

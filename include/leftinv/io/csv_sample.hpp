@@ -12,7 +12,7 @@
 #include "leftinv/io/csv_numbers.hpp"
 #include "leftinv/io/csv_rows.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 // Up to some thousands of rows, but only the first few of a very wide table.
 inline std::vector<CsvRow> layout_sample(std::string_view text, char delimiter,
@@ -60,4 +60,4 @@ inline bool all_begin_with(std::span<const CsvRow> rows, bool (*test)(std::strin
   return std::ranges::all_of(rows, [&](const CsvRow& row) { return test(row.cells[0].text); });
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

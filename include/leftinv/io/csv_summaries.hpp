@@ -22,7 +22,7 @@
 #include "leftinv/io/csv_rows.hpp"
 #include "leftinv/io/input_file.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 enum class Statistic : std::uint8_t { sum, mean, least, most, deviation, count, other };
 
@@ -229,4 +229,4 @@ class SummaryRows {
   std::size_t unlabelled_ = 0;
 };
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

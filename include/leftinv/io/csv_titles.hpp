@@ -16,7 +16,7 @@
 #include "leftinv/io/csv_sample.hpp"
 #include "leftinv/io/input_file.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 // numpy.savetxt writes the header as a comment, so the last one above the data stays if it fits.
 inline void erase_comments(std::vector<CsvRow>& rows, std::size_t width, char delimiter,
@@ -109,4 +109,4 @@ inline std::size_t count_spaced_title_rows(std::span<const CsvRow> rows, std::si
   return i;
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

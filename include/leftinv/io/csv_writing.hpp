@@ -15,14 +15,14 @@
 #include "leftinv/io/csv_rows.hpp"
 #include "leftinv/io/input_file.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::csv {
 
 // Each number has the fewest digits that read back as the same double.
-inline std::string csv_text(const leftinv::Table& table, char delimiter) {
+inline std::string to_text(const leftinv::Table& table, char delimiter) {
   std::string text;
   for (std::size_t column = 0; column < table.names.size(); ++column) {
     const std::string& name = table.names[column];
-    text += csv_name(trimmed(name).empty() ? default_column_name(column) : name) + delimiter;
+    text += header_cell(trimmed(name).empty() ? default_column_name(column) : name) + delimiter;
   }
   text.back() = '\n';
   std::array<char, 32> digits{};
@@ -42,4 +42,4 @@ inline std::string csv_text(const leftinv::Table& table, char delimiter) {
   return text;
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::csv

@@ -63,7 +63,7 @@ inline Table read_table(const std::filesystem::path& path, const TableOptions& o
   if (detail::lowercase(path.extension().string()) == ".npy")
     return detail::read_npy_table(path, options);
   detail::InputFile file(path);
-  return detail::parse_csv(file.read_up_to(file.remaining()), options, file.name());
+  return detail::csv::parse(file.read_up_to(file.remaining()), options, file.name());
 }
 
 // The extension chooses the format. A .npy file has no place for the names.
@@ -76,7 +76,7 @@ inline void write_table(const std::filesystem::path& path, const Table& table) {
   if (extension == ".npy") {
     write_npy(path, table.values);
   } else if (extension == ".csv" || extension == ".tsv") {
-    detail::write_atomically(path, detail::csv_text(table, extension == ".csv" ? ',' : '\t'));
+    detail::write_atomically(path, detail::csv::to_text(table, extension == ".csv" ? ',' : '\t'));
   } else {
     detail::fail(path.string(), ": expected the extension .csv, .tsv or .npy, found ",
                  detail::excerpt(extension));

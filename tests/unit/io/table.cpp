@@ -11,12 +11,12 @@ using namespace std::string_literals;
 namespace {
 
 Table parse(std::string_view text, const TableOptions& options = {}) {
-  return detail::parse_csv(text, options, "data.csv");
+  return detail::csv::parse(text, options, "data.csv");
 }
 
 // The table as we would write it, which is exact and easy to compare.
 std::string cleaned(std::string_view text, const TableOptions& options = {}) {
-  return detail::csv_text(parse(text, options), ',');
+  return detail::csv::to_text(parse(text, options), ',');
 }
 
 }  // namespace
@@ -166,9 +166,9 @@ TEST_CASE("table: a .npy file is a table of rank 1 or 2 with finite values") {
   const Scratch scratch;
   const auto path = scratch.path("t.npy");
   write_npy(path, Eigen::Vector2i{7, 8});
-  CHECK(detail::csv_text(read_table(path), ',') == "x1\n7\n8\n");
+  CHECK(detail::csv::to_text(read_table(path), ',') == "x1\n7\n8\n");
   write_npy(path, Eigen::Matrix2f{{1, 2}, {NAN, 4}});
-  CHECK(detail::csv_text(read_table(path, {.columns = {"2"}}), ',') == "x2\n2\n4\n");
+  CHECK(detail::csv::to_text(read_table(path, {.columns = {"2"}}), ',') == "x2\n2\n4\n");
   CHECK_REFUSED(read_table(path), "row 2, column 1 (\"x1\"): expected a finite number");
   write_npy(path, NpyArray<float>{{1, 1, 1}, {0}});
   CHECK_REFUSED(read_table(path), "rank 1 or 2, found rank 3");
@@ -179,11 +179,11 @@ TEST_CASE("table: a .npy file is a table of rank 1 or 2 with finite values") {
 TEST_CASE("table: names that the fuzzer found not to read back") {
   CHECK(cleaned("a,\"mass\n(kg)\"\n2,3\n") == "a,\"mass\n(kg)\"\n2,3\n");
   const Table misleading{{"a", "b\t1\t2\tc"}, Eigen::RowVector2d{5, 4}};
-  CHECK_REFUSED(detail::csv_text(misleading, ','), "would hide the real one");
+  CHECK_REFUSED(detail::csv::to_text(misleading, ','), "would hide the real one");
   const Table numeric{{"1,5"}, Eigen::Matrix<double, 1, 1>{2}};
-  CHECK_REFUSED(detail::csv_text(numeric, ','), "would be read back as data, found \"1,5\"");
+  CHECK_REFUSED(detail::csv::to_text(numeric, ','), "would be read back as data, found \"1,5\"");
   CHECK(parse("\"a\"x ,b\n1,2\n").names == std::vector{"\"a\"x"s, "b"s});
   const Table marked{{"\ufeffa"}, Eigen::Matrix<double, 1, 1>{2}};
-  CHECK(parse(detail::csv_text(marked, ',')).names == marked.names);
+  CHECK(parse(detail::csv::to_text(marked, ',')).names == marked.names);
   CHECK(parse("#  a,b\n1,2\n").names == std::vector{"a"s, "b"s});
 }

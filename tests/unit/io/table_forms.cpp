@@ -8,11 +8,11 @@ using namespace leftinv::testing;
 namespace {
 
 Table parse(std::string_view text, const TableOptions& options = {}) {
-  return detail::parse_csv(text, options, "data.csv");
+  return detail::csv::parse(text, options, "data.csv");
 }
 
 std::string cleaned(std::string_view text, const TableOptions& options = {}) {
-  return detail::csv_text(parse(text, options), ',');
+  return detail::csv::to_text(parse(text, options), ',');
 }
 
 using Names = std::vector<std::string>;
@@ -175,7 +175,7 @@ TEST_CASE("table: text that is not UTF-8 is refused as such") {
   CHECK_REFUSED(parse("a,b\n1,\xed\xa0\x80\n"), "row 2: expected text in UTF-8");
   CHECK(parse("Höhe,重さ,🐦\n1,2,3\n").names == Names{"Höhe", "重さ", "🐦"});
   const Table table{{"H\xf6he"}, Eigen::Matrix<double, 1, 1>{2}};
-  CHECK_REFUSED(detail::csv_text(table, ','), "expected text in UTF-8, found \"H\\xf6he\"");
+  CHECK_REFUSED(detail::csv::to_text(table, ','), "expected text in UTF-8, found \"H\\xf6he\"");
   CHECK(detail::excerpt(std::string(119, 'a') + "öö").ends_with("aö...\""));
 }
 
@@ -192,7 +192,7 @@ for name, delimiter in ("t.csv", ","), ("t.tsv", "\t"):
     names = next(csv.reader(open(name), delimiter=delimiter))
     assert len(names) == 10 and all(name[0] == "'" for name in names[:9])
 )"));
-  CHECK(detail::csv_text({{"", "b"}, Eigen::RowVector2d{1, 2}}, ',') == "x1,b\n1,2\n");
+  CHECK(detail::csv::to_text({{"", "b"}, Eigen::RowVector2d{1, 2}}, ',') == "x1,b\n1,2\n");
 }
 
 TEST_CASE("table: what numpy.savetxt writes is read") {
