@@ -114,7 +114,11 @@ constexpr Scalar rounding_of(const Scalar& y) {
     errors.add(node, abs(node));
     const int varying = node.op() < Op::add && arity(node.op()) == 2 ? 1 : arity(node.op());
     for (int slot = 0; slot < varying; ++slot) {
-      const Scalar passed = abs(chain_rule(node, slot, errors.of(node.operand(slot))));
+      const Scalar error = errors.of(node.operand(slot));
+      // The slope of a power overflows long before the power does.
+      const Scalar passed =
+          abs(node.op() == Op::pow ? error / abs(node.operand(0)) * node * node.operand(1).value()
+                                   : chain_rule(node, slot, error));
       errors.add(node, if_less(passed, Interval::infinity, passed, 0));
     }
   }

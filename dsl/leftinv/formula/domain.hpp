@@ -66,7 +66,8 @@ constexpr Interval domain_of(const Formula& formula) {
   }
   const Interval closed = Interval::closed(best.low, best.high);
   if (works({best.low, best.high, closed.low_open, true})) best.low_open = closed.low_open;
-  if (works({best.low, best.high, true, closed.high_open})) best.high_open = closed.high_open;
+  if (works({best.low, best.high, best.low_open, closed.high_open}))
+    best.high_open = closed.high_open;
   return best;
 }
 

@@ -34,6 +34,8 @@ static_assert(!facts_of(x * parameter<"s", between(1, 1)>).defined &&
 static_assert(!facts_of(x + parameter<"s", between(0, none)>).defined &&
               !facts_of(x, between(1, -1)).defined);
 static_assert(!CanBeInjective<LeakyReLU<inf>> && !CanBeInjective<LeakyReLU<none>>);
+constexpr auto tight = x * x / (1 + x) * log1p(x - x);
+static_assert(facts_of(tight, domain_of(tight)).defined);
 static_assert(domain_of(log(x - inf)).is_point());
 
 bool agrees(double found, double expected, double tolerance) {

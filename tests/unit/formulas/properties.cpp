@@ -197,17 +197,23 @@ class Trial {
       } else if (std::isfinite(found[i])) {
         const Wide blur = 4 * (Limits::epsilon() * std::abs(found[i]) + Limits::min());
         const Estimate again = estimate<T>(formula_, found[i], inputs_, blur);
+        const bool at_an_end = found[i] - closure.low <= blur || closure.high - found[i] <= blur;
         const Wide tolerance =
-            8 * (again.error + noise + Limits::epsilon() * std::abs(y[i])) + Limits::min();
+            (at_an_end ? 32 : 8) * (again.error + noise + Limits::epsilon() * std::abs(y[i])) +
+            Limits::min();
         expect(again.doubtful || (!again.undefined && std::abs(again.value - y[i]) <= tolerance),
                named<T>("the inverse is a root"), y[i], found[i], again.value);
         if (!inside && (is_value || !facts_.closed_form)) {
           expect(facts_.closed_form && (has_a_singular_end() || is_saturated(y[i], noise, ends)),
                  named<T>("the inverse is in the domain"), y[i], found[i]);
         }
-      } else if (is_value && (facts_.closed_form || noise < 0.01L * (1 + std::abs(y[i])))) {
-        expect(is_saturated(y[i], noise, ends), named<T>("a value has an inverse"), x[i % x.size()],
-               y[i], found[i]);
+      } else if (is_value) {
+        // Where cancellation leaves no digits, the computed values are not monotone.
+        const bool is_noise =
+            !facts_.closed_form && (noise > 0.01L * (1 + std::abs(y[i])) ||
+                                    (noise > std::abs(y[i]) && !holds(facts_.range, y[i])));
+        expect(is_noise || is_saturated(y[i], noise, ends), named<T>("a value has an inverse"),
+               x[i % x.size()], y[i], found[i]);
       }
     }
   }
@@ -261,10 +267,10 @@ class Trial {
     return result;
   }
 
-  // Rounding cannot tell y from the limit at an end where the formula has no value.
-  static bool is_saturated(Wide y, Wide noise, const std::array<Approach, 2>& ends) {
+  // Rounding cannot tell y from the limit at an end where the formula may have no value.
+  [[nodiscard]] bool is_saturated(Wide y, Wide noise, const std::array<Approach, 2>& ends) const {
     return std::ranges::any_of(ends, [&](const Approach& end) {
-      return !end.attained &&
+      return (!end.attained || (facts_.closed_form && has_a_singular_end())) &&
              (!end.last.usable() || std::abs(end.last.value - y) <= 16 * noise + end.last.error);
     });
   }

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
-#include <vector>
+#include <type_traits>
 
 #include "drawn.hpp"
 
@@ -131,13 +131,17 @@ using Inputs = std::array<double, DrawnFormula::inputs>;
 // The formula at x, which may be off by `blur`. The symbols' values are from inputs[1] on.
 template <class T>
 Estimate estimate(const DrawnFormula& formula, Wide x, const Inputs& inputs, Wide blur = 0) {
-  const auto rounded = [](Wide v) { return Estimate{v, std::abs(static_cast<T>(v) - v)}; };
+  // A number with many digits stands for one that was rounded to T.
+  const auto rounded = [](Wide v) {
+    const bool exact = std::is_same_v<T, Wide> || v == static_cast<float>(v);
+    return Estimate{v, exact ? 0 : std::abs(v) * std::numeric_limits<T>::epsilon() / 2};
+  };
   std::array<Estimate, 128> values;
   std::size_t count = 0;
   for (const auto& [op, a, b, value] : formula.parts) {
     Estimate& result = values[count++];
     if (op == Op::input && value == 0) {
-      result = {x, rounded(x).error + blur, false};
+      result = {x, std::abs(static_cast<T>(x) - x) + blur, false};
     } else if (op <= Op::constant) {
       result = rounded(op == Op::input ? inputs[static_cast<std::size_t>(value)] : value);
     } else {
