@@ -74,7 +74,7 @@ inline void require_utf8(std::string_view part, std::string_view text, std::stri
 inline void refuse_spaced_numbers(const CsvLayout& layout, std::size_t column) {
   layout.for_each_row([&](const CsvRow& row) {
     const Cell& cell = row.cells[column];
-    if (cell.quoted || !is_spaced_number(cell.text)) return;
+    if (!is_spaced_number(cell.text)) return;
     fail(layout.file, ", row ", row.line, ": ", excerpt(cell.text),
          " is ambiguous: columns separated by spaces, or one number with its thousands set apart. ",
          "Give every row as many columns and no other delimiter, or remove the spaces");

@@ -91,11 +91,6 @@ inline Reading best_punctuated_reading(std::string_view text, const TableOptions
   return best;
 }
 
-inline std::string_view text_of(const CsvRow& row) {
-  const std::string_view last = row.cells.back().text;
-  return {row.cells.front().text.data(), last.data() + last.size()};
-}
-
 // Lines such as 170 165 are columns, unless something speaks for thousands: a group such as 005,
 // or a name above that is not one for each column.
 inline void refuse_possible_thousands(const Reading& spaced, std::string_view file) {

@@ -45,6 +45,7 @@ inline std::optional<double> parse_number(std::string_view text, char decimal_ma
   if (decimal_mark == '.') {
     if (const std::optional<double> value = parse_plain_number(text)) return value;
   }
+  if (!text.empty() && text[0] >= 'A' && text[0] <= 'z') return parse_plain_number(text);  // inf
   const std::string_view other_mark = decimal_mark == ',' ? "." : ",";
   const bool negative = remove_any_prefix(text, {"-", "\u2212"});
   if (!negative) remove_any_prefix(text, {"+"});

@@ -14,6 +14,11 @@
 
 namespace leftinv::detail::csv {
 
+inline std::string_view text_of(const CsvRow& row) {
+  const std::string_view last = row.cells.back().text;
+  return {row.cells.front().text.data(), last.data() + last.size()};
+}
+
 // Up to some thousands of rows, but only the first few of a very wide table.
 inline std::vector<CsvRow> layout_sample(std::string_view text, char delimiter,
                                          std::size_t skipped_lines) {
@@ -23,9 +28,9 @@ inline std::vector<CsvRow> layout_sample(std::string_view text, char delimiter,
   std::vector<CsvRow> rows;
   CsvRow row;
   for (std::size_t taken = 0; taken < cells && splitter.next(row);) {
-    taken += row.after_hash && row.cells.size() < cells / fewest_rows
-                 ? 1
-                 : std::min(row.cells.size(), cells / fewest_rows);
+    // By its length too, since under a wrong delimiter a long row is one cell.
+    const std::size_t size = std::max(row.cells.size(), text_of(row).size() / 16);
+    taken += std::min(row.after_hash ? 1 + size / 16 : size, cells / fewest_rows);
     rows.push_back(row);
   }
   return rows;

@@ -11,6 +11,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -26,49 +27,49 @@ namespace leftinv::detail::csv {
 
 enum class Statistic : std::uint8_t { sum, mean, least, most, deviation, count, other };
 
-struct SummaryWord {
-  std::string_view text;
+// Where a label that only one row bears shows a summary, without the evidence of its numbers. Max
+// and SD also name people and places, and Average is also a rating.
+enum class Telling : std::uint8_t { anywhere, below_the_samples, in_company };
+
+struct SummaryWords {
   Statistic statistic;
-  bool is_telling = true;  // unlike Max or SD, which also name people and places
+  Telling telling;
+  std::string_view labels;  // each ends with a bar
 };
 
-inline const SummaryWord* find_summary_word(std::string_view text) {
+inline constexpr auto summary_words = [] {
   using enum Statistic;
-  static constexpr auto words = std::to_array<SummaryWord>({{"total", sum},
-                                                            {"totals", sum},
-                                                            {"grand total", sum},
-                                                            {"subtotal", sum},
-                                                            {"sum", sum},
-                                                            {"summe", sum},
-                                                            {"gesamt", sum},
-                                                            {"all", sum, false},
-                                                            {"overall", mean},
-                                                            {"mean", mean},
-                                                            {"average", mean},
-                                                            {"avg", mean},
-                                                            {"mittelwert", mean},
-                                                            {"moyenne", mean},
-                                                            {"minimum", least},
-                                                            {"min", least, false},
-                                                            {"maximum", most},
-                                                            {"max", most, false},
-                                                            {"std", deviation},
-                                                            {"stdev", deviation},
-                                                            {"stddev", deviation},
-                                                            {"std dev", deviation},
-                                                            {"std. dev", deviation},
-                                                            {"standard deviation", deviation},
-                                                            {"sd", deviation, false},
-                                                            {"count", count},
-                                                            {"n", count, false},
-                                                            {"median", other},
-                                                            {"variance", other},
-                                                            {"standard error", other},
-                                                            {"summary", other},
-                                                            {"var", other, false},
-                                                            {"sem", other, false}});
-  const auto found = std::ranges::find(words, text, &SummaryWord::text);
-  return found == words.end() ? nullptr : &*found;
+  using enum Telling;
+  return std::to_array<SummaryWords>({
+      {sum, anywhere, "total|totals|grand total|subtotal|sub-total|sum|summe|gesamt|"},
+      {sum, in_company, "all|"},
+      {mean, below_the_samples, "mean|average|avg|overall|mittelwert|moyenne|"},
+      {least, below_the_samples, "minimum|"},
+      {least, in_company, "min|"},
+      {most, below_the_samples, "maximum|"},
+      {most, in_company, "max|"},
+      {deviation, anywhere, "stdev|stddev|std dev|std. dev|st. dev|standard deviation|"},
+      {deviation, below_the_samples, "std|"},
+      {deviation, in_company, "sd|s.d|"},
+      {count, below_the_samples, "count|"},
+      {count, in_company, "n|"},
+      {other, below_the_samples, "median|variance|standard error|stderr|iqr|95% ci|summary|"},
+      {other, in_company, "var|se|sem|cv|range|mode|25%|50%|75%|"},
+  });
+}();
+
+// Null if the text is no such label.
+inline const SummaryWords* find_summary_words(std::string_view text) {
+  static const auto known = [] {
+    std::unordered_map<std::string_view, const SummaryWords*> all;
+    for (const SummaryWords& words : summary_words) {
+      for (auto rest = words.labels; !rest.empty(); rest.remove_prefix(rest.find('|') + 1))
+        all[rest.substr(0, rest.find('|'))] = &words;
+    }
+    return all;
+  }();
+  const auto found = known.find(text);
+  return found == known.end() ? nullptr : found->second;
 }
 
 // Rows [begin, end) of a table's values.
@@ -150,8 +151,9 @@ class SummaryRows {
  private:
   struct Label {
     std::size_t column;
-    const SummaryWord* word;
+    const SummaryWords* words;
     bool is_whole_cell;  // and not only its first or last word
+    std::string text;
     friend auto operator<=>(const Label&, const Label&) = default;
   };
 
@@ -168,44 +170,45 @@ class SummaryRows {
     constexpr std::size_t most_places = 8;
     const std::string_view text = row.cells[column].text;
     if (text.empty() || text.size() > longest) return false;
-    std::string_view core = trimmed(text.substr(0, text.find_first_of(":(")));
-    if (core.ends_with('.')) core.remove_suffix(1);
-    const std::string lower = lowercase(core);
-    core = lower;
-    Label label{column, find_summary_word(core), true};
-    if (label.word == nullptr && core.find(' ') != std::string_view::npos) {
-      label = {column, find_summary_word(core.substr(0, core.find(' '))), false};
-      if (label.word == nullptr) label.word = find_summary_word(core.substr(core.rfind(' ') + 1));
+    const std::string lower = lowercase(text.substr(0, std::min(text.find(':'), text.find('('))));
+    std::string_view core = lower;
+    while (remove_any_prefix(core, {"*"})) {
     }
-    if (label.word == nullptr) return false;
+    core = core.substr(0, core.find_last_not_of(" .*") + 1);
+    const std::array parts{core, core.substr(0, core.find(' ')), core.substr(core.rfind(' ') + 1)};
+    const std::size_t tried = parts[1] == core ? 1 : parts.size();
+    std::size_t i = 0;
+    while (i < tried && find_summary_words(parts[i]) == nullptr) ++i;
+    if (i == tried) return false;
+    const Label label{column, find_summary_words(parts[i]), i == 0, std::string(parts[i])};
     std::vector<Place>& places = found_[label];
     if (places.size() < most_places) places.push_back({index_, samples_, row.line, column, text});
     return true;
   }
 
-  // Used once, above or below all the samples.
-  [[nodiscard]] bool is_at_an_end(const Label& label, const std::vector<Place>& places) const {
-    const Eigen::Index row = places[0].row;
-    return label.is_whole_cell && places.size() == 1 &&
-           (row >= samples_.end || row < first_sample_);
+  // The whole of a cell, used once, and below all the samples.
+  [[nodiscard]] bool is_below(const Label& label, const std::vector<Place>& places) const {
+    return label.is_whole_cell && places.size() == 1 && places[0].row >= samples_.end;
   }
 
   [[nodiscard]] bool is_summary(const Label& label, const std::vector<Place>& places,
                                 const leftinv::Table& table) const {
-    const SummaryWord& word = *label.word;
-    const bool at_an_end = is_at_an_end(label, places);
-    const bool below = at_an_end && places[0].row >= samples_.end;
-    if (word.is_telling && below) return true;
-    if (word.is_telling && word.statistic == Statistic::sum && label.is_whole_cell &&
-        (places.size() == 1 || word.text == "subtotal")) {
-      return true;
-    }
-    if (!word.is_telling && !below) return false;
-    const auto fits = [&](const Place& place) {
-      const RowRange range = place.row < first_sample_ ? samples_ : place.samples;
-      return summarises(table, place.row, range, word.statistic, 0.01);
+    const Telling telling = label.words->telling;
+    const bool once = label.is_whole_cell && places.size() == 1;
+    const bool below = is_below(label, places);
+    if (telling == Telling::anywhere && (once || label.text.starts_with("sub"))) return true;
+    if (telling == Telling::below_the_samples && below) return true;
+    if (telling == Telling::in_company && !below) return false;
+    const auto is_company = [&](const auto& other) {
+      return other.second[0].row != places[0].row && is_below(other.first, other.second);
     };
-    return std::ranges::all_of(places, fits);
+    if (below && std::ranges::any_of(found_, is_company)) return true;
+    for (const Place& place : places) {
+      const RowRange range = place.row < first_sample_ ? samples_ : place.samples;
+      if (!summarises(table, place.row, range, label.words->statistic, once ? 0.05 : 0.01))
+        return false;
+    }
+    return true;
   }
 
   // Whatever its label is, or a mean if it alone has none.

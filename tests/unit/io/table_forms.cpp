@@ -67,7 +67,8 @@ TEST_CASE("table: spaces within cells are not delimiters") {
 TEST_CASE("table: numbers with spaces between them are never joined by a guess") {
   for (const std::string text :
        {"people\n1 234 567\n2 345 678\n", "1 005\n2 345\n", "1,5 200,5\n2,5 300,5\n",
-        "170 165\t180\n172 168\t181\n", "170 165 180;\n172 168 181;\n", "1\n2\n170 165 180\n"}) {
+        "170 165\t180\n172 168\t181\n", "170 165 180;\n172 168 181;\n", "1\n2\n170 165 180\n",
+        "\"170 165 180\"\n"}) {
     CAPTURE(text);
     CHECK_REFUSED(parse(text), "is ambiguous");
   }
@@ -141,6 +142,11 @@ TEST_CASE("table: a summary row is not taken for a sample") {
   for (const std::string rows : {
            "a,9\nb,11\nAverage,10\nStd,1.4\n",
            "a,9\nb,11\n\nStd. dev.,1.41\n",
+           "a,9\nb,11\nSD,1.4\n",
+           "a,9\nb,11\nSD,1\nSE,0.5\n",
+           "a,9\nb,11\nc,12\nAverage,11\nSkew,2\n",
+           "a,9\nb,11\n**Total**,20\n",
+           "a,9\nSub-total,9\nb,11\nSub-total,11\nc,4\n",
            "a,9\nb,11\nMin,9\nMax,11\n",
            "a,9\nb,11\nMedian (g):,10\n",
            "a,9\nb,11\nTotal mass,20\n",
