@@ -128,7 +128,7 @@ LEFTINV_SETUP void start_tall_linears(Network<T>& network, const LossText& inver
   Numbers<T> stored = numbers_of(network);
   runner.reset(stored.data());
   const Selection<T> opening = batches.opening();
-  check_resolution(runner.code(), opening);
+  check_resolution(inverse, runner.code(), opening);
   check_support(runner, batches.training(), "");
   const std::vector<bool> frozen(outline.blocks.size());
   Standardiser<T> standardiser(outline, runner, frozen, stored.data());
@@ -137,7 +137,11 @@ LEFTINV_SETUP void start_tall_linears(Network<T>& network, const LossText& inver
     standardiser.set_visited(visit, opening);
     const LayerOutline& layer = outline.layers[visits[visit].layer];
     if (!is_tall_linear(layer)) continue;
-    const auto reaching = [&](const Selection<T>& part) { return runner.probe(visit, part); };
+    const auto reaching = [&](const Selection<T>& part) -> Batch<T> {
+      const std::vector<T> values = runner.probe(visit, part);
+      const Index m = layer.output.channels;
+      return Eigen::Map<const Batch<T>>(values.data(), std::ssize(values) / m, m);
+    };
     start_linear(network, layer, moments_of(batches.training(), reaching), stored.data());
     runner.reset(stored.data());
   }

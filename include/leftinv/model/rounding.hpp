@@ -23,7 +23,8 @@ void require_resolution(double centre, double deviation, const auto&... place) {
       centre == 0 ? 0 : std::ldexp(double{Limits::epsilon()}, std::ilogb(centre)), Limits::min());
   if (deviation >= 32 * step) return;
   fail(place..., ": expected values that float tells apart, found a deviation of ", deviation,
-       " around ", centre, ", where float has steps of ", step, "; use a model in double");
+       " around ", centre, ", where float has steps of ", step,
+       "; use double, for the data and the model");
 }
 
 // The deviation of what an ActNorm gives is its spread if it was set from its output, and 1 if from

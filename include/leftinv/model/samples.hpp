@@ -13,6 +13,7 @@
 #include <tuple>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "leftinv/error.hpp"
 #include "leftinv/grid.hpp"
@@ -257,7 +258,7 @@ Held<T> copy_of(const X& x, bool point, const Extents& expected, const char* wha
                                      std::numeric_limits<T>::digits),
                                     double, T>;
   Samples<const Number> samples = measure<const Number>(x, point, expected, what);
-  const auto copy = std::make_shared<Batch<Number>>(samples.rows, samples.columns);
+  const auto copy = std::make_shared<std::vector<Number>>(samples.rows * samples.columns);
   if constexpr (IsEigen<X>) {
     Eigen::Map<Batch<Number>>(copy->data(), x.rows(), x.cols()) =
         x.template cast<Number>().matrix();

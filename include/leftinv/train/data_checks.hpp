@@ -46,11 +46,14 @@ void check_columns(const Columns<T>& columns, const std::string& which) {
   if (!any_counts) fail(which, "weights: expected a positive one, found only zeros");
 }
 
-// Arrays of a wider type than T must survive their rounding.
+// Arrays of a wider type than T must survive their rounding. A likelihood would learn the steps of
+// float, so its data must also have survived an earlier rounding.
 template <class T>
-void check_resolution(const LossCode& code, const Selection<T>& rows) {
+void check_resolution(const LossText& loss, const LossCode& code, const Selection<T>& rows) {
   for (const Column column : {x_column, y_column, context_column}) {
-    if (sizeof(OtherReal<T>) < sizeof(T) || rows.columns[column].other == nullptr) continue;
+    const bool is_rounded = rows.columns[column].other != nullptr;
+    const bool has_density = loss.is_likelihood && column == x_column;
+    if (sizeof(T) == sizeof(double) || !(is_rounded || has_density)) continue;
     const Index sites = code.sites[column];
     const std::vector<Spread> spreads = spreads_of(rows, column, sites);
     for (std::size_t i = 0; i < spreads.size(); ++i) {

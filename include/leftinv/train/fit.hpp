@@ -1,8 +1,10 @@
 // Trains a model by Adam on the mean of a loss. The same seed and thread count give the same bits.
 #pragma once
 
+#include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "leftinv/model/model.hpp"
 #include "leftinv/train/trainer.hpp"
@@ -82,11 +84,12 @@ FitReport fit(Model<F, T>& flow, const ReverseKl<LogTarget>& loss, const FitOpti
   constexpr Noise noise = detail::noise_of<F>;
   const int sites = detail::sites_of(input_space<F>, flow.grid());
   const auto draw = [&](const BatchRequest& request) {
-    Batch<T> rows(request.rows, (noise.normal + noise.uniform) * sites);
+    const detail::Index width = (noise.normal + noise.uniform) * sites;
+    const auto rows = std::make_shared<std::vector<T>>(request.rows * width);
+    const detail::Samples<T> samples{rows->data(), request.rows, width, width};
     Random random(request.seed);
-    detail::draw_noise<T>({rows.data(), rows.rows(), rows.cols(), rows.cols()},
-                          noise.normal * sites, random);
-    return Dataset<T>(std::move(rows));
+    detail::draw_noise<T>(samples, noise.normal * sites, random);
+    return Dataset<T>(detail::Columns<T>{detail::Held<T>{samples.read_only(), rows}});
   };
   return fit(flow, draw, loss, options);
 }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <functional>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -40,6 +41,7 @@ struct LossText {
   Side targets = Side::either;
   bool has_targets = false;
   Noise noise = {};
+  bool is_likelihood = false;
   // For rows that are computed from the user's: what messages put before "data", and what stands
   // for them in the identity of the problem.
   std::string prefix = {};
@@ -66,6 +68,7 @@ LossText loss_text(const Loss& loss) {
   if constexpr (requires { Loss::data; }) text.data = Loss::data;
   if constexpr (requires { Loss::targets; }) text.targets = Loss::targets;
   text.has_targets = pairs;
+  text.is_likelihood = std::is_base_of_v<Likelihood, Loss>;
   text.noise = noise_of<F>;
   return text;
 }

@@ -68,20 +68,20 @@ class LossRunner {
   }
 
   // The values of code().visits[visit], with a row for each site of each sample.
-  Batch<T> probe(std::size_t visit, const Selection<T>& selection) {
+  std::vector<T> probe(std::size_t visit, const Selection<T>& selection) {
     Member& member = members_[0];
     if (member.scratch.size() < code_.probe.scratch) member.scratch.resize(code_.probe.scratch);
     const Memory memory = memory_of(member);
     const Operand& seen = code_.probe.outputs[visit];
     const auto rows = static_cast<Index>(selection.rows.size());
-    Batch<T> values(rows * seen.sites, seen.rows);
+    std::vector<T> values(rows * seen.sites * seen.rows);
     for (Index first = 0; first < rows; first += code_.lanes) {
       const Index count = std::min<Index>(code_.lanes, rows - first);
       run_tile(code_.probe, selection, first, count, memory);
       for (Index i = 0; i < count * seen.sites; ++i) {
         const T* from = memory.at<T>(seen) + i % seen.sites * seen.lanes + i / seen.sites;
         for (Index row = 0; row < seen.rows; ++row)
-          values(first * seen.sites + i, row) = from[row * seen.stride];
+          values[(first * seen.sites + i) * seen.rows + row] = from[row * seen.stride];
       }
     }
     return values;

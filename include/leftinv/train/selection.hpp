@@ -62,10 +62,11 @@ Columns<T> gathered(const Selection<T>& selection) {
   Columns<T> copies;
   for (const Column column : {x_column, y_column, context_column}) {
     const Held<T>& from = selection.columns[column];
-    Batch<T> rows(selection.size(), from.columns);
-    for (Index i = 0; i < rows.size(); ++i)
-      rows.data()[i] = from(selection.rows[i / from.columns], i % from.columns);
-    copies[column] = copy_of<T>(rows, false, {}, column_names[column]);
+    const Index width = from.columns;
+    const auto rows = std::make_shared<std::vector<T>>(selection.size() * width);
+    for (Index i = 0; i < std::ssize(*rows); ++i)
+      (*rows)[i] = from(selection.rows[i / width], i % width);
+    copies[column] = {{rows->data(), selection.size(), width, width}, rows};
   }
   return copies;
 }

@@ -35,6 +35,9 @@ class Standardiser {
     }
   }
 
+  // Whether some layer could not be set, since the values at it were not finite.
+  [[nodiscard]] bool met_bad_values() const { return met_bad_values_; }
+
   // It reads all the rows, since a flag may be set in few of them. A frozen embedding goes on
   // getting the numbers that it was made for.
   LEFTINV_SETUP void set_context(const Selection<T>& rows) {
@@ -58,11 +61,12 @@ class Standardiser {
     const bool gives_targets =
         !back && code.has_output_targets && visit.layer == outline_.top.back();
 
-    const Batch<T> values = runner_.probe(index, rows);
-    const Index sites = values.rows() / rows.size();
+    const std::vector<T> values = runner_.probe(index, rows);
+    const Index channels = visit.values.rows;
+    const Index sites = visit.values.sites;
     std::vector<Spread> inputs =
-        spreads_of(rows, values.cols(), sites, [&](Index i, Index channel, Index site) {
-          return double{values(i * sites + site, channel)};
+        spreads_of(rows, channels, sites, [&](Index i, Index channel, Index site) {
+          return double{values[(i * sites + site) * channels + channel]};
         });
     std::vector<Spread> outputs(inputs.size(), {0, 1});
     if (back) std::swap(inputs, outputs);
@@ -87,23 +91,25 @@ class Standardiser {
     return false;
   }
 
-  // Three times the root mean square of the deviations: about 1 for pixels between 0 and 1.
+  // Twice the root mean square of the deviations, which is about 1 for data that fill [-1, 1].
   static double width_of(const std::vector<Spread>& channels) {
     double norm = 0;
     for (const Spread& channel : channels) norm = std::hypot(norm, channel.deviation);
-    return 3 * norm / std::sqrt(static_cast<double>(channels.size()));
+    return 2 * norm / std::sqrt(static_cast<double>(channels.size()));
   }
 
-  // Makes spread x + centre take `input` to `output`. A channel that is constant is only moved, and
-  // one that is not finite is left for the first loss to report.
-  static void set(const UnitBlocks<T>& units, std::size_t channel, Spread input, Spread output) {
+  // Makes spread x + centre take `input` to `output`. A channel that is constant is only moved.
+  void set(const UnitBlocks<T>& units, std::size_t channel, Spread input, Spread output) {
     const auto usable = [](double deviation) {
       return deviation >= std::numeric_limits<T>::min() ? deviation : 1;
     };
     const double ratio = usable(output.deviation) / usable(input.deviation);
     const auto spread = static_cast<T>(ratio);
     const auto centre = static_cast<T>(output.mean - ratio * input.mean);
-    if (!is_finite(centre) || !is_finite(spread) || spread == 0) return;
+    if (!is_finite(centre) || !is_finite(spread) || spread == 0) {
+      met_bad_values_ = true;
+      return;
+    }
     units.centre[channel] = centre;
     units.spread[channel % units.spread.size()] = spread;
   }
@@ -117,6 +123,7 @@ class Standardiser {
   LossRunner<T>& runner_;
   const std::vector<bool>& frozen_;
   T* stored_;
+  bool met_bad_values_ = false;
 };
 
 }  // namespace leftinv::detail

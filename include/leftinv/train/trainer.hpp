@@ -86,10 +86,9 @@ class Trainer {
     if (store != nullptr && has_steps_left()) store->require_writable();
     if (state_.deals_every_row) batches_.deal_out_every_row();
     runner_.reset(state_.stored.data());
-    if (!resumed && has_steps_left()) {
-      Standardiser<T>(network_.outline(), runner_, runner_.code().frozen, state_.stored.data())
-          .set_all(batches_);
-    }
+    Standardiser<T> standardiser(network_.outline(), runner_, runner_.code().frozen,
+                                 state_.stored.data());
+    if (!resumed && has_steps_left()) standardiser.set_all(batches_);
     start_ = last_good_ = state_.stored;
     witnesses_.emplace(batches_.training());
     loss_scale_ = loss_scale_for(runner_.value(witnesses_->rows()));
@@ -98,9 +97,13 @@ class Trainer {
     if (options_.cluster != nullptr) join_cluster();
     if (resumed) require_own_checkpoint(saved, state_, batches_, runner_, store->name());
     if (!has_steps_left()) return;
-    if (!resumed) check_resolution(runner_.code(), batches_.opening());
+    if (!resumed) check_resolution(loss_, runner_.code(), batches_.opening());
     check_support(runner_, batches_.training(), place(false));
     if (batches_.validates()) check_support(runner_, batches_.validation(), place(true));
+    if (standardiser.met_bad_values()) {
+      const Selection<T> rows = batches_.opening();
+      require_finite(runner_.value(rows), "loss", rows);
+    }
   }
 
   LEFTINV_SETUP Identity identity() {

@@ -146,7 +146,8 @@ TEST_CASE("doubles that float cannot tell apart are refused, in data and in a mo
   };
   CHECK_ERROR(with(far, d.t), "data, column 0: expected values that float tells apart");
   CHECK_ERROR(with(d.y, far.col(0).cast<long>()), "context, column 0: expected values");
-  CHECK_ERROR(with(1e-50 * d.y, d.t), "use a model in double");
+  CHECK_ERROR(with((1.7e9 + 100 * d.y.array()).cast<float>(), d.t), "use double");
+  CHECK_ERROR(with(1e-50 * d.y, d.t), "double");
   CHECK_ERROR(with(1e50 * d.y, d.t), "too large for float");
   CHECK(same_numbers(narrow, Model<GivenFlow>()));
   CHECK_NOTHROW(with(1e5 + 10 * d.y.array(), Matrix::Constant(50, 1, 1.7e9 + 0.1)));
@@ -175,6 +176,14 @@ TEST_CASE("a bad row is blamed, and not the optimiser") {
     return sum(square(net(in) - log(out)));
   };
   CHECK_ERROR(fit(line, normal(40, 2), y, loss, silently({.batch = 8})), "data, row 17: expected");
+
+  // A row that spoils the start of an ActNorm is found before the first step.
+  Model<SmallFlow, double> flow;
+  Matrix x = normal(40, 4).cwiseAbs();
+  x(17, 0) = -1;
+  const auto of_logs = [](auto& net, const auto& v) { return -net.log_prob(log(v)); };
+  CHECK_ERROR(fit(flow, x, of_logs, silently({.batch = 1})), "data, row 17: expected");
+  CHECK(same_numbers(flow, Model<SmallFlow, double>()));
 }
 
 // What stays on disk follows the file when that changes, and a copy does not.
