@@ -59,6 +59,14 @@ constexpr Scalar possible_value(const Scalar& node, const Scalar& value, const S
   return if_less(value, 0, not_a_number, abs(value));
 }
 
+// Whether the node divides by an operand, and then which.
+constexpr bool divides(const Scalar& node) {
+  return node.op() == Op::divide || (node.op() == Op::pow && node.operand(1).value() < 0);
+}
+constexpr Scalar divisor_of(const Scalar& node) {
+  return node.operand(node.op() == Op::divide ? 1 : 0);
+}
+
 // Whether the formula has a value at this end, and no rounding of the end crosses a pole.
 constexpr bool can_be_tried(const Study& study, double end) {
   if (!intervals::is_finite(end)) return false;
@@ -68,9 +76,7 @@ constexpr bool can_be_tried(const Study& study, double end) {
       study.ranges_on(intervals::multiply(point, Interval::closed(1 - 0x1p-20, 1 + 0x1p-20)));
   for (int index = 0; index <= study.y.index; ++index) {
     const Scalar node(*study.y.tape, index);
-    if (node.op() == Op::divide && !near[node.operand(1)].nonzero()) return false;
-    if (node.op() == Op::pow && node.operand(1).value() < 0 && !near[node.operand(0)].nonzero())
-      return false;
+    if (divides(node) && !near[divisor_of(node)].nonzero()) return false;
   }
   return true;
 }
@@ -79,25 +85,35 @@ constexpr bool can_be_tried(const Study& study, double end) {
 // belongs to it, or lies inside, beyond the values that the nodes have there.
 class DomainEnd {
  public:
-  constexpr DomainEnd(const Study& study, const Trends& trends, const Interval& domain, bool is_low,
-                      const Scalar& y)
+  constexpr DomainEnd(const Study& study, const Ranges& ranges, const Trends& trends,
+                      const Interval& domain, bool is_low, const Scalar& y)
       : trends_(trends), is_low_(is_low), gap_(y), tolerance_(y) {
     const double end = is_low ? domain.low : domain.high;
     exists_ = can_be_tried(study, end);
     if (!exists_) return;
-    for (int i = 0; i < study.symbols.count; ++i)
-      values_[i] = i == 0 ? y.constant(end) : study.values[i];
+    values_[0] = y.constant(end);
+    for (int i = 1; i < study.symbols.count; ++i) values_[i] = study.values[i];
     gap_ = is_least(study.y) ? at_end_(study.y) - y : y - at_end_(study.y);
     const Scalar rounding = at_end_(rounding_of(study.y));
-    tolerance_ = roundings_at_an_end * epsilon_of(y) * rounding;
+    tolerance_ =
+        roundings_at_an_end * epsilon_of(y) * if_less(rounding, Interval::infinity, rounding, 0);
+    // The values at the end say nothing if rounding has changed the sign of a divisor.
+    for (int index = 0; index <= study.y.index; ++index) {
+      const Scalar node(*y.tape, index);
+      if (!divides(node) || !study.slopes.has(divisor_of(node).index)) continue;
+      const Scalar divisor = at_end_(divisor_of(node));
+      gap_ = if_less(0, ranges[divisor_of(node)].positive() ? divisor : -divisor, gap_,
+                     Interval::infinity);
+    }
   }
 
   constexpr Scalar limited(const Scalar& node, const Scalar& value) {
     if (!exists_ || !trends_[node].monotone()) return value;
     const Scalar end = at_end_(node);
     Scalar inside = is_least(node) ? at_least(value, end) : at_most(value, end);
-    if (node.op() == Op::input)
+    if (node.op() == Op::input) {
       inside = if_less(gap_, 0, inside, if_less(gap_, Interval::infinity, end, value));
+    }
     return if_less(tolerance_, gap_, value, inside);
   }
 
@@ -124,8 +140,8 @@ constexpr Scalar closed_inverse(const auto& formula, const Interval& domain, con
   const Trends trends(study.y, study.slopes, ranges);
   const int count = study.symbols.count;
   const Scalar y(tape, tape.input(count));
-  DomainEnd low(study, trends, domain, true, y);
-  DomainEnd high(study, trends, domain, false, y);
+  DomainEnd low(study, ranges, trends, domain, true, y);
+  DomainEnd high(study, ranges, trends, domain, false, y);
   const auto amend = [&](const Scalar& node, const Scalar& value) {
     const Scalar limited = high.limited(node, low.limited(node, value));
     return Scalar::make<Op::amend>(value, possible_value(node, limited, study, ranges));

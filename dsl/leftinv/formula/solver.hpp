@@ -78,18 +78,19 @@ struct Search {
     return wanted < half ? wanted : half;
   }
 
-  // F at the state's x. `in` holds y, the parameters and the state.
+  // F at `at`. `in` holds y and the parameters.
   template <class Equation>
-  static constexpr Scalar value_of(const Scalar* in) {
+  static constexpr Scalar value_of(const Scalar* in, const Scalar& at) {
     Table<Scalar, Equation::inputs> arguments;
-    for (int i = 0; i < Equation::inputs; ++i) arguments[i] = in[i == 0 ? Equation::inputs + x : i];
+    for (int i = 0; i < Equation::inputs; ++i) arguments[i] = i == 0 ? at : in[i];
     Scalar value;
     Equation::trace(arguments, &value);
     return value;
   }
 };
 
-// (y, parameters) -> state. A y at or beyond a known limit needs no search.
+// (y, parameters) -> state. No search is needed for the value at a closed end, nor for a y at or
+// beyond a known limit.
 template <class Equation>
 struct SearchStart {
   static constexpr int inputs = Equation::inputs;
@@ -108,6 +109,11 @@ struct SearchStart {
     Scalar outcome = if_less(abs(y), Interval::infinity, Search::running, Search::failed);
     for (const bool is_low : {true, false}) {
       const Course::End& end = is_low ? course.low : course.high;
+      if (!end.open) {
+        const Scalar miss = abs(Search::value_of<Equation>(in, y.constant(end.x)) - y);
+        outcome = if_less(0, miss, outcome, if_less(miss, 1, Search::at_limit, outcome));
+        x = if_less(0, miss, x, if_less(miss, 1, end.x, x));
+      }
       if (!end.has_limit) continue;
       const Scalar limit = y.constant(end.limit);
       const Scalar inner = is_low == course.increasing ? limit : y;
@@ -132,7 +138,7 @@ struct SearchStep {
     const Course& course = Equation::course;
     const Scalar* state = in + Equation::inputs;
     const Scalar x = state[Search::x];
-    const Scalar value = Search::value_of<Equation>(in);
+    const Scalar value = Search::value_of<Equation>(in, x);
     const Scalar slope = derivative(value, x);
     const Scalar excess = course.increasing ? value - in[0] : in[0] - value;
 
@@ -209,7 +215,8 @@ struct SearchStep {
   }
 
   // The next x on the way to an end of the bracket where nothing is known, or x if there is none.
-  // An open end of the domain may be a pole, so it is approached by degrees, and never tried.
+  // A finite end of the domain is approached by degrees, as F may have no digits left there. It is
+  // tried last, and only if it is closed.
   static constexpr Scalar towards(const Course& course, const Course::End& end, const Scalar& x,
                                   const Scalar& ahead, const Scalar& middle) {
     const Scalar bound = Search::bound(x, end);
@@ -217,11 +224,12 @@ struct SearchStep {
       return if_less(0, abs(ahead - next), next, x);
     };
     Scalar next = bound;
-    if (end.open && intervals::is_finite(end.x)) {
+    if (intervals::is_finite(end.x)) {
       const Scalar gap = abs(x - bound);
       const Scalar quickly = at_most(at_least(gap / Search::margin(course, end), 1.0 / 256), 0.25);
       const Scalar slowly = at_most(1024 * epsilon_of(x) * abs(bound) / gap, 0.5);
       next = short_of_it(bound + (x - bound) * at_least(quickly, slowly));
+      if (!end.open) next = if_less(0, abs(next - x), next, bound);
     }
     return if_less(0, abs(ahead - bound), short_of_it(middle), next);
   }
@@ -255,7 +263,7 @@ struct SearchFinish {
     }
     if (course.may_overflow) {
       const int first_part = x.tape->size();
-      const Scalar value = Search::value_of<Equation>(in);
+      const Scalar value = Search::value_of<Equation>(in, x);
       const Scalar residual = abs(value - in[0]);
       const Scalar rounding = epsilon * rounding_of(value) + Search::least(x);
       // Where a part of F overflows, F may jump past y. Then only a small residual shows a root.

@@ -105,6 +105,13 @@ TEST_CASE("a root at a closed end is found by either method") {
   check_roots<exp(x * x + 0.3), from_zero>({{1.34985876, 0}, {1.34985864, 0}, {1.3, none}});
 }
 
+TEST_CASE("an end where rounding turns a divisor into 0 hides no root") {
+  // In float, tanh(20) - 1 is +0.
+  constexpr Interval domain = Interval::closed(0, 20);
+  check_roots<1 / (tanh(x) - 1), domain>({{-2, 0.549306144}, {-1, 0}});
+  check_roots<1 / (tanh(x) - 1) - x, domain>({{-205.214397, 3}, {-1, 0}}, 1e-4);
+}
+
 TEST_CASE("a closed form gives no number that the formula maps elsewhere") {
   check_roots<soft_clip(sqrt(x), 2), from_zero>({{1, 4}, {-0.5, none}, {3, none}, {2, inf}});
 }

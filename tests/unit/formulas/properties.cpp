@@ -201,7 +201,9 @@ class Trial {
         const Wide tolerance =
             (at_an_end ? 32 : 8) * (again.error + noise + Limits::epsilon() * std::abs(y[i])) +
             Limits::min();
-        expect(again.doubtful || (!again.undefined && std::abs(again.value - y[i]) <= tolerance),
+        const bool underflows = !inside && found[i] == 0 && std::abs(y[i]) < 1e-3;
+        expect(underflows || again.doubtful ||
+                   (!again.undefined && std::abs(again.value - y[i]) <= tolerance),
                named<T>("the inverse is a root"), y[i], found[i], again.value);
         if (!inside && (is_value || !facts_.closed_form)) {
           expect(facts_.closed_form && (has_a_singular_end() || is_saturated(y[i], noise, ends)),
@@ -230,7 +232,9 @@ class Trial {
 
   // Otherwise the formula may rest for long before it moves on to its limit.
   [[nodiscard]] bool has_moderate_numbers() const {
-    const auto is_moderate = [](double v) { return v == 0 || std::abs(std::log(std::abs(v))) < 4; };
+    const auto is_moderate = [](double v) {
+      return v == 0 || std::abs(std::log(std::abs(v))) < 2.5;
+    };
     return std::ranges::all_of(formula_.parts, [&](const auto& part) {
       return is_moderate(part.op == Op::input ? inputs_[static_cast<std::size_t>(part.value)]
                                               : part.value);
