@@ -113,7 +113,7 @@ concept Obeyed = std::is_same_v<Reason, none_is_broken>;
 
 namespace detail {
 
-enum class Shown : std::uint8_t { nothing, m_n, expected_found, kept_changed, text };
+enum class Shown : std::uint8_t { none, m_n, expected_found, kept_changed, text };
 
 template <int Length>
 constexpr Text<Length + 1> as_text(const Note& note) {

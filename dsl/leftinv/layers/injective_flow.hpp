@@ -6,6 +6,7 @@
 #include "leftinv/layers/act_norm.hpp"
 #include "leftinv/layers/convolution.hpp"
 #include "leftinv/layers/coupling.hpp"
+#include "leftinv/layers/data_units.hpp"
 #include "leftinv/layers/haar.hpp"
 #include "leftinv/layers/linear.hpp"
 #include "leftinv/layers/mix_pairs.hpp"
@@ -19,7 +20,7 @@ template <class H, class... G>
   requires rule::Obeyed<decltype(detail::as_bijective<H>())> &&
            rule::Obeyed<decltype(detail::as_injective<H, Chain<G...>>())> &&
            rule::Obeyed<decltype(detail::as_injective<G...>())>
-struct InjectiveFlow : Injective<Bijective<H>, Injective<G...>> {
+struct InjectiveFlow : Injective<Bijective<H>, Injective<G...>, detail::DataUnits> {
   using Latent = Bijective<H>;
   using Generator = Injective<G...>;
 };

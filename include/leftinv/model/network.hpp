@@ -12,6 +12,7 @@
 
 #include "leftinv/model/compiled.hpp"
 #include "leftinv/model/filling.hpp"
+#include "leftinv/model/rounding.hpp"
 #include "leftinv/model/samples.hpp"
 #include "leftinv/model/tiles.hpp"
 
@@ -35,8 +36,9 @@ template <class T>
 class Network : public std::enable_shared_from_this<Network<T>> {
  public:
   template <class Number>
-  LEFTINV_SETUP Network(std::shared_ptr<const Compiled> compiled, std::span<const Number> numbers)
-      : Network(std::move(compiled), padded_copy<T>(numbers)) {}
+  LEFTINV_SETUP Network(const std::shared_ptr<const Compiled>& compiled,
+                        std::span<const Number> numbers)
+      : Network(compiled, padded_copy<T>(roundable<T>(compiled->outline, numbers))) {}
 
   LEFTINV_SETUP Network(std::shared_ptr<const Compiled> compiled, Numbers<T>&& padded)
       : compiled_(std::move(compiled)), stored_(std::move(padded)) {
