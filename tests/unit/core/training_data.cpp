@@ -151,6 +151,20 @@ TEST_CASE("doubles that float cannot tell apart are refused, in data and in a mo
   CHECK_ERROR(with(1e50 * d.y, d.t), "too large for float");
   CHECK(same_numbers(narrow, Model<GivenFlow>()));
   CHECK_NOTHROW(with(1e5 + 10 * d.y.array(), Matrix::Constant(50, 1, 1.7e9 + 0.1)));
+
+  const auto converted = [&](const Matrix& y, const Matrix& t) {
+    Model<GivenFlow, double> wide;
+    fit(wide, Dataset(y).given(t), Likelihood{}, options);
+    save(wide, scratch.path("wide"));
+    const std::string loading = error_of([&] { load<GivenFlow>(scratch.path("wide")); });
+    CHECK(loading.ends_with(error_of([&] { Model<GivenFlow>{wide}; })));
+    return loading;
+  };
+  CHECK(converted(far, d.t).find("double") != std::string::npos);
+  CHECK(converted(48.1 + 1e-6 * d.y.array(), d.t).find("double") != std::string::npos);
+  CHECK(converted(d.y, far.col(0)).find("double") != std::string::npos);
+  CHECK(converted(1e50 * d.y, d.t).find("double") != std::string::npos);
+  CHECK(converted(1.7e9 + 1e6 * d.y.array(), 1000 + d.t.array()) == "no error");
 }
 
 TEST_CASE("a bad row is blamed, and not the optimiser") {
