@@ -142,8 +142,13 @@ struct SearchStep {
     const Scalar slope = derivative(value, x);
     const Scalar excess = course.increasing ? value - in[0] : in[0] - value;
 
-    // Where F is NaN, the search turns back towards a known value, or else towards 0.
-    const Scalar is_number = if_less(-1, abs(excess), 1, 0);
+    // F has no value where it is NaN, or infinite on a side where it has been finite, as when a
+    // divisor rounds to 0. The search then turns back towards a known value, or else towards 0.
+    const Scalar before =
+        abs(if_less(excess, 0, state[Search::low_excess], state[Search::high_excess]));
+    const Scalar was_finite = if_less(0, before, if_less(before, Interval::infinity, 1, 0), 0);
+    const Scalar is_number =
+        if_less(abs(excess), Interval::infinity, 1, if_less(0, abs(excess), 1 - was_finite, 0));
     const Scalar known = if_less(0, is_number, excess, 0);
     const Scalar back = if_less(0, state[Search::high_excess], -1, if_less(0, x, 1, -1));
     const Scalar side =

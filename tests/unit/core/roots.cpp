@@ -112,6 +112,10 @@ TEST_CASE("an end where rounding turns a divisor into 0 hides no root") {
   check_roots<1 / (tanh(x) - 1) - x, domain>({{-205.214397, 3}, {-1, 0}}, 1e-4);
 }
 
+TEST_CASE("a probe where rounding turns a divisor into 0 hides no root") {
+  check_roots<1 / (tanh(x - 4) - 1) - x, from_zero>({{-11022.7329, 9}}, 1e-3);
+}
+
 TEST_CASE("a closed form gives no number that the formula maps elsewhere") {
   check_roots<soft_clip(sqrt(x), 2), from_zero>({{1, 4}, {-0.5, none}, {3, none}, {2, inf}});
 }
