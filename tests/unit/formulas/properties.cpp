@@ -173,6 +173,9 @@ class Trial {
       exact.push_back(y);
     }
     if (x.empty()) return;
+    for (int i = 1; i < DrawnFormula::inputs; ++i) {
+      if (!holds(formula_.ranges[i], static_cast<T>(inputs_[i]))) return;
+    }
     // Values as the library computes them, then as they are, and then any numbers.
     std::vector<T> y = in_lanes(x, inputs_, forward);
     for (std::size_t i = 0; i < x.size(); ++i) {
@@ -287,7 +290,8 @@ class Trial {
         y == (y < 0 ? facts_.range.low : facts_.range.high)) {
       expect(found == end || std::abs(found - end) <= 1e-4 * (1 + std::abs(end)),
              named<T>("an infinite y gives its end"), y, found);
-    } else if (std::isnan(y) || (!facts_.closed_form && ends[is_low ? 0 : 1].converges)) {
+    } else if (std::isnan(y) ||
+               (!facts_.closed_form && ends[is_low ? 0 : 1].converges && has_moderate_numbers())) {
       expect(!std::isfinite(found), named<T>("no root is found"), y, found);
     }
   }

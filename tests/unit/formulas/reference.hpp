@@ -99,7 +99,8 @@ Estimate estimate(Op op, const Estimate& a, const Estimate& b) {
       (!is_pole || a.error + b.error == 0)) {
     return {.undefined = true};
   }
-  if (op == Op::sin || op == Op::cos) result.doubtful |= a.error > 0.1L;
+  // The corners bound nothing if the function turns between them.
+  if (op == Op::sin || op == Op::cos || op == Op::sech2) result.doubtful |= a.error > 0.1L;
 
   const Wide size = std::abs(result.value);
   const bool is_zero =
