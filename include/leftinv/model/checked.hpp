@@ -87,11 +87,12 @@ class Probe {
     });
   }
 
-  [[nodiscard]] bool is_outside(Index row) const {
-    for (Index i = 0; i < width(); ++i) {
-      if (support_.excludes(given_(row, i))) return true;
-    }
-    return false;
+  // How far the given row lies beyond the domain.
+  [[nodiscard]] double excess(Index row) const {
+    const auto beyond = [&](Index i) {
+      return double{given_(row, i)} - support_.nearest(given_(row, i));
+    };
+    return size_of(width(), beyond).largest;
   }
 
  private:
@@ -164,11 +165,15 @@ template <class T>
     InverseStatus status = InverseStatus::ok;
     if (checks.distance[row] > tolerance * size + std::min(tolerance, unit[row]))
       status = onto ? InverseStatus::inaccurate : InverseStatus::outside_range;
-    if (checks.round_trip[row] > tolerance * (1 + near_x.size(row).largest))
+    const double allowed = tolerance * (1 + near_x.size(row).largest);
+    if (checks.round_trip[row] > allowed) {
       status = InverseStatus::inaccurate;
+    } else if (near_x.excess(row) > allowed) {
+      status = InverseStatus::outside_range;
+    }
     if (!finite[row]) status = InverseStatus::non_finite;
     if (status != InverseStatus::ok) {
-      if (is_finite(size) && near_y.is_outside(row)) status = InverseStatus::outside_range;
+      if (is_finite(size) && near_y.excess(row) > 0) status = InverseStatus::outside_range;
       checks.failed_rows.push_back(row);
     }
     checks.status.push_back(status);

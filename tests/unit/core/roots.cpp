@@ -53,8 +53,8 @@ void check_roots(std::initializer_list<std::pair<double, double>> pairs, double 
 
   const detail::laws::Scratch scratch;
   std::ofstream(scratch.path("net.h")) << emit_c(model, "net");
-  std::ofstream(scratch.path("main.c")) << R"(#include <stdio.h>
-#include "net.h"
+  std::ofstream(scratch.path("main.c")) << "#include \"net.h\"\n"
+                                           R"(#include <stdio.h>
 int main(void) {
   float y, x, s[NET_SCRATCH];
   while (scanf("%f", &y) == 1) net_inverse_batch(1, &y, &x, s), printf("%a\n", x);

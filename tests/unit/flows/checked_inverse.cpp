@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <leftinv/leftinv.hpp>
+#include <vector>
 
 #include "support/numbers.hpp"
 
@@ -42,6 +43,13 @@ TEST_CASE("so is one that lost its digits between two layers") {
   shifted.set_block("2.centre", Point<float, 1>{-1});
   CHECK(check_against_truth(shifted, ramp(7, 9)) == 0);
   CHECK(check_against_truth(shifted, ramp(-4, 4)) == 1000);
+}
+
+TEST_CASE("a preimage outside the domain is none") {
+  const Model<Injective<On<Vec<1, unit_interval>>, Elementwise<2 * symbols::x>, ActNorm>> twice;
+  CHECK(twice.checked_inverse(Batch<float>{{5}, {-1}, {0}, {2}}).status ==
+        std::vector{InverseStatus::outside_range, InverseStatus::outside_range, InverseStatus::ok,
+                    InverseStatus::ok});
 }
 
 TEST_CASE("the checks hold in any direction and in small units") {
