@@ -18,7 +18,7 @@ TEST_CASE("expansions and readouts of format version 1 give the same answers") {
   const auto error = [&](const RowMatrix& found, int column) {
     return testing::difference(found, rows.col(column));
   };
-  CHECK(error(load_expansion(folder / "rbf.safetensors", RbfKernel{0.5})(x), 2) < 1e-12);
+  CHECK(error(load_expansion(folder / "rbf.safetensors", RbfKernel(Gamma{0.5}))(x), 2) < 1e-12);
   CHECK(error(load_expansion(folder / "linear.safetensors", LinearKernel{})(x), 3) < 1e-12);
   CHECK(error(load_readout(folder / "readout.safetensors")(x), 4) < 1e-12);
 }
