@@ -15,7 +15,7 @@ template <Op op, class V>
 [[gnu::always_inline]] inline V operate(V& a, [[maybe_unused]] V& b, [[maybe_unused]] V& c,
                                         [[maybe_unused]] V& d) {
   if constexpr (op == Op::negate)
-    return -a;
+    return a * V(-1);  // with AVX-512, xsimd 8's -a is 0 - a, which loses the sign of a zero
   else if constexpr (op == Op::abs)
     return xsimd::abs(a);
   else if constexpr (op == Op::sqrt)

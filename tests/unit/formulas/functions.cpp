@@ -116,6 +116,15 @@ TEST_CASE_TEMPLATE("vector functions are accurate for every argument", T, float,
   for (const Function& f : functions<T>()) CHECK(is_accurate(f, x, values_of(x, f.op, f.constant)));
 }
 
+// The sign of a zero decides on which side of a pole an inverse lands.
+TEST_CASE_TEMPLATE("negate and abs give a zero the right sign", T, float, double) {
+  const std::vector<T> zeros{T(0), -T(0)};
+  const std::vector<T> negated = values_of(zeros, Op::negate);
+  const std::vector<T> sizes = values_of(zeros, Op::abs);
+  CHECK((std::signbit(negated[0]) && !std::signbit(negated[1])));
+  CHECK((!std::signbit(sizes[0]) && !std::signbit(sizes[1])));
+}
+
 TEST_CASE_TEMPLATE("functions written as C are accurate for every argument", T, float, double) {
   const std::vector<T> x = arguments<T>();
   detail::CWriter<T> c;
