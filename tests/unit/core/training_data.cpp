@@ -44,8 +44,9 @@ TEST_CASE("rows of weight 0 change nothing, whatever they hold") {
     CHECK(!(padded.losses[0] < 1000));
 
     flow = {};
-    CHECK(fit(flow, data.validated_on(data), Likelihood{}, silently({.steps = 1}))
-              .best_validation_loss == doctest::Approx(gradient(flow, data, Likelihood{}).loss));
+    const FitReport first =
+        fit(flow, data.validated_on(data), Likelihood{}, silently({.steps = 1}));
+    CHECK(first.best_validation_loss == doctest::Approx(gradient(flow, data, Likelihood{}).loss));
   }
 }
 
