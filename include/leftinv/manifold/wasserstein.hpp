@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -115,17 +116,28 @@ struct Clouds {
 template <class X>
 concept IsTable = IsEigen<X> || IsXtensor<X>;
 
+// A copy of a table's numbers, unrounded, even if it is only a view. A mapped file stays on disk.
+struct KeptTable {
+  template <IsTable X>
+  KeptTable(const X& table) : rows(hold<float>(table, false, {}, "samples", true)) {}
+
+  Held<float> rows;
+};
+
+template <class Source>
+using KeptSource = std::conditional_t<IsTable<Source>, KeptTable, Source>;
+
 // `count` rows from whatever has sample(count, seed), can be called like that, or is a table.
 template <class T, class Source>
 Batch<T> draw_from(const Source& source, Index count, Seed seed) {
-  if constexpr (IsTable<Source>) {
-    const Held<T> rows = hold<T>(source, false, {}, "samples");
+  if constexpr (std::is_same_v<Source, KeptTable>) {
+    const Held<float>& rows = source.rows;
     if (rows.rows == 0) fail("samples: expected at least one row, found none");
     Random random(seed);
     Batch<T> drawn(count, rows.columns);
     for (Index i = 0; i < count; ++i) {
       const auto row = static_cast<Index>(random.below(rows.rows));
-      for (Index k = 0; k < rows.columns; ++k) drawn(i, k) = rows(row, k);
+      for (Index k = 0; k < rows.columns; ++k) drawn(i, k) = static_cast<T>(rows.unrounded(row, k));
     }
     return drawn;
   } else if constexpr (requires { source.sample(count, seed); }) {
@@ -164,8 +176,8 @@ WassersteinDistance wasserstein(const A& a, const B& b, const WassersteinOptions
 // table of rows, has sample(count, seed), or can be called like that.
 template <class Latent, class Target>
 struct Wasserstein {
-  Latent latent;
-  Target target;
+  detail::KeptSource<Latent> latent;
+  detail::KeptSource<Target> target;
 };
 
 template <class Latent, class Target>

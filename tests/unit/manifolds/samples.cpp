@@ -119,4 +119,16 @@ TEST_CASE("the Wasserstein loss moves a circle onto an ellipse") {
     CHECK(std::abs(std::hypot((y(i, 0) - 3) / 2, y(i, 1)) - 1) < 0.15);
 }
 
+TEST_CASE("the Wasserstein loss copies the rows of a view") {
+  Matrix data = normal(40, 2);
+  const Wasserstein of_copy{latent::Circle{}, Matrix(data.topRows(30))};
+  const Wasserstein of_view{latent::Circle{}, data.topRows(30)};
+  data.setZero();
+  const auto losses = [](const auto& loss) {
+    Model<Linear<2, 2>, double> map{Seed{1}};
+    return fit(map, loss, {.steps = 3, .batch = 8, .threads = 1, .progress = false}).losses;
+  };
+  CHECK(losses(of_view) == losses(of_copy));
+}
+
 }  // namespace
