@@ -61,7 +61,8 @@ struct Bad : Bijective<Coupling<3, Additive, Encoder, KeepFirst<2>>> {};
 #elif CASE == 16
 // expect 16: symbol_needs_a_non_empty_range<layer<1>
 // expect 16: "s"
-struct Bad : Bijective<On<Vec<1>>, Elementwise<x * symbols::parameter<"s", symbols::between(1, -1)>>> {};
+struct Bad
+    : Bijective<On<Vec<1>>, Elementwise<x * symbols::parameter<"s", symbols::between(1, -1)>>> {};
 #elif CASE == 17
 // expect 17: formula_needs_finite_constants<layer<1>
 // expect 17: "inf"
