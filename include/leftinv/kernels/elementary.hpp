@@ -27,6 +27,35 @@ V amended(const V& values, const V& a, const auto& unusual, const auto& function
   return xsimd::select(unusual, V::load_unaligned(lanes), values);
 }
 
+// function(a), for a function that no longer changes beyond `limit`. It sees no larger argument and
+// no NaN: in double xsimd would convert those to integers, which is undefined.
+template <class V>
+V within_limit(const V& a, typename V::value_type limit, const auto& function) {
+  const V end = xsimd::select(a < V(0), V(-limit), V(limit));
+  return xsimd::select(xsimd::isnan(a), a,
+                       function(xsimd::select(xsimd::abs(a) < V(limit), a, end)));
+}
+
+// xsimd's own function. Its erfc is not used above 2.
+template <Op op, class V>
+V plain_function(const V& a) {
+  constexpr auto function = [](const V& v) {
+#define LEFTINV_CASE(name) \
+  if constexpr (op == Op::name) return xsimd::name(v);
+    LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
+    LEFTINV_CASE(erfc)
+#undef LEFTINV_CASE
+  };
+  constexpr bool uses_exp = op == Op::exp || op == Op::expm1 || op == Op::sinh || op == Op::tanh;
+  if constexpr (op == Op::erf || op == Op::erfc) {
+    return within_limit(a, 8, function);  // in float too, where huge arguments give NaN
+  } else if constexpr (uses_exp && std::is_same_v<typename V::value_type, double>) {
+    return within_limit(a, 800, function);
+  } else {
+    return function(a);
+  }
+}
+
 // erf a = (2 / sqrt pi) sum (-1)^k a^(2k+1) / (k! (2k+1)), for |a| < 0.75.
 template <class V>
 V erf_series(const V& a) {
@@ -58,23 +87,20 @@ template <Op op, class V>
 
   if constexpr (op == Op::exp) {
     const auto subnormal = is_float ? within(a, -104, -87) : within(a, -746, -708);
-    return amended(xsimd::exp(a), a, nearly_overflows | subnormal, [](T v) { return std::exp(v); });
+    return amended(plain_function<op>(a), a, nearly_overflows | subnormal,
+                   [](T v) { return std::exp(v); });
   } else if constexpr (op == Op::expm1) {
-    return amended(xsimd::expm1(a), a, nearly_overflows, [](T v) { return std::expm1(v); });
+    return amended(plain_function<op>(a), a, nearly_overflows, [](T v) { return std::expm1(v); });
   } else if constexpr (op == Op::log) {
     const auto subnormal = within(a, 0, std::numeric_limits<T>::min());
-    return amended(xsimd::log(a), a, subnormal, [](T v) { return std::log(v); });
-  } else if constexpr (op == Op::erf) {
-    // xsimd's erf gives NaN for huge arguments, and in double loses five bits on two stretches.
-    const V values = xsimd::erf(xsimd::select(a > V(8), V(8), xsimd::select(a < V(-8), V(-8), a)));
-    if constexpr (is_float) {
-      return values;
-    } else {
-      return amended(xsimd::select(size < V(0.75), erf_series(a), values), a,
-                     within(size, 2.1875, 2.625), [](T v) { return std::erf(v); });
-    }
+    return amended(plain_function<op>(a), a, subnormal, [](T v) { return std::log(v); });
+  } else if constexpr (op == Op::erf && !is_float) {
+    // xsimd's erf loses five bits on two stretches.
+    return amended(xsimd::select(size < V(0.75), erf_series(a), plain_function<op>(a)), a,
+                   within(size, 2.1875, 2.625), [](T v) { return std::erf(v); });
   } else if constexpr (op == Op::erfc) {
-    return amended(xsimd::erfc(a), a, size > V(is_float ? 2 : 0), [](T v) { return std::erfc(v); });
+    return amended(plain_function<op>(a), a, size > V(is_float ? 2 : 0),
+                   [](T v) { return std::erfc(v); });
   } else if constexpr (op == Op::sin || op == Op::cos) {
     const auto function = [](T v) { return op == Op::sin ? std::sin(v) : std::cos(v); };
     if constexpr (is_float) {
@@ -82,14 +108,11 @@ template <Op op, class V>
       return amended(sine_wave<(op == Op::cos)>(a), a, ~suits, function);
     } else {
       // Next to a zero other than 0, the reduction of the argument decides every digit.
-      const V values = op == Op::sin ? xsimd::sin(a) : xsimd::cos(a);
+      const V values = plain_function<op>(a);
       return amended(values, a, (size > V(1)) & (xsimd::abs(values) < V(0x1p-30)), function);
     }
   } else {
-#define LEFTINV_CASE(name) \
-  if constexpr (op == Op::name) return xsimd::name(a);
-    LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
-#undef LEFTINV_CASE
+    return plain_function<op>(a);
   }
 }
 
