@@ -19,7 +19,7 @@ template <Op op, class V>
   else if constexpr (op == Op::abs)
     return xsimd::abs(a);
   else if constexpr (op == Op::sqrt)
-    return xsimd::sqrt(a);
+    return square_root(a);
   else if constexpr (op == Op::add)
     return a + b;
   else if constexpr (op == Op::subtract)
@@ -27,7 +27,7 @@ template <Op op, class V>
   else if constexpr (op == Op::multiply)
     return a * b;
   else if constexpr (op == Op::divide)
-    return a / b;
+    return quotient(a, b);
   else if constexpr (op == Op::pow)
     return power(a, b);
   else if constexpr (op == Op::select)

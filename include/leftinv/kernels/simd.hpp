@@ -62,6 +62,25 @@ template <class V>
 #endif
 }
 
+// On Arm, xsimd 8 only estimates these two for floats, and is wrong for tiny and infinite ones.
+template <class V>
+[[gnu::always_inline]] inline V quotient(const V& a, const V& b) {
+  return a.data / b.data;
+}
+
+template <class V>
+[[gnu::always_inline]] inline V square_root(const V& a) {
+#ifdef __aarch64__
+  if constexpr (sizeof(typename V::value_type) == 4) {
+    return vsqrtq_f32(a);
+  } else {
+    return vsqrtq_f64(a);
+  }
+#else
+  return xsimd::sqrt(a);
+#endif
+}
+
 template <class T>
 inline constexpr std::array<T, 4> powers_of_two{1, 2, 4, 8};
 

@@ -65,7 +65,7 @@ class AdamStep {
     mean.store_unaligned(a.mean + i);
     square.store_unaligned(a.square + i);
     (V::load_unaligned(a.before + i) * keep_ -
-     mean * rate_ / (xsimd::sqrt(square) * unbias_ + epsilon_))
+     quotient(mean * rate_, square_root(square) * unbias_ + epsilon_))
         .store_unaligned(a.after + i);
   }
 
