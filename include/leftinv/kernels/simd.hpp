@@ -71,14 +71,9 @@ template <class V>
 template <class V>
 [[gnu::always_inline]] inline V square_root(const V& a) {
 #ifdef __aarch64__
-  if constexpr (sizeof(typename V::value_type) == 4) {
-    return vsqrtq_f32(a);
-  } else {
-    return vsqrtq_f64(a);
-  }
-#else
-  return xsimd::sqrt(a);
+  if constexpr (sizeof(typename V::value_type) == 4) return vsqrtq_f32(a);
 #endif
+  return xsimd::sqrt(a);
 }
 
 template <class T>
