@@ -117,33 +117,39 @@ template <class X>
 concept IsTable = IsEigen<X> || IsXtensor<X>;
 
 // A copy of a table's numbers, unrounded, even if it is only a view. A mapped file stays on disk.
+template <class X>
 struct KeptTable {
-  template <IsTable X>
-  KeptTable(const X& table) : rows(hold<float>(table, false, {}, "samples", true)) {}
+  using Number = std::conditional_t<std::is_same_v<decltype(number_in(std::declval<X>())), float>,
+                                    float, double>;
 
-  Held<float> rows;
+  KeptTable(const X& table) : rows(hold<Number>(table, false, {}, "samples", true)) {}
+
+  [[nodiscard]] Batch<Number> sample(Index count, Seed seed) const {
+    if (rows.rows == 0) fail("samples: expected at least one row, found none");
+    Random random(seed);
+    Batch<Number> drawn(count, rows.columns);
+    for (Index i = 0; i < count; ++i) {
+      const auto row = static_cast<Index>(random.below(rows.rows));
+      for (Index k = 0; k < rows.columns; ++k) drawn(i, k) = rows(row, k);
+    }
+    return drawn;
+  }
+
+  Held<Number> rows;
 };
 
 template <class Source>
-using KeptSource = std::conditional_t<IsTable<Source>, KeptTable, Source>;
+using KeptSource = std::conditional_t<IsTable<Source>, KeptTable<Source>, Source>;
 
-// `count` rows from whatever has sample(count, seed), can be called like that, or is a table.
-template <class T, class Source>
-Batch<T> draw_from(const Source& source, Index count, Seed seed) {
-  if constexpr (std::is_same_v<Source, KeptTable>) {
-    const Held<float>& rows = source.rows;
-    if (rows.rows == 0) fail("samples: expected at least one row, found none");
-    Random random(seed);
-    Batch<T> drawn(count, rows.columns);
-    for (Index i = 0; i < count; ++i) {
-      const auto row = static_cast<Index>(random.below(rows.rows));
-      for (Index k = 0; k < rows.columns; ++k) drawn(i, k) = static_cast<T>(rows.unrounded(row, k));
-    }
-    return drawn;
-  } else if constexpr (requires { source.sample(count, seed); }) {
-    return source.sample(count, seed).template cast<T>();
+// `count` rows from whatever has sample(count, seed), or can be called like that. They keep their
+// number type, so that `fit` can judge the rounding.
+template <class Source>
+auto draw_from(const Source& source, Index count, Seed seed) {
+  const auto as_batch = []<class X>(const X& rows) { return Batch<typename X::Scalar>(rows); };
+  if constexpr (requires { source.sample(count, seed); }) {
+    return as_batch(source.sample(count, seed));
   } else {
-    return source(count, seed).template cast<T>();
+    return as_batch(source(count, seed));
   }
 }
 
@@ -189,10 +195,10 @@ FitReport fit(Model<F, T>& model, const Wasserstein<Latent, Target>& loss,
               const FitOptions& options = {}) {
   const auto pairs = [&](const BatchRequest& request, const Model<F, T>& now) {
     Random seeds(request.seed);
-    Batch<T> z = detail::draw_from<T>(loss.latent, request.rows, Seed{seeds.bits()});
-    const Batch<T> y = detail::draw_from<T>(loss.target, request.rows, Seed{seeds.bits()});
+    auto z = detail::draw_from(loss.latent, request.rows, Seed{seeds.bits()});
+    auto y = detail::draw_from(loss.target, request.rows, Seed{seeds.bits()});
     const std::vector<Eigen::Index> partners = optimal_assignment(now(z), y);
-    Batch<T> matched(y.rows(), y.cols());
+    decltype(y) matched(y.rows(), y.cols());
     for (Eigen::Index i = 0; i < y.rows(); ++i) matched.row(i) = y.row(partners[i]);
     return Dataset<T>(std::move(z), std::move(matched));
   };

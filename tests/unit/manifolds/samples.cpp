@@ -131,4 +131,20 @@ TEST_CASE("the Wasserstein loss copies the rows of a view") {
   CHECK(losses(of_view) == losses(of_copy));
 }
 
+TEST_CASE("the Wasserstein loss refuses doubles that a model in float cannot tell apart") {
+  const auto around = [](double centre) {
+    return [centre](Eigen::Index count, Seed seed) {
+      return Matrix(latent::Circle::sample<double>(count, seed).array() + centre);
+    };
+  };
+  const auto fit_to = [](const auto& target) {
+    Model<Linear<2, 2>> map;
+    fit(map, Wasserstein{latent::Circle{}, target},
+        {.steps = 1, .batch = 16, .threads = 1, .progress = false});
+  };
+  CHECK_ERROR(fit_to(around(1.7e9)), "float tells apart");
+  CHECK_ERROR(fit_to(around(1.7e9)(50, Seed{1})), "float tells apart");
+  CHECK_NOTHROW(fit_to(around(1000)(50, Seed{1})));
+}
+
 }  // namespace
