@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "leftinv/formula/interval.hpp"
@@ -30,7 +31,8 @@ struct Symbols {
   Table<Symbol, capacity> symbol;
   int count = 1;
   Flaw flaw = Flaw::none;
-  Note flawed;  // the constant, or the name of the symbol
+  Note flawed;             // the constant, or the name of the symbol
+  double wide_factor = 0;  // a constant factor or divisor outside the range of float, if any
 
   [[nodiscard]] constexpr int find(const char* name) const {
     int index = 0;
@@ -53,6 +55,12 @@ struct Symbols {
     Note text;
     append_number(text, value);
     report(Flaw::constant, text.chars);
+  }
+
+  constexpr void add_factor(double value) {
+    using Limits = std::numeric_limits<float>;
+    const double size = value < 0 ? -value : value;
+    if (size > Limits::max() || (size > 0 && size < Limits::min())) wide_factor = value;
   }
 
   constexpr void report(Flaw found, const char* part) {
@@ -132,6 +140,10 @@ struct Call : Expression<Call<op, A, B>> {
   constexpr void collect(detail::Symbols& symbols) const {
     a.collect(symbols);
     b.collect(symbols);
+    if constexpr (op == Op::multiply || op == Op::divide) {
+      if constexpr (std::is_same_v<A, Number>) symbols.add_factor(a.value);
+      if constexpr (std::is_same_v<B, Number>) symbols.add_factor(b.value);
+    }
   }
   constexpr detail::Scalar trace(const detail::Symbols& symbols,
                                  const detail::Scalar* values) const {

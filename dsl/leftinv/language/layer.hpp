@@ -47,7 +47,8 @@ struct Description {
   int context_size = 0;    // of a Context: what users give
   int context_features = 0;  // and what conditioners receive
   OffRange off_range = OffRange::unknown;
-  bool defined = true;  // on the whole input space; see detail::described
+  bool defined = true;     // on the whole input space; see detail::described
+  double wide_factor = 0;  // of its formula; see detail::Symbols
 };
 
 constexpr Description refusal(const Violation& violation) { return {.violation = violation}; }

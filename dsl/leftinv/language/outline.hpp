@@ -23,6 +23,7 @@ struct LayerOutline {
   Space output;
   Fact injective;
   Fact onto;
+  double wide_factor = 0;
   long parameter_count = 0;
   int context = 0;
   Start start = Start::as_filled;
@@ -63,6 +64,7 @@ std::size_t add_layer(Outline& outline, const std::string& path) {
   layer.output = P::description.output;
   layer.injective = P::description.injective;
   layer.onto = P::description.onto;
+  layer.wide_factor = P::description.wide_factor;
   layer.parameter_count = P::parameter_count;
   layer.context = P::setting.context;
   layer.first_block = outline.blocks.size();

@@ -29,6 +29,7 @@ struct Inverted : TheLaw {
     }
     Description description = rearrangement({.input = input}, "the inverse of a bijection");
     description.off_range = input.is_whole() ? OffRange::defined : OffRange::unknown;
+    description.wide_factor = law.wide_factor;
     return description;
   }
 

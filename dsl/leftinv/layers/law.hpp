@@ -58,6 +58,7 @@ struct Law {
                             .onto = {facts.onto_range, "by its limits at both ends"},
                             .obstacle = {Rule::formula_must_be_strictly_monotone, part}};
     description.shortfall = facts.text;
+    description.wide_factor = detail::symbols_in<Formula>.wide_factor;
     const FormulaFacts& on_line = detail::facts_on_line<Formula>;
     if (facts.closed_form && on_line.onto_range == Verdict::proved && on_line.range == Interval{})
       description.off_range = OffRange::defined;

@@ -36,7 +36,9 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
   template <class U>
     requires(!std::same_as<U, T>)
   explicit Model(const Model<F, U>& other)
-      : Model(other.grid(), detail::Access::network(other).stored()) {}
+      : Model(other.grid(), detail::Access::network(other).stored()) {
+    detail::require_factors<T>(network_->outline());
+  }
 
   // A copy that works at another resolution.
   [[nodiscard]] Model on(const Grid& grid) const { return {grid, network_->stored()}; }
@@ -101,6 +103,7 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
 
   LEFTINV_SETUP static detail::Network<T> fresh(const Grid& grid, Seed seed) {
     const auto compiled = detail::compile<Sound, T>(grid);
+    detail::require_factors<T>(compiled->outline);
     return {compiled, detail::first_numbers<Sound, T>(compiled->outline, seed)};
   }
 

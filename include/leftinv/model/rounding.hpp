@@ -27,6 +27,16 @@ void require_resolution(double centre, double deviation, const auto&... place) {
        "; use double, for the data and the model");
 }
 
+// Such a factor would become 0 or infinite, and the layer another map than the one that is proved.
+template <class T>
+void require_factors(const Outline& outline) {
+  for (const LayerOutline& layer : outline.layers) {
+    if (sizeof(T) == sizeof(double) || layer.wide_factor == 0) continue;
+    fail("layer ", layer.path, " (", layer.name, "): expected factors that float can hold, found ",
+         layer.wide_factor, "; use a model in double");
+  }
+}
+
 // The deviation of what an ActNorm gives is its spread if it was set from its output, and 1 if from
 // its input. Where that is not known, the larger one counts.
 inline double deviation_after(const Outline& outline, std::size_t position, double spread,
@@ -44,6 +54,9 @@ inline double deviation_after(const Outline& outline, std::size_t position, doub
 template <class T, class Number>
 std::span<const Number> roundable(const Outline& outline, std::span<const Number> numbers) {
   if constexpr (sizeof(T) < sizeof(Number)) {
+    // A model that was stored in float always opens.
+    if (std::ranges::any_of(numbers, [](Number each) { return static_cast<T>(each) != each; }))
+      require_factors<T>(outline);
     for (const NamedBlock& block : outline.blocks) {
       for (const Number number : numbers.subspan(block.offset, block.size())) {
         if (!is_finite(number) || is_finite(static_cast<T>(number))) continue;

@@ -168,6 +168,25 @@ TEST_CASE("doubles that float cannot tell apart are refused, in data and in a mo
   CHECK(converted(1.7e9 + 1e6 * d.y.array(), 1000 + d.t.array()) == "no error");
 }
 
+TEST_CASE("a formula with a factor that float cannot hold needs a model in double") {
+  using symbols::x;
+  using Tiny =
+      Bijective<On<Vec<1>>, Elementwise<x * symbols::parameter<"s", symbols::positive> / 1e50>>;
+  Model<Tiny, double> wide;
+  wide.set_parameters(std::vector{0.1});
+  CHECK(wide.inverse(wide(Matrix{{2.0}}))(0, 0) == doctest::Approx(2));
+  const Scratch scratch;
+  save(wide, scratch.path("wide"));
+  const char* const advice = "expected factors that float can hold, found 1e+50";
+  CHECK_ERROR(Model<Tiny>(), advice);
+  CHECK_ERROR(Model<Tiny>(Model<Tiny, double>()), advice);
+  CHECK_ERROR(load<Tiny>(scratch.path("wide")), advice);
+
+  using Shrinking = Law<1e-50 * x + symbols::conditioned<"t">>;
+  CHECK_ERROR((Model<Coupling<4, Inverted<Shrinking>, Mlp<8>>>()), "found 1e-50");
+  CHECK_NOTHROW(Model<Chain<On<Vec<1>>, Elementwise<x * 1e-30 + 1e-50>>>());
+}
+
 TEST_CASE("a bad row is blamed, and not the optimiser") {
   Model<Bijective<Base<Uniform<>>, On<Vec<1, unit_interval>>>, double> uniform;
   const Matrix rows{{0.2}, {0.7}, {1.5}};
