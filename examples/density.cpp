@@ -6,7 +6,7 @@
 #include <fstream>
 #include <iostream>
 #include <leftinv/io/table.hpp>
-#include <leftinv/random.hpp>
+#include <leftinv/base/random.hpp>
 #include <set>
 #include <sstream>
 #include <stdexcept>

@@ -1,7 +1,7 @@
 // An injective flow from 64 numbers to a Fashion-MNIST image, with an injective ReLU layer and
 // convolutional couplings. It saves a prior for `restore --prior`.
 #include <algorithm>
-#include <leftinv/inverse/prior.hpp>
+#include <leftinv/inverse_problems/prior.hpp>
 
 #include "support/example.hpp"
 #include "support/fashion_prior.hpp"

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <limits>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/png.hpp"
 #include "support/font.hpp"
 

@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <filesystem>
 #include <leftinv/io/npy.hpp>
-#include <leftinv/model/batch.hpp>
-#include <leftinv/random.hpp>
+#include <leftinv/base/batch.hpp>
+#include <leftinv/base/random.hpp>
 #include <numbers>
 #include <stdexcept>
 #include <string>

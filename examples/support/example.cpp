@@ -10,7 +10,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 
 namespace examples {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <leftinv/io/idx.hpp>
-#include <leftinv/model/batch.hpp>
+#include <leftinv/base/batch.hpp>
 #include <limits>
 #include <string>
 

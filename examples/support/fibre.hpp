@@ -5,8 +5,8 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <complex>
-#include <leftinv/model/batch.hpp>
-#include <leftinv/random.hpp>
+#include <leftinv/base/batch.hpp>
+#include <leftinv/base/random.hpp>
 #include <numbers>
 #include <unsupported/Eigen/FFT>
 #include <vector>

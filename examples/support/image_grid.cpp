@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "support/canvas.hpp"
 
 namespace examples {

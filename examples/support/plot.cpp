@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "support/scale.hpp"
 
 namespace examples {

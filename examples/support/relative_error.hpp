@@ -1,8 +1,8 @@
 // ||found - truth|| / ||truth|| for each sample, as a loss and as a mean over rows.
 #pragma once
 
-#include <leftinv/model/batch.hpp>
-#include <leftinv/train/losses.hpp>
+#include <leftinv/base/batch.hpp>
+#include <leftinv/model/losses.hpp>
 
 namespace examples {
 

@@ -5,7 +5,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 
 namespace examples {
 namespace {

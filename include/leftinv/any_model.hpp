@@ -10,12 +10,12 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/language/facts.hpp"
-#include "leftinv/model/batch.hpp"
+#include "leftinv/base/batch.hpp"
 #include "leftinv/model/erased.hpp"
-#include "leftinv/model/inverse_checks.hpp"
-#include "leftinv/random.hpp"
+#include "leftinv/runtime/inverse_checks.hpp"
+#include "leftinv/base/random.hpp"
 
 // How Eigen allocates follows -march. So a matrix is made in the file that will free it, and no
 // function that makes one may be left for the linker to take from another file.

@@ -8,4 +8,4 @@
 #include "leftinv/layers/reshape.hpp"
 #include "leftinv/layers/squeeze.hpp"
 #include "leftinv/leftinv.hpp"
-#include "leftinv/primitives/convolution.hpp"
+#include "leftinv/runtime/primitives/convolution.hpp"

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "leftinv/dsl.hpp"
-#include "leftinv/emit/emit_c.hpp"
+#include "leftinv/emit/c_header.hpp"
 #include "leftinv/model/composition.hpp"
 #include "leftinv/model/files.hpp"
 #include "leftinv/model/model.hpp"
-#include "leftinv/train/checkpoint.hpp"
-#include "leftinv/train/fit.hpp"
-#include "leftinv/train/gradient.hpp"
+#include "leftinv/runtime/training/checkpoint.hpp"
+#include "leftinv/model/fit.hpp"
+#include "leftinv/model/gradient.hpp"

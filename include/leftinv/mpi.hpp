@@ -14,8 +14,8 @@
 #include <limits>
 #include <span>
 
-#include "leftinv/error.hpp"
-#include "leftinv/train/options.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/runtime/training/options.hpp"
 
 namespace leftinv {
 

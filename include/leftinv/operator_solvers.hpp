@@ -2,7 +2,7 @@
 #pragma once
 
 #include "leftinv/operators.hpp"
-#include "leftinv/operators/anchoring.hpp"
-#include "leftinv/operators/certificate.hpp"
-#include "leftinv/operators/fixed_point.hpp"
-#include "leftinv/operators/newton.hpp"
+#include "leftinv/integral_equations/anchoring.hpp"
+#include "leftinv/integral_equations/certificate.hpp"
+#include "leftinv/integral_equations/fixed_point.hpp"
+#include "leftinv/integral_equations/newton.hpp"

@@ -10,10 +10,10 @@
 #include <span>
 #include <vector>
 
-#include "leftinv/kernels/multiply.hpp"
+#include "leftinv/cpu/loops/multiply.hpp"
 #include "leftinv/model/model.hpp"
-#include "leftinv/train/fit.hpp"
-#include "leftinv/train/loss_runner.hpp"
+#include "leftinv/model/fit.hpp"
+#include "leftinv/runtime/training/loss_runner.hpp"
 
 namespace leftinv {
 namespace detail {

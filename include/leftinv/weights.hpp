@@ -5,5 +5,5 @@
 #include "leftinv/layers/fixed_relu.hpp"
 #include "leftinv/layers/graph_of.hpp"
 #include "leftinv/layers/residual.hpp"
-#include "leftinv/primitives/contraction.hpp"
-#include "leftinv/primitives/preimage.hpp"
+#include "leftinv/runtime/primitives/contraction.hpp"
+#include "leftinv/runtime/primitives/preimage.hpp"

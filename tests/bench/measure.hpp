@@ -9,7 +9,7 @@
 #include <limits>
 
 #include "leftinv/formula/tape.hpp"
-#include "leftinv/kernels/simd.hpp"
+#include "leftinv/cpu/loops/simd.hpp"
 
 namespace leftinv::bench {
 

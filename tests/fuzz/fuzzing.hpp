@@ -13,7 +13,7 @@
 #include <optional>
 #include <string>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 
 namespace leftinv::fuzzing {
 

@@ -20,9 +20,9 @@ LARGEST_FIRST = [
     "leftinv/certify/layer.hpp",
     "leftinv/model/model.hpp",
     "leftinv/certify/rational.hpp",
-    "leftinv/engine/operations.hpp",
+    "leftinv/model/operations.hpp",
     "Eigen/Core",
-    "leftinv/kernels/simd.hpp",
+    "leftinv/cpu/loops/simd.hpp",
     "leftinv/language/analysis.hpp",
     "leftinv/language/layer.hpp",
 ]

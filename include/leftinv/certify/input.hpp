@@ -10,7 +10,7 @@
 
 #include "leftinv/certify/options.hpp"
 #include "leftinv/certify/rational.hpp"
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/exact/inequalities.hpp"
 #include "leftinv/exact/integers.hpp"
 

@@ -14,7 +14,7 @@
 
 #include "leftinv/certify/certificate.hpp"
 #include "leftinv/certify/input.hpp"
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 
 namespace leftinv {
 

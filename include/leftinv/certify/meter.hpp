@@ -6,7 +6,7 @@
 #include <exception>
 
 #include "leftinv/certify/options.hpp"
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 
 namespace leftinv::detail::exact {
 

@@ -13,7 +13,7 @@
 
 #include "leftinv/certify/model_inverse.hpp"
 #include "leftinv/certify/model_proof.hpp"
-#include "leftinv/residual_scale.hpp"
+#include "leftinv/base/residual_scale.hpp"
 #include "leftinv/weights.hpp"
 
 namespace leftinv {

@@ -10,7 +10,7 @@
 
 #include "leftinv/certify/input.hpp"
 #include "leftinv/certify/inverse.hpp"
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 
 namespace leftinv {
 

@@ -9,7 +9,7 @@
 #include "leftinv/certify/network.hpp"
 #include "leftinv/certify/options.hpp"
 #include "leftinv/certify/rational.hpp"
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/language/space.hpp"
 
 namespace leftinv::detail::exact {

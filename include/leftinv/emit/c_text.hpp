@@ -12,8 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/engine/program.hpp"
-#include "leftinv/finite.hpp"
+#include "leftinv/graph/program.hpp"
+#include "leftinv/base/finite.hpp"
 
 namespace leftinv::detail {
 

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "leftinv/engine/program.hpp"
+#include "leftinv/graph/program.hpp"
 
 namespace leftinv::detail {
 

@@ -1,15 +1,15 @@
 // An interpreter decides what is compiled for each primitive that a network's text uses.
 #pragma once
 
-#include "leftinv/engine/builder.hpp"
-#include "leftinv/engine/program.hpp"
+#include "leftinv/graph/builder.hpp"
+#include "leftinv/graph/program.hpp"
 #include "leftinv/formula/functions.hpp"
-#include "leftinv/primitives/affine.hpp"
-#include "leftinv/primitives/broadcast.hpp"
-#include "leftinv/primitives/gather.hpp"
-#include "leftinv/primitives/map.hpp"
-#include "leftinv/primitives/sum.hpp"
-#include "leftinv/primitives/transpose.hpp"
+#include "leftinv/runtime/primitives/affine.hpp"
+#include "leftinv/runtime/primitives/broadcast.hpp"
+#include "leftinv/runtime/primitives/gather.hpp"
+#include "leftinv/runtime/primitives/map.hpp"
+#include "leftinv/runtime/primitives/sum.hpp"
+#include "leftinv/runtime/primitives/transpose.hpp"
 
 namespace leftinv::detail {
 

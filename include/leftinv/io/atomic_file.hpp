@@ -15,7 +15,7 @@
 #include <system_error>
 #include <utility>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/formula/arithmetic.hpp"
 
 namespace leftinv::detail {

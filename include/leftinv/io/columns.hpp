@@ -11,7 +11,7 @@
 
 #include <Eigen/Core>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/input_file.hpp"
 
 namespace leftinv {

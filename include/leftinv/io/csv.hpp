@@ -12,7 +12,7 @@
 
 #include <Eigen/Core>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/columns.hpp"
 #include "leftinv/io/csv_columns.hpp"
 #include "leftinv/io/csv_decimal_mark.hpp"

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/columns.hpp"
 #include "leftinv/io/csv_layout.hpp"
 #include "leftinv/io/csv_names.hpp"

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/csv_layout.hpp"
 #include "leftinv/io/csv_numbers.hpp"
 #include "leftinv/io/csv_rows.hpp"

@@ -11,7 +11,7 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/columns.hpp"
 #include "leftinv/io/csv_numbers.hpp"
 #include "leftinv/io/csv_rows.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/csv_numbers.hpp"
 #include "leftinv/io/csv_rows.hpp"
 #include "leftinv/io/input_file.hpp"

@@ -17,7 +17,7 @@
 
 #include <Eigen/Core>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/columns.hpp"
 #include "leftinv/io/csv_numbers.hpp"
 #include "leftinv/io/csv_rows.hpp"

@@ -8,7 +8,7 @@
 
 #include <Eigen/Core>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/columns.hpp"
 #include "leftinv/io/csv_delimiter.hpp"
 #include "leftinv/io/csv_names.hpp"

@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 
 namespace leftinv::detail {
 

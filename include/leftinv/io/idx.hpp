@@ -15,7 +15,7 @@
 #include <system_error>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/elements.hpp"
 #include "leftinv/io/input_file.hpp"
 #include "leftinv/io/shape.hpp"

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/formula/arithmetic.hpp"
 #include "leftinv/io/utf8.hpp"
 

@@ -10,7 +10,7 @@
 
 #include <Eigen/Core>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/atomic_file.hpp"
 #include "leftinv/io/elements.hpp"
 #include "leftinv/io/input_file.hpp"

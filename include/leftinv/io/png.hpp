@@ -16,7 +16,7 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/atomic_file.hpp"
 #include "leftinv/io/input_file.hpp"
 

@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/io/input_file.hpp"
 #include "leftinv/io/shape.hpp"
 #include "leftinv/io/stored_tensor.hpp"

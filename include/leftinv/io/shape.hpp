@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 
 namespace leftinv::detail {
 

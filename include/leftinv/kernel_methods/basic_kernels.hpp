@@ -5,7 +5,7 @@
 #include <string>
 
 #include "leftinv/kernel_methods/kernel.hpp"
-#include "leftinv/kernels/routine.hpp"
+#include "leftinv/cpu/compiled_loop.hpp"
 #include "leftinv/random/variance.hpp"
 
 namespace leftinv {

@@ -14,7 +14,7 @@
 #include "leftinv/kernel_methods/cancellation.hpp"
 #include "leftinv/kernel_methods/factorisations.hpp"
 #include "leftinv/kernel_methods/gram.hpp"
-#include "leftinv/train/options.hpp"
+#include "leftinv/runtime/training/options.hpp"
 
 namespace leftinv {
 

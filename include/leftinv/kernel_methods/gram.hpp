@@ -11,7 +11,7 @@
 
 #include "leftinv/kernel_methods/kernel.hpp"
 #include "leftinv/kernel_methods/pages.hpp"
-#include "leftinv/parallel.hpp"
+#include "leftinv/base/team.hpp"
 
 namespace leftinv {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/kernel_methods/normal.hpp"
 #include "leftinv/kernel_methods/subsets.hpp"
 #include "leftinv/random/units.hpp"

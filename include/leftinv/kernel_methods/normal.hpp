@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "leftinv/grid.hpp"
+#include "leftinv/base/grid.hpp"
 
 namespace leftinv::detail {
 

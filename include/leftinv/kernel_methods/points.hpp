@@ -7,9 +7,9 @@
 #include <limits>
 #include <vector>
 
-#include "leftinv/error.hpp"
-#include "leftinv/finite.hpp"
-#include "leftinv/kernels/multiply.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/base/finite.hpp"
+#include "leftinv/cpu/loops/multiply.hpp"
 
 namespace leftinv {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <cstdint>
 
-#include "leftinv/kernels/simd.hpp"
+#include "leftinv/cpu/loops/simd.hpp"
 
 namespace leftinv::detail {
 

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 
 namespace leftinv::detail {
 

@@ -1,7 +1,7 @@
 // Sines and cosines of floats by one odd polynomial. xsimd evaluates two and selects between them.
 #pragma once
 
-#include "leftinv/kernels/simd.hpp"
+#include "leftinv/cpu/loops/simd.hpp"
 
 namespace leftinv::detail {
 

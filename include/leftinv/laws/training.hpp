@@ -7,7 +7,7 @@
 
 #include "leftinv/laws/numbers.hpp"
 #include "leftinv/layers/act_norm.hpp"
-#include "leftinv/train/fit.hpp"
+#include "leftinv/model/fit.hpp"
 
 namespace leftinv::detail::laws {
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/model/samples.hpp"
+#include "leftinv/model/arrays.hpp"
 
 namespace leftinv::detail {
 

@@ -11,10 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/error.hpp"
-#include "leftinv/finite.hpp"
-#include "leftinv/kernels/simd.hpp"
-#include "leftinv/model/samples.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/base/finite.hpp"
+#include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/model/arrays.hpp"
 
 namespace leftinv {
 

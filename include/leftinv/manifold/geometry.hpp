@@ -13,7 +13,7 @@
 #include "leftinv/manifold/descent.hpp"
 #include "leftinv/manifold/mapping.hpp"
 #include "leftinv/model/model.hpp"
-#include "leftinv/model/tangents.hpp"
+#include "leftinv/runtime/tangents.hpp"
 
 namespace leftinv {
 

@@ -5,12 +5,12 @@
 #include <array>
 #include <utility>
 
-#include "leftinv/engine/passes.hpp"
-#include "leftinv/engine/pullback.hpp"
+#include "leftinv/model/net.hpp"
+#include "leftinv/transforms/pullback.hpp"
 #include "leftinv/manifold/descent.hpp"
 #include "leftinv/manifold/parts.hpp"
 #include "leftinv/model/model.hpp"
-#include "leftinv/model/procedure.hpp"
+#include "leftinv/runtime/procedure.hpp"
 
 namespace leftinv::detail {
 

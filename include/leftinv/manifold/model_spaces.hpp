@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <numbers>
 
-#include "leftinv/error.hpp"
-#include "leftinv/model/batch.hpp"
-#include "leftinv/random.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/base/batch.hpp"
+#include "leftinv/base/random.hpp"
 
 namespace leftinv {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "leftinv/engine/passes.hpp"
+#include "leftinv/model/net.hpp"
 
 namespace leftinv::detail {
 

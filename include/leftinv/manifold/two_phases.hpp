@@ -11,9 +11,9 @@
 
 #include "leftinv/layers/injective_flow.hpp"
 #include "leftinv/manifold/parts.hpp"
-#include "leftinv/model/procedure.hpp"
+#include "leftinv/runtime/procedure.hpp"
 #include "leftinv/principal_components.hpp"
-#include "leftinv/train/fit.hpp"
+#include "leftinv/model/fit.hpp"
 
 namespace leftinv {
 

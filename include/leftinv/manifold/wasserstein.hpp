@@ -12,7 +12,7 @@
 
 #include "leftinv/manifold/assignment.hpp"
 #include "leftinv/manifold/mapping.hpp"
-#include "leftinv/train/fit.hpp"
+#include "leftinv/model/fit.hpp"
 
 namespace leftinv {
 

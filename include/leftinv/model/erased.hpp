@@ -8,8 +8,8 @@
 #include <typeinfo>
 
 #include "leftinv/language/facts.hpp"
-#include "leftinv/model/inverse_checks.hpp"
-#include "leftinv/random.hpp"
+#include "leftinv/runtime/inverse_checks.hpp"
+#include "leftinv/base/random.hpp"
 
 namespace leftinv::detail {
 

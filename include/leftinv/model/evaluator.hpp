@@ -8,14 +8,14 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/engine/passes.hpp"
+#include "leftinv/model/net.hpp"
 #include "leftinv/language/properties.hpp"
 #include "leftinv/model/access.hpp"
-#include "leftinv/model/checked.hpp"
-#include "leftinv/model/route.hpp"
-#include "leftinv/model/samples.hpp"
-#include "leftinv/model/tangents.hpp"
-#include "leftinv/random.hpp"
+#include "leftinv/runtime/bodies/checked.hpp"
+#include "leftinv/runtime/route.hpp"
+#include "leftinv/model/arrays.hpp"
+#include "leftinv/runtime/tangents.hpp"
+#include "leftinv/base/random.hpp"
 
 namespace leftinv::detail {
 

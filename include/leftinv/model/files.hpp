@@ -10,10 +10,10 @@
 #include <vector>
 
 #include "leftinv/io/safetensors.hpp"
-#include "leftinv/model/grid_file.hpp"
-#include "leftinv/model/lines.hpp"
+#include "leftinv/runtime/grid_file.hpp"
+#include "leftinv/base/lines.hpp"
 #include "leftinv/model/model.hpp"
-#include "leftinv/model/unit_blocks.hpp"
+#include "leftinv/runtime/unit_blocks.hpp"
 
 namespace leftinv {
 namespace detail {

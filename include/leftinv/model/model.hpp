@@ -14,8 +14,8 @@
 #include "leftinv/layers/on.hpp"
 #include "leftinv/model/erased_as.hpp"
 #include "leftinv/model/evaluator.hpp"
-#include "leftinv/model/network.hpp"
-#include "leftinv/model/shared.hpp"
+#include "leftinv/runtime/network.hpp"
+#include "leftinv/base/shared.hpp"
 
 namespace leftinv {
 

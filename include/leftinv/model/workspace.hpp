@@ -3,8 +3,8 @@
 
 #include <cstddef>
 
-#include "leftinv/kernels/simd.hpp"
-#include "leftinv/model/shared.hpp"
+#include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/base/shared.hpp"
 
 namespace leftinv {
 namespace detail {

@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/error.hpp"
-#include "leftinv/finite.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/base/finite.hpp"
 #include "leftinv/io/safetensors.hpp"
 
 namespace leftinv::detail::pytorch {

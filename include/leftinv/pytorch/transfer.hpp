@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "leftinv/language/outline.hpp"
-#include "leftinv/model/unit_blocks.hpp"
+#include "leftinv/runtime/unit_blocks.hpp"
 #include "leftinv/pytorch/reflections.hpp"
 #include "leftinv/pytorch/slots.hpp"
 #include "leftinv/pytorch/structure.hpp"

@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
-#include <leftinv/emit/emission.hpp>
+#include <leftinv/emit/c_routine.hpp>
 #include <leftinv/formula/functions.hpp>
-#include <leftinv/kernels/routine.hpp>
+#include <leftinv/cpu/compiled_loop.hpp>
 #include <random>
 #include <string>
 #include <vector>

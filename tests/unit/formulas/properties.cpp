@@ -9,7 +9,7 @@
 #include <leftinv/formula/domain.hpp>
 #include <leftinv/formula/show.hpp>
 #include <leftinv/layers/slopes.hpp>
-#include <leftinv/primitives/root.hpp>
+#include <leftinv/runtime/primitives/root.hpp>
 #include <limits>
 #include <map>
 #include <sstream>

@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "leftinv/error.hpp"
+#include "leftinv/base/error.hpp"
 #include "support/scratch.hpp"
 
 namespace leftinv::testing {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <filesystem>
-#include <leftinv/inverse/prior.hpp>
+#include <leftinv/inverse_problems/prior.hpp>
 #include <leftinv/io/npy.hpp>
 #include <leftinv/manifolds.hpp>
 

@@ -1,5 +1,5 @@
 #include <cmath>
-#include <leftinv/grid.hpp>
+#include <leftinv/base/grid.hpp>
 #include <numbers>
 
 #include "support/numbers.hpp"

@@ -9,7 +9,7 @@
 #include "leftinv/kernel_methods/kernel.hpp"
 #include "leftinv/kernel_methods/limit/activation_rule.hpp"
 #include "leftinv/kernel_methods/limit/moments.hpp"
-#include "leftinv/random.hpp"
+#include "leftinv/base/random.hpp"
 #include "leftinv/random/weights.hpp"
 
 namespace leftinv {

@@ -12,7 +12,7 @@
 
 #include "leftinv/formula/functions.hpp"
 #include "leftinv/kernel_methods/normal.hpp"
-#include "leftinv/kernels/routine.hpp"
+#include "leftinv/cpu/compiled_loop.hpp"
 
 namespace leftinv::detail {
 

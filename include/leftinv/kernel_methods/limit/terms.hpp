@@ -11,7 +11,7 @@
 
 #include "leftinv/kernel_methods/process_factor.hpp"
 #include "leftinv/kernel_methods/subsets.hpp"
-#include "leftinv/random.hpp"
+#include "leftinv/base/random.hpp"
 
 namespace leftinv::detail {
 

@@ -1,0 +1,154 @@
+// A fixed team of threads that run one task together, again and again.
+#pragma once
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cstddef>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "leftinv/base/error.hpp"
+
+namespace leftinv {
+
+// 0 means all the cores that the process may use.
+struct Threads {
+  int count = 0;
+};
+
+namespace detail {
+
+inline int usable_cores() {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return static_cast<int>(std::thread::hardware_concurrency());
+}
+
+// It is larger in the child of a fork, which has only the thread that called it.
+inline int forks_so_far() {
+  static int forks = 0;
+  [[maybe_unused]] static const int counting = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+  return forks;
+}
+
+inline int thread_count(int asked) {
+  constexpr int most = 1024;
+  if (asked < 0 || asked > most)
+    fail("threads: expected 0 (all cores) to ", most, ", found ", asked);
+  return asked > 0 ? asked : std::clamp(usable_cores(), 1, most);
+}
+
+// Part `part` of `parts` nearly equal ones of [0, count), cut at multiples of `unit`.
+inline std::pair<std::ptrdiff_t, std::ptrdiff_t> share_of(std::ptrdiff_t count, int part, int parts,
+                                                          std::ptrdiff_t unit = 1) {
+  const std::ptrdiff_t units = (count + unit - 1) / unit;
+  const auto edge = [&](int k) { return std::min((units * k + parts - 1) / parts * unit, count); };
+  return {edge(part), edge(part + 1)};
+}
+
+class Team {
+ public:
+  explicit Team(int threads) {
+    errors_.resize(thread_count(threads));
+    try {
+      for (int member = 1; member < size(); ++member)
+        others_.emplace_back([this, member] { serve(member); });
+    } catch (...) {
+      dismiss();
+      throw;
+    }
+  }
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team() { dismiss(); }
+
+  [[nodiscard]] int size() const { return static_cast<int>(errors_.size()); }
+
+  // Calls task(0) on this thread and task(1), ... on the others, and rethrows the first exception.
+  // After a fork this thread calls them all, with the same result.
+  void run(const std::function<void(int)>& task) {
+    if (size() == 1) return task(0);
+    if (has_lost_its_threads()) {
+      for (int member = 0; member < size(); ++member) task(member);
+      return;
+    }
+    task_ = &task;
+    busy_ = size() - 1;
+    ++round_;
+    round_.notify_all();
+    attempt(0);
+    for (int left = busy_; left != 0; left = busy_) await_change(busy_, left);
+    const auto failed = std::find_if(errors_.begin(), errors_.end(),
+                                     [](const auto& error) { return error != nullptr; });
+    if (failed != errors_.end()) std::rethrow_exception(*failed);
+  }
+
+ private:
+  // Waking a sleeper takes longer than a small training step, so it yields for a while first.
+  static void await_change(const std::atomic<int>& value, int old) {
+    for (int turn = 0; turn < 2000 && value == old; ++turn) std::this_thread::yield();
+    value.wait(old);
+  }
+
+  [[nodiscard]] bool has_lost_its_threads() const { return forks_ != forks_so_far(); }
+
+  void attempt(int member) {
+    errors_[member] = nullptr;
+    try {
+      (*task_)(member);
+    } catch (...) {
+      errors_[member] = std::current_exception();
+    }
+  }
+
+  void serve(int member) {
+    for (int seen = 0;; ++seen) {
+      await_change(round_, seen);
+      if (task_ == nullptr) return;
+      attempt(member);
+      if (--busy_ == 0) busy_.notify_all();
+    }
+  }
+
+  void dismiss() {
+    if (has_lost_its_threads()) {
+      // There is nothing to join or to detach, so empty handles take their places.
+      for (std::thread& thread : others_) std::construct_at(&thread);
+      return;
+    }
+    task_ = nullptr;
+    ++round_;
+    round_.notify_all();
+    for (std::thread& thread : others_) thread.join();
+  }
+
+  const std::function<void(int)>* task_ = nullptr;
+  int forks_ = forks_so_far();
+  std::atomic<int> round_ = 0;
+  std::atomic<int> busy_ = 0;
+  std::vector<std::exception_ptr> errors_;
+  std::vector<std::thread> others_;
+};
+
+// Calls task(index, member) for each index below `count`, on whichever member of a team is free.
+// So a slow core does not hold up the others.
+inline void for_each_task(std::ptrdiff_t count, int threads,
+                          const std::function<void(std::ptrdiff_t, int)>& task) {
+  Team team(static_cast<int>(std::clamp<std::ptrdiff_t>(count, 1, thread_count(threads))));
+  std::atomic<std::ptrdiff_t> next = 0;
+  team.run([&](int member) {
+    for (std::ptrdiff_t index = next++; index < count; index = next++) task(index, member);
+  });
+}
+
+}  // namespace detail
+}  // namespace leftinv

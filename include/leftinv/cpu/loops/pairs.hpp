@@ -1,0 +1,281 @@
+// Sums of a scalar function over the pairs of nodes of one sample. A vector holds neighbouring
+// nodes of one side while the other side runs, so nothing is stored for a pair.
+//
+// The operands are u, the weights and the coefficients. The function takes u_a(x_i), u_b(y_j) and
+// row (a, b, l) of each coefficient. A second row of weights means that only j < i count, and is
+// added for j = i - 1.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+
+#include "leftinv/graph/program.hpp"
+#include "leftinv/base/finite.hpp"
+#include "leftinv/formula/tape.hpp"
+#include "leftinv/cpu/loops/simd.hpp"
+
+namespace leftinv::detail {
+
+// One sample of an operand. What all samples or all nodes share is repeated.
+template <class T>
+class Sheet {
+ public:
+  Sheet() = default;
+  Sheet(const Operand& x, const Memory& memory, int lane)
+      : data_(memory.at<T>(x) + (x.lanes == 1 ? 0 : lane)),
+        row_(x.stride),
+        site_(x.sites == 1 ? 0 : x.lanes) {}
+
+  T& operator()(int row, int site) const { return data_[row * row_ + site * site_]; }
+
+ private:
+  T* data_ = nullptr;
+  std::ptrdiff_t row_ = 0;
+  std::ptrdiff_t site_ = 0;
+};
+
+template <class T>
+struct PairFunction {
+  void (*evaluate)(const Vector<T>* in, Vector<T>* out);
+  int inputs;   // without a seed
+  int targets;  // the coefficients that go with x
+};
+
+// A sweep is the last if it hardly moves u, or if rounding keeps it from moving less than before.
+template <class T>
+struct Settling {
+  static constexpr int most_sweeps = 20000;
+  static constexpr T settled = 2 * std::numeric_limits<T>::epsilon();
+  static constexpr T stalled = 1024 * std::numeric_limits<T>::epsilon();
+};
+
+template <class T>
+class Pairs {
+ public:
+  using V = Vector<T>;
+  static constexpr int size = vector_size<T>;
+  static constexpr int most_inputs = 24;
+
+  Pairs(const Call& call, const Memory& memory, int lane, const PairFunction<T>& function,
+        const Sheet<T>& u)
+      : function_(function),
+        weights_(call.in[1], memory, lane),
+        channels_(call.in[0].rows),
+        terms_(call.in[2].rows / (channels_ * channels_)),
+        nodes_(call.in[0].sites),
+        causal_(call.in[1].rows == 2) {
+    sheets_[0] = sheets_[1] = u;
+    for (int k = 2; k < function.inputs; ++k) sheets_[k] = {call.in[k], memory, lane};
+  }
+
+  // out = K(u)
+  void sum(const Sheet<T>& out) const {
+    for (int a = 0; a < channels_; ++a) {
+      for (int first = 0; first < nodes_; first += size) {
+        each_lane(total(a, first, 0, reach(first), nullptr), first,
+                  [&](int i, T value) { out(a, i) = value; });
+      }
+    }
+  }
+
+  // Solves u + K(u) = z, where `unknown` is the u of the constructor. With `adjoint` the function
+  // is dg/du(y), and it solves (I + DK(u))' unknown = z. Failure gives NaN.
+  void solve(const Sheet<T>& z, const Sheet<T>& unknown, bool adjoint) const {
+    each_entry([&](int a, int i) { unknown(a, i) = z(a, i); });
+    if (causal_) return substitute(unknown, adjoint);
+    if (iterate(z, unknown, adjoint)) return;
+    each_entry([&](int a, int i) { unknown(a, i) = std::numeric_limits<T>::quiet_NaN(); });
+  }
+
+  // Calls add(row, column, term) for the terms of DK(u), where the function is dg/du(y).
+  void each_slope(const auto& add) const {
+    each_block([&](int row, int first) {
+      visit(row, true, first, 0, reach(first),
+            [&](int j, V* in, const V& weight, const auto& counts) {
+              V slope;
+              function_.evaluate(in, &slope);
+              each_lane(xsimd::select(counts, weight * slope, V(T{0})), first, [&](int i, T value) {
+                add(row_of(0, row) * nodes_ + i, row_of(1, row) * nodes_ + j, value);
+              });
+            });
+    });
+  }
+
+  // The function is an adjoint, and seed(a, b, i, j) is the cotangent of one pair's term. `out` has
+  // the rows of u and then those of each coefficient, and starts at zero.
+  void pull(const auto& seed, bool seed_varies_with_j, const Sheet<T>& out) const {
+    const int count = function_.inputs;
+    each_block([&](int row, int first) {
+      const auto place = [&](int k) {
+        return k < 2 ? row_of(k, row) : channels_ + (k - 2) * rows() + row;
+      };
+      const auto seeds_at = [&](int j) {
+        return gathered(first, [&](int i) { return seed(row_of(0, row), row_of(1, row), i, j); });
+      };
+      V seeds = seeds_at(0);
+      Table<V, most_inputs> held;
+      std::fill_n(held, count, V(T{0}));
+      visit(row, true, first, 0, reach(first),
+            [&](int j, V* in, const V& weight, const auto& counts) {
+              if (seed_varies_with_j) seeds = seeds_at(j);
+              in[count] = weight * seeds;
+              Table<V, most_inputs> terms;
+              function_.evaluate(in, terms);
+              for (int k = 0; k < count; ++k) {
+                const V term = xsimd::select(counts, terms[k], V(T{0}));
+                if (goes_with_x(k)) {
+                  held[k] += term;
+                } else {
+                  out(place(k), j) += total_of(term);
+                }
+              }
+            });
+      for (int k = 0; k < count; ++k) {
+        if (goes_with_x(k))
+          each_lane(held[k], first, [&](int i, T value) { out(place(k), i) += value; });
+      }
+    });
+  }
+
+ private:
+  [[nodiscard]] int rows() const { return channels_ * channels_ * terms_; }
+  [[nodiscard]] bool goes_with_x(int k) const { return k != 1 && k < 2 + function_.targets; }
+  // The row of input k that belongs to row (a, b, l).
+  [[nodiscard]] int row_of(int k, int row) const {
+    if (k > 1) return row;
+    return k == 0 ? row / (channels_ * terms_) : row / terms_ % channels_;
+  }
+  // The end of the sources that the targets from `first` need.
+  [[nodiscard]] int reach(int first) const {
+    return causal_ ? std::min(first + size, nodes_) : nodes_;
+  }
+
+  void each_entry(const auto& act) const {
+    for (int a = 0; a < channels_; ++a) {
+      for (int i = 0; i < nodes_; ++i) act(a, i);
+    }
+  }
+  void each_block(const auto& act) const {
+    for (int row = 0; row < rows(); ++row) {
+      for (int first = 0; first < nodes_; first += size) act(row, first);
+    }
+  }
+  void each_lane(const V& vector, int first, const auto& act) const {
+    Table<T, size> lanes;
+    vector.store_unaligned(lanes);
+    for (int i = first; i < std::min(first + size, nodes_); ++i) act(i, lanes[i - first]);
+  }
+  // Lanes past the last node repeat it.
+  [[nodiscard]] V gathered(int first, const auto& at) const { return gathered(first, at, nodes_); }
+  [[nodiscard]] static V gathered(int first, const auto& at, int end) {
+    Table<T, size> lanes;
+    for (int lane = 0; lane < size; ++lane)
+      lanes[lane] = static_cast<T>(at(std::min(first + lane, end - 1)));
+    return V::load_unaligned(lanes);
+  }
+
+  // Holds the targets from `first`, or the sources, and runs the other side over [from, to).
+  void visit(int row, bool holds_x, int first, int from, int to, const auto& act) const {
+    Table<V, most_inputs> in;
+    Table<int, most_inputs> at;
+    for (int k = 0; k < function_.inputs; ++k) {
+      at[k] = row_of(k, row);
+      if (goes_with_x(k) == holds_x)
+        in[k] = gathered(first, [&](int i) { return sheets_[k](at[k], i); });
+    }
+    const auto weights = [&](int which, int j) {
+      return holds_x ? V(weights_(which, j))
+                     : gathered(first, [&](int i) { return weights_(which, i); });
+    };
+    const V held = gathered(0, [](int lane) { return lane; }, size) + V(static_cast<T>(first));
+    for (int other = from; other < to; ++other) {
+      for (int k = 0; k < function_.inputs; ++k) {
+        if (goes_with_x(k) != holds_x) in[k] = V(sheets_[k](at[k], other));
+      }
+      V weight = weights(0, other);
+      auto counts = held < V(static_cast<T>(nodes_));
+      if (causal_) {
+        const V gap = holds_x ? held - V(static_cast<T>(other)) : V(static_cast<T>(other)) - held;
+        counts = counts & (gap > V(T{0}));
+        weight += xsimd::select(gap == V(T{1}), weights(1, other), V(T{0}));
+      }
+      act(other, in, weight, counts);
+    }
+  }
+
+  // K(u) at the targets from `first`, or with a factor, DK(u)' factor at the sources.
+  [[nodiscard]] V total(int channel, int first, int from, int to, const Sheet<T>* factor) const {
+    V all(T{0});
+    for (int k = 0; k < channels_ * terms_; ++k) {
+      const int a = factor != nullptr ? k / terms_ : channel;
+      const int b = factor != nullptr ? channel : k / terms_;
+      V part(T{0});
+      visit((a * channels_ + b) * terms_ + k % terms_, factor == nullptr, first, from, to,
+            [&](int other, V* in, const V& weight, const auto& counts) {
+              V value;
+              function_.evaluate(in, &value);
+              if (factor != nullptr) value *= V((*factor)(a, other));
+              part += xsimd::select(counts, weight * value, V(T{0}));
+            });
+      all += part;
+    }
+    return all;
+  }
+
+  void substitute(const Sheet<T>& unknown, bool adjoint) const {
+    const int blocks = (nodes_ + size - 1) / size;
+    for (int turn = 0; turn < blocks; ++turn) {
+      const int first = (adjoint ? blocks - 1 - turn : turn) * size;
+      const int end = std::min(first + size, nodes_);
+      const auto subtract = [&](int from, int to) {
+        for (int a = 0; a < channels_; ++a) {
+          each_lane(total(a, first, from, to, adjoint ? &unknown : nullptr), first,
+                    [&](int i, T value) { unknown(a, i) -= value; });
+        }
+      };
+      subtract(adjoint ? end : 0, adjoint ? nodes_ : first);
+      for (int k = 0; k < end - first; ++k) {
+        const int known = adjoint ? end - 1 - k : first + k;
+        subtract(known, known + 1);
+      }
+    }
+  }
+
+  // Gauss-Seidel sweeps, which contract in the maximum norm at least as fast as K does.
+  [[nodiscard]] bool iterate(const Sheet<T>& z, const Sheet<T>& unknown, bool adjoint) const {
+    T last = std::numeric_limits<T>::max();
+    for (int sweep = 0; sweep < Settling<T>::most_sweeps; ++sweep) {
+      T step = 0;
+      T scale = std::numeric_limits<T>::min();
+      bool finite = true;
+      for (int a = 0; a < channels_; ++a) {
+        for (int first = 0; first < nodes_; first += size) {
+          each_lane(total(a, first, 0, nodes_, adjoint ? &unknown : nullptr), first,
+                    [&](int i, T value) {
+                      const T next = z(a, i) - value;
+                      finite &= is_finite(next);
+                      step = std::max(step, std::abs(next - unknown(a, i)));
+                      scale = std::max(scale, std::abs(z(a, i)) + std::abs(value));
+                      unknown(a, i) = next;
+                    });
+        }
+      }
+      if (!finite) return false;
+      if (step <= scale * (step < last ? Settling<T>::settled : Settling<T>::stalled)) return true;
+      last = step;
+    }
+    return false;
+  }
+
+  PairFunction<T> function_;
+  Table<Sheet<T>, most_inputs> sheets_;
+  Sheet<T> weights_;
+  int channels_;
+  int terms_;
+  int nodes_;
+  bool causal_;
+};
+
+}  // namespace leftinv::detail

@@ -1,0 +1,208 @@
+// What a measurement operator is, and what is done with one operator for all rows or with one for
+// each.
+#pragma once
+
+#include <Eigen/Core>
+#include <cmath>
+#include <concepts>
+#include <functional>
+#include <type_traits>
+#include <vector>
+
+#include "leftinv/inverse_problems/measurement.hpp"
+#include "leftinv/language/properties.hpp"
+#include "leftinv/manifold/mapping.hpp"
+#include "leftinv/model/arrays.hpp"
+
+namespace leftinv {
+
+// A linear map from the flattened samples of the space `input` to `outputs()` numbers. Several
+// threads may call it at once.
+template <class A>
+concept MeasurementOperator = requires(const A& a, const Eigen::VectorXd& x) {
+  { A::input } -> std::convertible_to<Space>;
+  { a.outputs() } -> std::convertible_to<Eigen::Index>;
+  { a.apply(x) } -> std::convertible_to<Eigen::VectorXd>;
+  { a.adjoint(x) } -> std::convertible_to<Eigen::VectorXd>;
+};
+
+namespace detail {
+
+template <class A>
+struct OperatorIn {
+  using Type = A;
+};
+template <class A>
+struct OperatorIn<std::vector<A>> {
+  using Type = A;
+};
+
+template <class As>
+concept IsOperators = MeasurementOperator<typename OperatorIn<As>::Type>;
+
+template <class As>
+inline constexpr Space measured_space = OperatorIn<As>::Type::input;
+
+// A vector and an image agree if their sizes do.
+constexpr Violation misfit_of(const Space& made, const Space& taken) {
+  constexpr Rule rule = Rule::operator_must_take_the_output_of_the_model;
+  if (made.size() != taken.size()) return Violation{rule, made.size(), taken.size()};
+  if (made.kind != taken.kind) return {};
+  if (made.height != taken.height) return Violation{rule, made.height, taken.height};
+  return made.width == taken.width ? Violation{} : Violation{rule, made.width, taken.width};
+}
+
+template <class F, class As>
+constexpr auto as_measured() {
+  return message<misfit_of(output_space<F>, measured_space<As>)>();
+}
+
+// An operator with its type erased. It refers to the operator.
+class Sensor {
+ public:
+  template <MeasurementOperator A>
+  explicit Sensor(const A& a)
+      : inputs_(A::input.size()),
+        outputs_(a.outputs()),
+        apply_([&a](const Eigen::VectorXd& x) -> Eigen::VectorXd { return a.apply(x); }),
+        adjoint_([&a](const Eigen::VectorXd& y) -> Eigen::VectorXd { return a.adjoint(y); }) {
+    if (outputs_ < 1) fail("operator: expected at least one output, found ", outputs_);
+  }
+
+  [[nodiscard]] Index inputs() const { return inputs_; }
+  [[nodiscard]] Index outputs() const { return outputs_; }
+
+  [[nodiscard]] Eigen::VectorXd apply(const Eigen::VectorXd& x) const {
+    Eigen::VectorXd y = apply_(x);
+    require_length(y, outputs_, "operator, result of apply");
+    return y;
+  }
+
+  [[nodiscard]] Eigen::VectorXd adjoint(const Eigen::VectorXd& y) const {
+    Eigen::VectorXd x = adjoint_(y);
+    require_length(x, inputs_, "operator, result of adjoint");
+    return x;
+  }
+
+  // A applied to each row.
+  [[nodiscard]] Batch<double> apply_to_rows(const Batch<double>& rows) const {
+    Batch<double> result(rows.rows(), outputs_);
+    for (Index i = 0; i < rows.rows(); ++i) result.row(i) = apply(rows.row(i));
+    return result;
+  }
+
+  // The multiple of A'y whose measurement is nearest to y.
+  [[nodiscard]] Eigen::VectorXd back_projection(const Eigen::VectorXd& y) const {
+    const Eigen::VectorXd x = adjoint(y);
+    const double size = apply(x).squaredNorm();
+    return x * (size > 0 ? x.squaredNorm() / size : 0);
+  }
+
+  [[nodiscard]] double adjoint_error() const {
+    Random random(Seed{}, 0x61646a);
+    Eigen::VectorXd x(inputs_);
+    Eigen::VectorXd y(outputs_);
+    for (double& entry : x) entry = random.normal();
+    for (double& entry : y) entry = random.normal();
+    const Eigen::VectorXd there = apply(x);
+    const Eigen::VectorXd back = adjoint(y);
+    const double size = there.norm() + back.norm();
+    return size == 0 ? 0 : std::abs(there.dot(y) - x.dot(back)) / size;
+  }
+
+ private:
+  Index inputs_;
+  Index outputs_;
+  std::function<Eigen::VectorXd(const Eigen::VectorXd&)> apply_;
+  std::function<Eigen::VectorXd(const Eigen::VectorXd&)> adjoint_;
+};
+
+class Sensors {
+ public:
+  template <MeasurementOperator A>
+  explicit Sensors(const A& a) : each_{Sensor(a)}, shared_(true) {}
+
+  template <MeasurementOperator A>
+  explicit Sensors(const std::vector<A>& all) : each_(all.begin(), all.end()), shared_(false) {
+    if (all.empty()) fail("operators: expected at least one, found none");
+    for (const Sensor& sensor : each_) {
+      if (sensor.outputs() == outputs()) continue;
+      fail("operator ", &sensor - each_.data(), ": expected ", outputs(),
+           " outputs, as the first has, found ", sensor.outputs());
+    }
+  }
+
+  [[nodiscard]] bool shared() const { return shared_; }
+  [[nodiscard]] Index inputs() const { return each_[0].inputs(); }
+  [[nodiscard]] Index outputs() const { return each_[0].outputs(); }
+  const Sensor& operator[](Index row) const { return each_[shared_ ? 0 : row]; }
+
+  // One row of x for each operator. A column, or an array of rank `rank`, is one sample.
+  template <int Rank, class X>
+  [[nodiscard]] Batch<double> rows_of(const X& x, Index width, const char* what) const {
+    const bool point = is_point<X, Eigen::Dynamic, Rank>() && (width > 1 || !IsEigen<X>);
+    Batch<double> rows = finite_rows(hold<double>(x, point, {1, {width}}, what), what);
+    if (!shared_ && rows.rows() != std::ssize(each_)) {
+      fail(what, ": expected ", each_.size(), " rows, one for each operator, found ", rows.rows());
+    }
+    return rows;
+  }
+
+  // The bound leaves room for an operator that computes in float.
+  void check_adjoints() const {
+    for (const Sensor& sensor : each_) {
+      const double error = sensor.adjoint_error();
+      if (is_finite(error) && error < 1e-4) continue;
+      fail("operator ", &sensor - each_.data(),
+           ": expected `adjoint` to be the transpose of `apply`, found a relative error of ",
+           error);
+    }
+  }
+
+ private:
+  std::vector<Sensor> each_;
+  bool shared_;
+};
+
+}  // namespace detail
+
+// |<Ax, y> - <x, A'y>| / (|Ax| + |A'y|) at fixed standard normal x and y: of order 1 if the adjoint
+// is wrong.
+template <MeasurementOperator A>
+double adjoint_error(const A& a) {
+  return detail::Sensor(a).adjoint_error();
+}
+
+// Ax for each row, plus normal noise of this deviation.
+template <detail::IsOperators As, detail::IsSamples X>
+Batch<double> measure(const As& operators, const X& x, double noise = 0, Seed seed = {}) {
+  static_assert(detail::may_have_width<X, detail::measured_space<As>.size()>(),
+                "a batch has a column for each number that the operator takes");
+  if (!detail::is_finite(noise) || noise < 0) {
+    detail::fail("measure, noise: expected a finite number from 0, found ", noise);
+  }
+  const detail::Sensors sensors(operators);
+  const Batch<double> rows =
+      sensors.rows_of<detail::rank_of(detail::measured_space<As>)>(x, sensors.inputs(), "samples");
+  Batch<double> y(rows.rows(), sensors.outputs());
+  Random random(seed, 0x6e6f697365);
+  for (Eigen::Index row = 0; row < y.rows(); ++row) {
+    y.row(row) = sensors[row].apply(rows.row(row));
+    for (double& entry : y.row(row)) entry += noise * random.normal();
+  }
+  return y;
+}
+
+// For each row, the multiple of A'y whose measurement is nearest to y.
+template <detail::IsOperators As, detail::IsSamples Y>
+Batch<double> back_project(const As& operators, const Y& y) {
+  const detail::Sensors sensors(operators);
+  const Batch<double> rows = sensors.rows_of<1>(y, sensors.outputs(), "measurements");
+  Batch<double> x(rows.rows(), sensors.inputs());
+  for (Eigen::Index row = 0; row < x.rows(); ++row) {
+    x.row(row) = sensors[row].back_projection(rows.row(row));
+  }
+  return x;
+}
+
+}  // namespace leftinv

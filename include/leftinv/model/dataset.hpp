@@ -1,0 +1,94 @@
+// The rows that a loss is averaged over.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include "leftinv/model/access.hpp"
+#include "leftinv/model/arrays.hpp"
+#include "leftinv/base/random.hpp"
+
+namespace leftinv {
+namespace detail {
+
+enum Column : std::size_t { x_column, y_column, context_column, weight_column };
+inline constexpr std::array column_names{"data", "targets", "context", "weights"};
+
+template <class T>
+using Columns = std::array<Held<T>, column_names.size()>;
+
+// double for an array of doubles, and float for any other.
+template <class X>
+using RealOf = std::conditional_t<
+    std::is_same_v<std::remove_const_t<typename std::remove_cvref_t<X>::value_type>, double>,
+    double, float>;
+
+}  // namespace detail
+
+// It refers to the arrays that it is given, and copies only temporaries and other number types.
+// It never copies a mapped file, or a part of one.
+template <class T = float>
+class Dataset {
+ public:
+  template <detail::IsSamples X>
+  explicit Dataset(X&& x) {
+    set(detail::x_column, std::forward<X>(x));
+  }
+
+  template <detail::IsSamples X, detail::IsSamples Y>
+  Dataset(X&& x, Y&& y) : Dataset(std::forward<X>(x)) {
+    set(detail::y_column, std::forward<Y>(y));
+  }
+
+  explicit Dataset(detail::Columns<T> columns) : columns_(std::move(columns)) {}
+
+  template <detail::IsSamples C>
+  [[nodiscard]] Dataset given(C&& context) const {
+    return Dataset(*this).set(detail::context_column, std::forward<C>(context));
+  }
+
+  // The loss becomes sum w_i loss_i / sum w_i. A row of weight 0 is as good as absent.
+  template <detail::IsSamples W>
+  [[nodiscard]] Dataset weighted(W&& weights) const {
+    return Dataset(*this).set(detail::weight_column, std::forward<W>(weights), {0});
+  }
+
+  [[nodiscard]] Dataset validated_on(const Dataset& held_out) const {
+    Dataset both = *this;
+    both.validation_ = std::make_shared<const Dataset>(held_out);
+    return both;
+  }
+
+  [[nodiscard]] Eigen::Index rows() const { return columns_[detail::x_column].rows; }
+
+ private:
+  friend struct detail::Access;
+
+  template <class X>
+  Dataset& set(detail::Column column, X&& x, const detail::Extents& expected = {}) {
+    columns_[column] = detail::hold<T>(x, false, expected, detail::column_names[column],
+                                       !std::is_lvalue_reference_v<X>);
+    return *this;
+  }
+
+  detail::Columns<T> columns_;
+  std::shared_ptr<const Dataset> validation_;
+};
+
+template <detail::IsSamples X>
+Dataset(X&&) -> Dataset<detail::RealOf<X>>;
+template <detail::IsSamples X, detail::IsSamples Y>
+Dataset(X&&, Y&&) -> Dataset<detail::RealOf<X>>;
+
+// What a stream is asked for. If its answer depends on these alone, a run can be resumed exactly.
+struct BatchRequest {
+  int step = 0;
+  int rows = 0;
+  Seed seed;  // another for each step
+};
+
+}  // namespace leftinv

@@ -1,0 +1,184 @@
+// An inverse with evidence: a proof over the reals does not make floating point work.
+//
+// A round trip from the computed x proves little, since it repeats the rounding that made x. So
+// this also asks how far x moves when y moves by one rounding, and makes round trips from points
+// beside x, which rounding has not chosen.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <numbers>
+#include <vector>
+
+#include "leftinv/graph/support.hpp"
+#include "leftinv/base/finite.hpp"
+#include "leftinv/runtime/inverse_checks.hpp"
+#include "leftinv/runtime/route.hpp"
+#include "leftinv/base/random.hpp"
+
+namespace leftinv::detail {
+
+// Of a vector. A number that is not finite makes both infinite.
+struct Size {
+  double largest = 0;
+  double length = 0;
+};
+
+template <class Entry>
+Size size_of(Index count, const Entry& entry) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  Size size;
+  for (Index i = 0; i < count; ++i) {
+    const double magnitude = std::abs(entry(i));
+    if (!is_finite(magnitude)) return {infinity, infinity};
+    size.largest = std::max(size.largest, magnitude);
+  }
+  for (Index i = 0; i < count && size.largest > 0; ++i) {
+    const double share = entry(i) / size.largest;
+    size.length += share * share;
+  }
+  size.length = size.largest * std::sqrt(size.length);
+  return size;
+}
+
+// The input or the output of a route, with room for rows like the given ones.
+template <class T>
+class Probe {
+ public:
+  Probe(const Samples<const T>& given, const Interval& domain)
+      : given_(given),
+        support_(domain),
+        is_circle_(domain == angles),
+        numbers_(static_cast<std::size_t>(given.rows * given.columns)) {}
+
+  [[nodiscard]] Samples<T> room() { return {numbers_.data(), given_.rows, width(), width()}; }
+  [[nodiscard]] Samples<const T> rows() const {
+    return {numbers_.data(), given_.rows, width(), width()};
+  }
+
+  // Fills the room with step(entry, sign), or with the opposite step where that leaves the domain.
+  // Any two of four neighbouring columns differ in sign in one of the patterns 0 to 3.
+  void move(unsigned pattern, const auto& step) {
+    Random random{Seed{pattern}};
+    T group = 1;
+    for (Index i = 0; i < width(); ++i) {
+      if (i > 0 && i % 4 == 0) group = random.below(2) == 0 ? 1 : -1;
+      const T sign =
+          std::popcount(pattern & static_cast<unsigned>(i % 4)) % 2 == 0 ? group : -group;
+      for (Index row = 0; row < given_.rows; ++row) {
+        T moved = step(given_(row, i), sign);
+        if (support_.excludes(moved)) moved = step(given_(row, i), -sign);
+        room()(row, i) = support_.excludes(moved) ? given_(row, i) : moved;
+      }
+    }
+  }
+
+  [[nodiscard]] Size size(Index row) const {
+    return size_of(width(), [&](Index i) { return double{given_(row, i)}; });
+  }
+
+  [[nodiscard]] Size gap_to(const Samples<const T>& other, Index row) const {
+    return size_of(width(), [&](Index i) {
+      const double gap = double{rows()(row, i)} - other(row, i);
+      return is_circle_ ? std::remainder(gap, 2 * std::numbers::pi) : gap;
+    });
+  }
+
+  // How far the given row lies beyond the domain.
+  [[nodiscard]] double excess(Index row) const {
+    const auto beyond = [&](Index i) {
+      return double{given_(row, i)} - support_.nearest(given_(row, i));
+    };
+    return size_of(width(), beyond).largest;
+  }
+
+ private:
+  [[nodiscard]] Index width() const { return given_.columns; }
+
+  Samples<const T> given_;
+  Support<T> support_;
+  bool is_circle_;
+  std::vector<T> numbers_;
+};
+
+template <class T>
+double default_tolerance() {
+  return std::sqrt(std::numeric_limits<T>::epsilon());
+}
+
+// `tolerance` is relative to 1 plus the size of x.
+template <class T>
+[[gnu::noinline]] InverseChecks check_inverse(const Route<T>& route, const Samples<const T>& y,
+                                              const Samples<const T>& x, bool onto,
+                                              double tolerance) {
+  if (!is_finite(tolerance) || tolerance < 0)
+    fail("tolerance: expected a finite number from 0, found ", tolerance);
+  Probe<T> near_x(x, route.domain(false));
+  Probe<T> x_again(x, route.domain(false));
+  Probe<T> near_y(y, route.domain(true));
+  const auto round_trip = [&](const Samples<const T>& from) {
+    route.run(Task::forward, from, near_y.room());
+    route.run(Task::inverse, near_y.rows(), x_again.room());
+  };
+
+  InverseChecks checks;
+  round_trip(x);
+  std::vector<bool> finite;
+  for (Index row = 0; row < y.rows; ++row) {
+    checks.distance.push_back(near_y.gap_to(y, row).length);
+    checks.round_trip.push_back(x_again.gap_to(x, row).largest);
+    finite.push_back(is_finite(checks.distance[row]) && is_finite(checks.round_trip[row]));
+  }
+  const auto note = [&](Index row, double moved) {
+    checks.round_trip[row] = std::max(checks.round_trip[row], moved);
+  };
+
+  for (unsigned pattern = 0; pattern < std::min<Index>(y.columns, 4); ++pattern) {
+    near_y.move(pattern, [](T entry, T sign) {
+      return std::nextafter(entry, sign * std::numeric_limits<T>::infinity());
+    });
+    route.run(Task::inverse, near_y.rows(), x_again.room());
+    for (Index row = 0; row < y.rows; ++row) note(row, x_again.gap_to(x, row).largest);
+  }
+
+  // A step that comes back as no step is just over the tolerance. What the steps do to y gives y a
+  // unit, for data that are much smaller than 1.
+  std::vector<double> unit(static_cast<std::size_t>(y.rows));
+  for (const unsigned pattern : {0U, 1U}) {
+    near_x.move(pattern, [&](T entry, T sign) {
+      const double step = 1.1 * tolerance * (1 + std::abs(entry));
+      return static_cast<T>(entry + (pattern == 0 ? sign : -sign) * step);
+    });
+    round_trip(near_x.rows());
+    for (Index row = 0; row < y.rows; ++row) {
+      const double moved = x_again.gap_to(near_x.rows(), row).largest;
+      if (is_finite(moved)) note(row, moved);  // an overflow there says nothing of x
+      unit[row] = std::max(unit[row], near_y.gap_to(y, row).length - checks.distance[row]);
+    }
+  }
+
+  for (Index row = 0; row < y.rows; ++row) {
+    const double size = near_y.size(row).length;
+    InverseStatus status = InverseStatus::ok;
+    if (checks.distance[row] > tolerance * size + std::min(tolerance, unit[row]))
+      status = onto ? InverseStatus::inaccurate : InverseStatus::outside_range;
+    const double allowed = tolerance * (1 + near_x.size(row).largest);
+    if (checks.round_trip[row] > allowed) {
+      status = InverseStatus::inaccurate;
+    } else if (near_x.excess(row) > allowed) {
+      status = InverseStatus::outside_range;
+    }
+    if (!finite[row]) status = InverseStatus::non_finite;
+    if (status != InverseStatus::ok) {
+      if (is_finite(size) && near_y.excess(row) > 0) status = InverseStatus::outside_range;
+      checks.failed_rows.push_back(row);
+    }
+    checks.status.push_back(status);
+  }
+  return checks;
+}
+
+}  // namespace leftinv::detail

@@ -1,0 +1,91 @@
+// finish(W x + b) across the rows of x, or the same with W transposed. Into a total it adds.
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <type_traits>
+
+#include "leftinv/graph/builder.hpp"
+#include "leftinv/transforms/pullback.hpp"
+#include "leftinv/cpu/loops/multiply.hpp"
+#include "leftinv/cpu/loops/multiply_vector.hpp"
+
+namespace leftinv::detail::primitives {
+
+template <class Finish = NoFinish>
+struct Affine {
+  static constexpr bool is_affine = std::is_same_v<Finish, NoFinish>;
+
+  static bool is_across_outputs(const Call& call) {
+    return call.option == matrix_transposed && call.out[0].width() == 1;
+  }
+
+  template <class T>
+  static void run(const Call& call, const Memory& memory) {
+    const Operand& w = call.in[0];
+    const Operand& x = call.in[1];
+    const Operand& y = call.out[0];
+    const T* bias = call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr;
+    T* out = memory.at<T>(y);
+    if (is_across_outputs(call)) {
+      return multiply_vector<T, Finish>(
+          {x.rows, y.rows, memory.at<T>(x), x.stride, memory.at<T>(w), w.stride, bias, out});
+    }
+    const bool transposed = call.option == matrix_transposed;
+    multiply<T, Finish>({y.rows, x.rows, y.width(), memory.at<T>(w), transposed ? 1 : w.stride,
+                         transposed ? w.stride : 1, memory.at<T>(x), x.stride, out, y.stride, bias,
+                         y.arena == Arena::totals ? out : nullptr});
+  }
+
+  static void narrow(Call& call, int first) {
+    call.in[0].offset += first * (call.option == matrix_transposed ? 1 : call.in[0].stride);
+    if (call.in.size() > 2) call.in[2].offset += first;
+  }
+
+  template <class Interpreter>
+  LEFTINV_SETUP static void pull(Pullback& at) {
+    Builder& op = at.op();
+    const bool transposed = at.option() == matrix_transposed;
+    const Rows g = at.seed();
+    if (at.wants(0)) at.add(0, transposed ? op.outer(at.in(1), g) : op.outer(g, at.in(1)));
+    if (at.wants(1)) at.add(1, op.affine(at.in(0), g, nullptr, transposed ? 0 : matrix_transposed));
+    if (at.inputs() > 2) at.add(2, g);
+  }
+
+  // Sums run in a short local array, which compilers keep in vector registers.
+  static void emit(const Call& call, auto& c) {
+    constexpr int block = 64;
+    const int length = is_across_outputs(call) ? call.out[0].rows : call.out[0].sites;
+    if (length >= block) emit_blocks(call, c, 0, length / block, block);
+    if (length % block > 0) emit_blocks(call, c, length - length % block, 1, length % block);
+  }
+
+ private:
+  static void emit_blocks(const Call& call, auto& c, int first, int blocks, int size) {
+    const bool across = is_across_outputs(call);
+    const std::string outer = c.loop("i", across ? 1 : call.out[0].rows);
+    const std::string start = c.index({{"1", first}, {c.loop("b", blocks), size}});
+    const std::string along = c.index({{start, 1}, {"j", 1}});
+    const std::string row = across ? along : outer;
+    const std::string site = across ? "0" : along;
+    const std::string w = call.option == matrix_transposed ? c.entry(call.in[0], "k", row)
+                                                           : c.entry(call.in[0], row, "k");
+    const std::string each = "for (int j = 0; j < " + std::to_string(size) + "; ++j) ";
+    c.line(c.real(), " sum[", size, "];");
+    c.line(each, "sum[j] = ", call.in.size() > 2 ? c.entry(call.in[2], row) : "0", ";");
+    c.open("for (int k = 0; k < ", call.in[1].rows, "; ++k)");
+    c.line(each, "sum[j] += ", w, " * ", c.entry(call.in[1], "k", site), ";");
+    c.close();
+    if constexpr (is_affine) {
+      c.line(each, c.entry(call.out[0], row, site), " = sum[j];");
+    } else {
+      c.open("for (int j = 0; j < ", size, "; ++j)");
+      const std::string result = c.template routine<typename Finish::Function>({"sum[j]"})[0];
+      c.line(c.entry(call.out[0], row, site), " = ", result, ";");
+      c.close();
+    }
+    c.close(2);
+  }
+};
+
+}  // namespace leftinv::detail::primitives

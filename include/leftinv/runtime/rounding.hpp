@@ -1,0 +1,83 @@
+// Refuses to round numbers where that would lose what they say.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <span>
+
+#include "leftinv/base/error.hpp"
+#include "leftinv/base/finite.hpp"
+#include "leftinv/language/outline.hpp"
+#include "leftinv/runtime/unit_blocks.hpp"
+
+namespace leftinv::detail {
+
+// Values that vary by `deviation` around `centre` need 32 steps of T to a deviation. Rounding then
+// moves them by less than 1% of it, in the mean square.
+template <class T>
+void require_resolution(double centre, double deviation, const auto&... place) {
+  using Limits = std::numeric_limits<T>;
+  const double step = std::max<double>(
+      centre == 0 ? 0 : std::ldexp(double{Limits::epsilon()}, std::ilogb(centre)), Limits::min());
+  if (deviation >= 32 * step) return;
+  fail(place..., ": expected values that float tells apart, found a deviation of ", deviation,
+       " around ", centre, ", where float has steps of ", step,
+       "; use double, for the data and the model");
+}
+
+// Such a factor would become 0 or infinite, and the layer another map than the one that is proved.
+template <class T>
+void require_factors(const Outline& outline) {
+  for (const LayerOutline& layer : outline.layers) {
+    if (sizeof(T) == sizeof(double) || layer.wide_factor == 0) continue;
+    fail("layer ", layer.path, " (", layer.name, "): expected factors that float can hold, found ",
+         layer.wide_factor, "; use a model in double");
+  }
+}
+
+// The deviation of what an ActNorm gives is its spread if it was set from its output, and 1 if from
+// its input. Where that is not known, the larger one counts.
+inline double deviation_after(const Outline& outline, std::size_t position, double spread,
+                              double ready) {
+  if (holds_units(outline.layers[position])) return spread;
+  if (ready == set_from_input) return 1;
+  const bool is_inverted = std::ranges::count(outline.top, position) > 0 &&
+                           std::ranges::all_of(outline.top, [&](std::size_t each) {
+                             return outline.layers[each].injective.proved();
+                           });
+  return is_inverted ? spread : std::max(spread, 1.0);
+}
+
+// Returns the stored numbers of a model, if it can hold them as T.
+template <class T, class Number>
+std::span<const Number> roundable(const Outline& outline, std::span<const Number> numbers) {
+  if constexpr (sizeof(T) < sizeof(Number)) {
+    // A model that was stored in float always opens.
+    if (std::ranges::any_of(numbers, [](Number each) { return static_cast<T>(each) != each; }))
+      require_factors<T>(outline);
+    for (const NamedBlock& block : outline.blocks) {
+      for (const Number number : numbers.subspan(block.offset, block.size())) {
+        if (!is_finite(number) || is_finite(static_cast<T>(number))) continue;
+        fail("block ", block.name, ": expected a finite number in float, found ", number,
+             "; use a model in double");
+      }
+    }
+    for (std::size_t position = 0; position < outline.layers.size(); ++position) {
+      const LayerOutline& layer = outline.layers[position];
+      const auto units = unit_blocks(outline, layer, numbers.data());
+      for (std::size_t i = 0; i < units.centre.size(); ++i) {
+        const Number centre = units.centre[i];
+        const Number spread = units.spread[i % units.spread.size()];
+        const bool is_exact = static_cast<T>(centre) == centre && static_cast<T>(spread) == spread;
+        if (is_exact || !is_finite(centre) || !is_finite(spread) || spread <= 0) continue;
+        require_resolution<T>(centre, deviation_after(outline, position, spread, units.ready[0]),
+                              "layer ", layer.path, " (", layer.name, "), channel ", i);
+      }
+    }
+  }
+  return numbers;
+}
+
+}  // namespace leftinv::detail

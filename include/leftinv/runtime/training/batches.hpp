@@ -1,0 +1,177 @@
+// The rows of each step, as a function of the seed and the step alone.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "leftinv/runtime/training/data_checks.hpp"
+#include "leftinv/runtime/training/options.hpp"
+#include "leftinv/runtime/training/selection.hpp"
+
+namespace leftinv::detail {
+
+template <class T>
+using Stream = std::function<Dataset<T>(const BatchRequest&)>;
+
+template <class T>
+class Batches {
+ public:
+  Batches(const Dataset<T>& data, const FitOptions& options)
+      : data_(data), seed_(options.seed), share_(options.validation), asked_(options.batch) {
+    check_columns(columns(), "");
+    hold_out(options);
+  }
+
+  // The first batch brings the validation rows, if there are any.
+  Batches(Stream<T> stream, const FitOptions& options)
+      : stream_(std::move(stream)), seed_(options.seed), asked_(options.batch), batch_(asked_) {
+    if (options.validation > 0)
+      fail("fit, validation: expected a dataset from validated_on for a stream, found a share");
+    at(0);
+    hold_out(options);
+  }
+
+  [[nodiscard]] const Columns<T>& columns() const { return Access::columns(*data_); }
+  [[nodiscard]] Index batch() const { return batch_; }
+  // 0 for a stream.
+  [[nodiscard]] Index rows() const { return std::ssize(training_); }
+  [[nodiscard]] bool is_stream() const { return stream_ != nullptr; }
+  [[nodiscard]] bool validates() const { return held_out_.has_value(); }
+
+  // What a message puts before "data, row 5".
+  [[nodiscard]] std::string training_place() const {
+    return is_stream() ? "step " + std::to_string(current_) + ", " : "";
+  }
+  [[nodiscard]] std::string validation_place() const { return share_ > 0 ? "" : "validation "; }
+
+  // Of a stream, its latest batch.
+  [[nodiscard]] Selection<T> training() const {
+    return {columns(), is_stream() ? order_ : training_, scale_};
+  }
+
+  [[nodiscard]] Selection<T> validation() const {
+    const Columns<T>& held = Access::columns(*held_out_);
+    return {held, validation_, scale_for(held, validation_, std::ssize(validation_))};
+  }
+
+  // Rows to set a layer's first numbers from. If they cannot be all, they are drawn in proportion
+  // to their weights, at even steps along the running total.
+  Selection<T> opening() {
+    const Selection<T> first = at(0);
+    if (is_stream()) return first;
+    const Index most =
+        std::max(batch_, std::min<Index>(4096, (1 << 21) / columns()[x_column].columns));
+    if (rows() <= most || columns()[weight_column].columns == 0)
+      return {columns(), std::span(order_).first(std::min(most, rows())), scale_};
+    const double step = mean_weight<T>(columns(), order_) * rows() / most;
+    double ahead = -step / 2;
+    drawn_.clear();
+    for (const Index row : order_) {
+      for (ahead += weight_of(columns(), row); ahead > 0; ahead -= step) drawn_.push_back(row);
+    }
+    return {columns(), drawn_, 1, false};
+  }
+
+  // Each epoch has its own shuffle, and leaves out the rows that fill no whole batch.
+  Selection<T> at(int step) {
+    if (is_stream()) return step == current_ ? training() : drawn(step);
+    const Index per_epoch = rows() / batch_;
+    if (std::exchange(current_, step / per_epoch) != step / per_epoch) {
+      order_ = training_;
+      Random(seed_, 3 + static_cast<std::uint64_t>(current_)).shuffle(std::span(order_));
+    }
+    return {columns(), std::span(order_).subspan(step % per_epoch * batch_, batch_), scale_};
+  }
+
+  // Asks a stream, even if its last answer was for this step.
+  Selection<T> drawn(int step) {
+    current_ = step;
+    Dataset<T> next = stream_({step, static_cast<int>(batch_),
+                               Seed(Random(seed_, 3 + static_cast<std::uint64_t>(step)).bits())});
+    check_like(next, training_place());
+    data_ = std::move(next);
+    order_ = rows_of(*data_);
+    scale_ = scale_for(columns(), order_, std::ssize(order_));
+    return training();
+  }
+
+  // A run from a checkpoint of format version 1 has dealt out its rows of weight 0 with the others.
+  void deal_out_every_row() {
+    deals_every_row_ = true;
+    deal();
+  }
+
+ private:
+  [[nodiscard]] std::vector<Index> rows_of(const Dataset<T>& data) const {
+    return deals_every_row_ ? all_rows(data.rows()) : counted_rows(Access::columns(data));
+  }
+
+  // Makes the weights of `count` of these rows add up to 1, on average.
+  static double scale_for(const Columns<T>& columns, std::span<const Index> rows, Index count) {
+    return 1 / (mean_weight(columns, rows) * static_cast<double>(count));
+  }
+
+  void check_like(const Dataset<T>& other, const std::string& which) const {
+    const Widths found = widths_of(Access::columns(other));
+    for (std::size_t k = 0; data_ && k < found.size(); ++k) {
+      const Index expected = widths_of(columns())[k];
+      if (found[k] != expected)
+        fail(which, column_names[k], ": expected ", expected, " numbers in each row, found ",
+             found[k]);
+    }
+    check_columns(Access::columns(other), which);
+  }
+
+  void hold_out(const FitOptions& options) {
+    if (const Dataset<T>* other = Access::validation(*data_)) {
+      if (share_ > 0) fail("fit, validation: expected a share or a dataset, found both");
+      check_like(*other, validation_place());
+      held_out_ = *other;
+    }
+    if (share_ > 0) held_out_ = data_;
+    if (options.patience > 0 && !validates())
+      fail("fit, patience: expected validation rows, found none");
+    deal();
+  }
+
+  // Divides the rows between training and validation.
+  void deal() {
+    if (validates() && share_ == 0) validation_ = rows_of(*held_out_);
+    if (is_stream()) return;
+    training_ = rows_of(*data_);
+    if (share_ > 0) {
+      if (rows() < 2) fail("fit, validation: expected at least 2 rows to split, found 1");
+      const Index count =
+          std::clamp<Index>(std::lround(share_ * static_cast<double>(rows())), 1, rows() - 1);
+      Random(seed_, 2).shuffle(std::span(training_));
+      validation_.assign(training_.end() - count, training_.end());
+      training_.resize(rows() - count);
+    }
+    batch_ = std::min(asked_, rows());
+    scale_ = scale_for(columns(), training_, batch_);
+    current_ = -1;
+  }
+
+  Stream<T> stream_;
+  std::optional<Dataset<T>> data_;
+  std::optional<Dataset<T>> held_out_;
+  Seed seed_;
+  double share_ = 0;  // of the rows, for validation
+  Index asked_;
+  Index batch_ = 0;
+  bool deals_every_row_ = false;
+  double scale_ = 1;
+  Index current_ = -1;  // the epoch of `order_`, or the step of a stream
+  std::vector<Index> training_;
+  std::vector<Index> validation_;
+  std::vector<Index> order_;
+  std::vector<Index> drawn_;
+};
+
+}  // namespace leftinv::detail

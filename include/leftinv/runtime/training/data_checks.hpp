@@ -1,0 +1,111 @@
+// Finds the row that is to blame, where the data are.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "leftinv/graph/support.hpp"
+#include "leftinv/base/finite.hpp"
+#include "leftinv/formula/show.hpp"
+#include "leftinv/runtime/rounding.hpp"
+#include "leftinv/runtime/training/loss_runner.hpp"
+#include "leftinv/runtime/training/spreads.hpp"
+
+namespace leftinv::detail {
+
+// Checks every weight, and every number of the rows that count. `which` opens each message.
+template <class T>
+void check_columns(const Columns<T>& columns, const std::string& which) {
+  const Index rows = columns[x_column].rows;
+  if (rows == 0 || columns[x_column].columns == 0)
+    fail(which, "data: expected at least one row of numbers, found none");
+  for (std::size_t k = 0; k < columns.size(); ++k) {
+    if (columns[k].columns == 0 || columns[k].rows == rows) continue;
+    fail(which, column_names[k], ": expected ", rows, " rows, as the data has, found ",
+         columns[k].rows);
+  }
+  bool any_counts = false;
+  for (Index row = 0; row < rows; ++row) {
+    const double weight = weight_of(columns, row);
+    if (!is_finite(weight) || weight < 0)
+      fail(which, "weights, row ", row, ": expected a finite number from 0, found ", weight);
+    if (weight == 0) continue;
+    any_counts = true;
+    for (const Column k : {x_column, y_column, context_column}) {
+      for (Index i = 0; i < columns[k].columns; ++i) {
+        if (is_finite(columns[k](row, i))) continue;
+        const double found = columns[k].unrounded(row, i);
+        fail(which, column_names[k], ", row ", row, ", column ", i,
+             ": expected a finite number, found ", found,
+             is_finite(found) ? ", which is too large for float; use a model in double" : "");
+      }
+    }
+  }
+  if (!any_counts) fail(which, "weights: expected a positive one, found only zeros");
+}
+
+// Arrays of a wider type than T must survive their rounding. A likelihood would learn the steps of
+// float, so its data must also have survived an earlier rounding.
+template <class T>
+void check_resolution(const LossText& loss, const LossCode& code, const Selection<T>& rows) {
+  for (const Column column : {x_column, y_column, context_column}) {
+    const bool is_rounded = rows.columns[column].other != nullptr;
+    const bool has_density = loss.is_likelihood && column == x_column;
+    if (sizeof(T) == sizeof(double) || !(is_rounded || has_density)) continue;
+    const Index sites = code.sites[column];
+    const std::vector<Spread> spreads = spreads_of(rows, column, sites);
+    for (std::size_t i = 0; i < spreads.size(); ++i) {
+      if (spreads[i].deviation == 0) continue;
+      require_resolution<T>(spreads[i].mean, spreads[i].deviation, column_names[column],
+                            sites == 1 ? ", column " : ", channel ", i);
+    }
+  }
+}
+
+// Refuses a row outside the domain of its space, unless the loss is finite there too.
+template <class T>
+void check_support(LossRunner<T>& runner, const Selection<T>& rows, const std::string& which) {
+  int trials = 256;  // a loss that took so many such rows takes them in general
+  for (const Column column : {x_column, y_column}) {
+    const Interval& domain = runner.code().domains[column];
+    if (domain == Interval{}) continue;
+    const Support<T> support(domain);
+    const Held<T>& numbers = rows.columns[column];
+    for (Index i = 0; i < rows.size() && trials > 0; ++i) {
+      const Index row = rows.rows[i];
+      Index k = 0;
+      while (k < numbers.columns && !support.excludes(numbers(row, k))) ++k;
+      if (k == numbers.columns) continue;
+      --trials;
+      if (is_finite(runner.value(rows.part(i, 1)))) continue;
+      const double found = numbers.unrounded(row, k);
+      fail(which, column_names[column], ", row ", row, ", column ", k,
+           ": expected a number in the support ", to_string(domain), ", found ", found,
+           Support<double>(domain).excludes(found)
+               ? ""
+               : " once it is rounded to float; use a model in double");
+    }
+  }
+}
+
+// The position of a row whose loss or gradient is not finite, or -1. It is found by halving.
+template <class T>
+Index first_bad_row(LossRunner<T>& runner, const Selection<T>& rows, std::size_t parameters) {
+  std::vector<T> gradient(parameters);
+  const auto has_one = [&](Index first, Index count) {
+    return !is_finite(runner.gradient(rows.part(first, count), gradient.data())) ||
+           !std::ranges::all_of(gradient, [](T number) { return is_finite(number); });
+  };
+  Index first = 0;
+  for (Index count = rows.size(); count > 1;) {
+    const Index half = count / 2;
+    const bool is_early = has_one(first, half);
+    if (!is_early) first += half;
+    count = is_early ? half : count - half;
+  }
+  return has_one(first, 1) ? first : -1;
+}
+
+}  // namespace leftinv::detail

@@ -1,0 +1,74 @@
+// Rows with their weights. Whatever averages over rows takes them from here, so a row of weight 0
+// is never read.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "leftinv/model/dataset.hpp"
+
+namespace leftinv::detail {
+
+template <class T>
+double weight_of(const Columns<T>& columns, Index row) {
+  return columns[weight_column].columns > 0 ? columns[weight_column].unrounded(row, 0) : 1;
+}
+
+inline std::vector<Index> all_rows(Index count) {
+  std::vector<Index> rows(count);
+  for (Index row = 0; row < count; ++row) rows[row] = row;
+  return rows;
+}
+
+// Those of positive weight.
+template <class T>
+std::vector<Index> counted_rows(const Columns<T>& columns) {
+  std::vector<Index> rows = all_rows(columns[x_column].rows);
+  std::erase_if(rows, [&](Index row) { return weight_of(columns, row) == 0; });
+  return rows;
+}
+
+template <class T>
+double mean_weight(const Columns<T>& columns, std::span<const Index> rows) {
+  double total = 0;
+  for (const Index row : rows) total += weight_of(columns, row);
+  return total / static_cast<double>(rows.size());
+}
+
+template <class T>
+struct Selection {
+  const Columns<T>& columns;
+  std::span<const Index> rows;
+  double scale = 1;
+  bool is_weighted = true;  // not so if the rows were drawn in proportion to their weights
+
+  [[nodiscard]] Index size() const { return std::ssize(rows); }
+
+  // How much rows[i] counts.
+  [[nodiscard]] double weight(Index i) const {
+    return is_weighted ? scale * weight_of(columns, rows[i]) : scale;
+  }
+
+  [[nodiscard]] Selection part(Index first, Index count) const {
+    return {columns, rows.subspan(first, count), scale, is_weighted};
+  }
+};
+
+// The selected rows in memory of their own, without weights.
+template <class T>
+Columns<T> gathered(const Selection<T>& selection) {
+  Columns<T> copies;
+  for (const Column column : {x_column, y_column, context_column}) {
+    const Held<T>& from = selection.columns[column];
+    const Index width = from.columns;
+    const auto rows = std::make_shared<std::vector<T>>(selection.size() * width);
+    for (Index i = 0; i < std::ssize(*rows); ++i)
+      (*rows)[i] = from(selection.rows[i / width], i % width);
+    copies[column] = {{rows->data(), selection.size(), width, width}, rows};
+  }
+  return copies;
+}
+
+}  // namespace leftinv::detail
