@@ -21,12 +21,19 @@ if(leftinv_too_old)
 endif()
 find_package(Threads REQUIRED)
 
+add_library(leftinv_headers INTERFACE)
+add_library(leftinv::headers ALIAS leftinv_headers)
+set_target_properties(leftinv_headers PROPERTIES EXPORT_NAME headers)
+target_compile_features(leftinv_headers INTERFACE cxx_std_20)
+target_include_directories(leftinv_headers INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/dsl>)
+target_link_libraries(leftinv_headers INTERFACE ${leftinv_dependencies} Threads::Threads)
+
 add_library(leftinv INTERFACE)
 add_library(leftinv::leftinv ALIAS leftinv)
-target_compile_features(leftinv INTERFACE cxx_std_20)
-target_include_directories(leftinv INTERFACE
-  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/dsl>)
-target_link_libraries(leftinv INTERFACE ${leftinv_dependencies} Threads::Threads)
+target_link_libraries(leftinv INTERFACE leftinv_headers)
+include(.cmake/runtime.cmake)
+leftinv_link_runtime(leftinv leftinv_headers ${PROJECT_SOURCE_DIR}/include/leftinv/runtime/sources)
 foreach(part IN LISTS leftinv_parts)
   leftinv_add_part(${part} GLOBAL)
 endforeach()

@@ -24,7 +24,7 @@ foreach(source IN LISTS sources)
     set(launcher ${CMAKE_CURRENT_SOURCE_DIR}/support/two_ranks.sh)
   endif()
   if(LEFTINV_TESTS)
-    share_compiled_library(${example} 2)
+    use_precompiled_header(${example} 2)
   endif()
 
   # Apart from out/, so that a quick run never replaces the results of a full one.

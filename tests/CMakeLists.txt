@@ -26,7 +26,7 @@ include(support/one_unit.cmake)
 # unit.GROUP and unit.GROUP.keys: the doctest cases of unit/GROUP/*.cpp.
 add_library(test_main STATIC support/main.cpp)
 target_link_libraries(test_main PRIVATE test_program)
-share_compiled_library(test_main 0)
+use_precompiled_header(test_main 0)
 
 file(GLOB directories CONFIGURE_DEPENDS unit/*)
 foreach(directory IN LISTS directories)
@@ -55,7 +55,7 @@ foreach(directory IN LISTS directories)
       set_tests_properties(${test}.keys PROPERTIES LABELS keys)
     endif()
   endforeach()
-  share_compiled_library(${test} ${level} ${sources})
+  use_precompiled_header(${test} ${level})
 endforeach()
 
 # rejected.NAME: the programs that must not compile.
@@ -87,7 +87,7 @@ foreach(page IN LISTS pages)
   # A page names results that it never uses, and may use a name twice.
   set_source_files_properties(${source} PROPERTIES
     COMPILE_OPTIONS "-Wno-unused;-Wno-unused-parameter;-Wno-shadow")
-  share_compiled_library(${test} 0 ${page})
+  use_precompiled_header(${test} 0)
   add_test(NAME ${test} COMMAND ${test} WORKING_DIRECTORY ${directory})
 
   file(STRINGS ${page} rejected REGEX "^ *<!-- rejected:")

@@ -8,4 +8,3 @@
 #include "leftinv/layers/reshape.hpp"
 #include "leftinv/layers/squeeze.hpp"
 #include "leftinv/leftinv.hpp"
-#include "leftinv/runtime/primitives/convolution.hpp"

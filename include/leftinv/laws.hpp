@@ -145,7 +145,7 @@ template <class F>
   using namespace detail::laws;
   Model<F, double> model(options.grid, Seed{1});
   const int rows =
-      std::max(detail::Access::network(model).compiled().lanes, 16) + 5;  // over a tile
+      std::max(detail::Access::network(model).lanes(), 16) + 5;  // over a tile
   perturb(model, options.perturbation, 2);
   const Matrix x = inputs_for(input_space<F>, options.grid, rows, options.spread);
   const Matrix context = normal(x.rows(), context_size<F>, 4);

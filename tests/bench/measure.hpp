@@ -52,8 +52,8 @@ auto best_in_turns(int turns, const auto&... measure) {
 // Operations a second, two for each multiply-add, from independent sums that stay in registers.
 template <class T = float>
 double peak_flops() {
-  using V = detail::Vector<T>;
-  constexpr int sums = detail::vector_registers * 3 / 4;
+  using V = detail::LEFTINV_SET::Vector<T>;
+  constexpr int sums = detail::LEFTINV_SET::vector_registers * 3 / 4;
   constexpr int turns = 10000;
   const auto run = [] {
     V factor(T{0.5});
@@ -63,12 +63,12 @@ double peak_flops() {
     keep(factor), keep(term), keep(start);
     [&]<int... I>(std::integer_sequence<int, I...> /*indices*/) {
       [a = factor, b = term](auto... sum) {
-        for (int turn = 0; turn < turns; ++turn) ((sum = detail::multiply_add(a, b, sum)), ...);
+        for (int turn = 0; turn < turns; ++turn) ((sum = detail::LEFTINV_SET::multiply_add(a, b, sum)), ...);
         keep((sum + ...));
       }(start[I]...);
     }(std::make_integer_sequence<int, sums>{});
   };
-  return 2.0 * sums * turns * detail::vector_size<T> / seconds_of(run);
+  return 2.0 * sums * turns * detail::LEFTINV_SET::vector_size<T> / seconds_of(run);
 }
 
 }  // namespace leftinv::bench

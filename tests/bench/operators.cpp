@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstdio>
 #include <leftinv/operators.hpp>
+#include <leftinv/runtime/compiled.hpp>
 
 #include "bench/measure.hpp"
 

@@ -1,14 +1,10 @@
-// Turns a scalar function into a routine: a pruned list of the few operations that every
-// interpreter has. The derived functions are defined here, in forms that hold in the tails.
-//
-// A scalar function is a type with
-//   static constexpr int inputs, outputs;
-//   static constexpr void trace(const Scalar* in, Scalar* out);
+// Turns a scalar function into a routine: a pruned list of the few operations that both
+// the vector loops and C have. The derived functions are defined here, in forms that hold in the tails.
 #pragma once
 
-#include "leftinv/formula/calculus.hpp"
 #include "leftinv/formula/operations.hpp"
 #include "leftinv/formula/tape.hpp"
+#include "leftinv/formula/trace.hpp"
 
 namespace leftinv::detail {
 
@@ -100,39 +96,11 @@ constexpr Scalar lowered(Tape& tape, Op op, const Table<int, 4>& operands) {
   }
 }
 
-template <int Outputs, int Capacity = Tape::capacity>
-struct Routine {
-  Table<Node, Capacity> nodes;
-  Table<int, Outputs> results;
-  int size;
-};
-
-// Marks the nodes that the already marked ones depend on.
-constexpr void mark_needed(const Tape& tape, Table<bool, Tape::capacity>& needed) {
-  for (int index = tape.size() - 1; index >= 0; --index) {
-    if (!needed[index]) continue;
-    const Node& node = tape[index];
-    for (int slot = arity(node.op); slot-- > 0;) needed[node.operand[slot]] = true;
-  }
-}
-
-template <class Function>
-constexpr Routine<Function::outputs> lower() {
-  Tape source;
-  Table<Scalar, Function::inputs> in;
-  Table<Scalar, Function::outputs> out;
-  for (int i = 0; i < Function::inputs; ++i) in[i] = Scalar(source, source.input(i));
-  Function::trace(in, out);
-
-  Table<bool, Tape::capacity> needed{};
-  for (const Scalar& result : out) needed[result.index] = true;
-  mark_needed(source, needed);
-
-  Tape target(true);
-  Table<int, Tape::capacity> moved{};
-  for (int index = 0; index < source.size(); ++index) {
-    if (!needed[index]) continue;
-    const Node& node = source[index];
+// `target` is an empty tape that simplifies nothing. Returns the count of `nodes`.
+constexpr int lower(const Trace& function, Tape& target, Node* nodes, int* results) {
+  Table<int, Tape::capacity> moved;
+  for (int index = 0; index < function.size; ++index) {
+    const Node& node = function.nodes[index];
     if (node.op == Op::input) {
       moved[index] = target.input(static_cast<int>(node.value));
     } else if (node.op == Op::constant) {
@@ -143,45 +111,22 @@ constexpr Routine<Function::outputs> lower() {
       moved[index] = lowered(target, node.op, operands).index;
     }
   }
+  for (int i = 0; i < function.outputs; ++i) results[i] = moved[function.results[i]];
+  return prune(target, results, function.outputs, nodes);
+}
 
-  Routine<Function::outputs> routine{};
-  routine.size = target.size();
-  for (int index = 0; index < target.size(); ++index) routine.nodes[index] = target[index];
-  for (int i = 0; i < Function::outputs; ++i) routine.results[i] = moved[out[i].index];
-  return routine;
+template <int Outputs>
+constexpr Routine<Outputs> lowered_routine(const Trace& function) {
+  Tape target(true);
+  Routine<Outputs> full{};
+  full.size = lower(function, target, full.nodes, full.results);
+  return full;
 }
 
 template <class Function>
-constexpr auto trimmed_routine() {
-  constexpr Routine<Function::outputs> full = lower<Function>();
-  Routine<Function::outputs, full.size> routine{};
-  routine.size = full.size;
-  for (int index = 0; index < full.size; ++index) routine.nodes[index] = full.nodes[index];
-  for (int i = 0; i < Function::outputs; ++i) routine.results[i] = full.results[i];
-  return routine;
-}
-
-template <class Function>
-inline constexpr auto routine_of = trimmed_routine<Function>();
-
-// (inputs, cotangents of the outputs) -> cotangents of the inputs.
-template <class Function>
-struct Adjoint {
-  static constexpr int inputs = Function::inputs + Function::outputs;
-  static constexpr int outputs = Function::inputs;
-
-  static constexpr void trace(const Scalar* in, Scalar* out) {
-    Table<Scalar, Function::outputs> results;
-    Function::trace(in, results);
-    Tape& tape = *in[0].tape;
-    const int count = tape.size();
-    NodeSums cotangents;
-    for (int i = 0; i < Function::outputs; ++i) {
-      cotangents.add(results[i], in[Function::inputs + i]);
-    }
-    pull_back(tape, count, cotangents);
-    for (int i = 0; i < outputs; ++i) out[i] = cotangents.of(in[i]);
-  }
-};
+inline constexpr auto routine_of = [] {
+  constexpr auto full = lowered_routine<Function::outputs>(trace_of<Function>);
+  return trimmed<full.size>(full);
+}();
 
 }  // namespace leftinv::detail

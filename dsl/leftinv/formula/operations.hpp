@@ -8,7 +8,7 @@
 #include "leftinv/formula/interval.hpp"
 #include "leftinv/formula/real.hpp"
 
-// Functions of one argument that every interpreter provides itself, under the <math.h> name.
+// Functions of one argument that the vector loops and C both have, under the <math.h> name.
 #define LEFTINV_MACHINE_FUNCTIONS(X) \
   X(exp) X(log) X(expm1) X(log1p) X(sqrt) X(tanh) X(atanh) X(sinh) X(asinh) X(erf) X(sin) X(cos)
 
@@ -47,6 +47,9 @@ constexpr int arity(Op op) {
   if (op == Op::select) return 4;
   return op < Op::pow ? 1 : 2;
 }
+
+// An operation whose second operand must be known when it is traced.
+constexpr bool needs_constant(Op op) { return op >= Op::pow && op < Op::add; }
 
 constexpr const char* name_of(Op op) {
   switch (op) {

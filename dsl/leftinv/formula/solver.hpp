@@ -2,9 +2,6 @@
 // moves outwards until F - y changes sign, and then narrows that bracket, by Newton's steps while
 // they shrink. Its three stages are scalar functions, so the vector kernel and the emitted C share
 // them.
-//
-// An equation is a scalar function with one output and with
-//   static constexpr Course course;
 #pragma once
 
 #include <initializer_list>
@@ -13,22 +10,9 @@
 #include "leftinv/formula/calculus.hpp"
 #include "leftinv/formula/interval.hpp"
 #include "leftinv/formula/tape.hpp"
+#include "leftinv/formula/trace.hpp"
 
 namespace leftinv::detail {
-
-// What is proved of F. The default is an increasing bijection of the line.
-struct Course {
-  struct End {
-    double x;
-    bool open;  // or so near a pole that it must not be tried
-    bool has_limit;
-    double limit;  // of F at x, for all parameters
-  };
-  End low{-Interval::infinity, true, true, -Interval::infinity};
-  End high{Interval::infinity, true, true, Interval::infinity};
-  bool increasing = true;
-  bool may_overflow = true;  // in a part of F, so that its computed values jump
-};
 
 // A y that is this many roundings beyond the value at an end of the domain belongs to that end.
 inline constexpr double roundings_at_an_end = 8;
@@ -79,27 +63,53 @@ struct Search {
   }
 
   // F at `at`. `in` holds y and the parameters.
-  template <class Equation>
-  static constexpr Scalar value_of(const Scalar* in, const Scalar& at) {
-    Table<Scalar, Equation::inputs> arguments;
-    for (int i = 0; i < Equation::inputs; ++i) arguments[i] = i == 0 ? at : in[i];
+  static constexpr Scalar value_of(const Trace& equation, const Scalar* in, const Scalar& at) {
+    Table<Scalar, most_operands> arguments;
+    for (int i = 0; i < equation.inputs; ++i) arguments[i] = i == 0 ? at : in[i];
     Scalar value;
-    Equation::trace(arguments, &value);
+    equation(arguments, &value);
     return value;
+  }
+
+  // The middle of a narrow bracket. A wide one is halved in the exponent, or cut at zero.
+  static constexpr Scalar split(const Scalar& low, const Scalar& high) {
+    const Scalar a = abs(low) + Search::least(low);
+    const Scalar b = abs(high) + Search::least(low);
+    const Scalar root_a = sqrt(a);
+    const Scalar geometric = root_a * sqrt(b);
+    const Scalar middle = low + 0.5 * (high - low);
+    const Scalar right = if_less(4 * a, b, geometric, middle);
+    const Scalar left = if_less(4 * b, a, -geometric, middle);
+    return if_less(low, 0, if_less(0, high, 0, left), right);
+  }
+
+  // The next x on the way to an end of the bracket where nothing is known, or x if there is none.
+  // A finite end of the domain is approached by degrees, as F may have no digits left there. It is
+  // tried last, and only if it is closed.
+  static constexpr Scalar towards(const Course& course, const Course::End& end, const Scalar& x,
+                                  const Scalar& ahead, const Scalar& middle) {
+    const Scalar bound = Search::bound(x, end);
+    const auto short_of_it = [&](const Scalar& next) {
+      return if_less(0, abs(ahead - next), next, x);
+    };
+    Scalar next = bound;
+    if (intervals::is_finite(end.x)) {
+      const Scalar gap = abs(x - bound);
+      const Scalar quickly = at_most(at_least(gap / Search::margin(course, end), 1.0 / 256), 0.25);
+      const Scalar slowly = at_most(1024 * epsilon_of(x) * abs(bound) / gap, 0.5);
+      next = short_of_it(bound + (x - bound) * at_least(quickly, slowly));
+      if (!end.open) next = if_less(0, abs(next - x), next, bound);
+    }
+    return if_less(0, abs(ahead - bound), short_of_it(middle), next);
   }
 };
 
 // (y, parameters) -> state. No search is needed for the value at a closed end, nor for a y at or
 // beyond a known limit.
-template <class Equation>
-struct SearchStart {
-  static constexpr int inputs = Equation::inputs;
-  static constexpr int outputs = Search::size;
-
-  static constexpr void trace(const Scalar* in, Scalar* out) {
-    const Course& course = Equation::course;
+constexpr void start_search(const Trace& equation, const Scalar* in, Scalar* out) {
+    const Course& course = equation.course;
     const Scalar y = in[0];
-    for (int i = 0; i < outputs; ++i) out[i] = y.constant(0);
+    for (int i = 0; i < Search::size; ++i) out[i] = y.constant(0);
     out[Search::low] = Search::bound(y, course.low);
     out[Search::high] = Search::bound(y, course.high);
 
@@ -110,7 +120,7 @@ struct SearchStart {
     for (const bool is_low : {true, false}) {
       const Course::End& end = is_low ? course.low : course.high;
       if (!end.open) {
-        const Scalar miss = abs(Search::value_of<Equation>(in, y.constant(end.x)) - y);
+        const Scalar miss = abs(Search::value_of(equation, in, y.constant(end.x)) - y);
         outcome = if_less(0, miss, outcome, if_less(miss, 1, Search::at_limit, outcome));
         x = if_less(0, miss, x, if_less(miss, 1, end.x, x));
       }
@@ -125,20 +135,14 @@ struct SearchStart {
     }
     out[Search::x] = x;
     out[Search::outcome] = if_less(-1, abs(y), outcome, Search::failed);
-  }
-};
+}
 
 // (y, parameters, state) -> state
-template <class Equation>
-struct SearchStep {
-  static constexpr int inputs = Equation::inputs + Search::size;
-  static constexpr int outputs = Search::size;
-
-  static constexpr void trace(const Scalar* in, Scalar* out) {
-    const Course& course = Equation::course;
-    const Scalar* state = in + Equation::inputs;
+constexpr void step_search(const Trace& equation, const Scalar* in, Scalar* out) {
+    const Course& course = equation.course;
+    const Scalar* state = in + equation.inputs;
     const Scalar x = state[Search::x];
-    const Scalar value = Search::value_of<Equation>(in, x);
+    const Scalar value = Search::value_of(equation, in, x);
     const Scalar slope = derivative(value, x);
     const Scalar excess = course.increasing ? value - in[0] : in[0] - value;
 
@@ -175,9 +179,9 @@ struct SearchStep {
     const Scalar length = if_less(state[Search::turn], Search::newton_turns, wanted, leap);
     const Scalar proposal = x + direction * if_less(length, leap, length, leap);
 
-    const Scalar middle = split(low, high);
-    const Scalar upwards = towards(course, course.high, x, high, middle);
-    const Scalar downwards = towards(course, course.low, x, low, middle);
+    const Scalar middle = Search::split(low, high);
+    const Scalar upwards = Search::towards(course, course.high, x, high, middle);
+    const Scalar downwards = Search::towards(course, course.low, x, low, middle);
     const Scalar fallback = if_less(0, excess_ahead, middle, onwards(upwards, downwards));
     const Scalar next =
         if_less(low, proposal, if_less(proposal, high, proposal, fallback), fallback);
@@ -204,51 +208,12 @@ struct SearchStep {
     out[Search::last_move] = next - x;
     out[Search::turn] = state[Search::turn] + 1;
     out[Search::outcome] = if_less(0, state[Search::outcome], state[Search::outcome], outcome);
-  }
-
- private:
-  // The middle of a narrow bracket. A wide one is halved in the exponent, or cut at zero.
-  static constexpr Scalar split(const Scalar& low, const Scalar& high) {
-    const Scalar a = abs(low) + Search::least(low);
-    const Scalar b = abs(high) + Search::least(low);
-    const Scalar root_a = sqrt(a);
-    const Scalar geometric = root_a * sqrt(b);
-    const Scalar middle = low + 0.5 * (high - low);
-    const Scalar right = if_less(4 * a, b, geometric, middle);
-    const Scalar left = if_less(4 * b, a, -geometric, middle);
-    return if_less(low, 0, if_less(0, high, 0, left), right);
-  }
-
-  // The next x on the way to an end of the bracket where nothing is known, or x if there is none.
-  // A finite end of the domain is approached by degrees, as F may have no digits left there. It is
-  // tried last, and only if it is closed.
-  static constexpr Scalar towards(const Course& course, const Course::End& end, const Scalar& x,
-                                  const Scalar& ahead, const Scalar& middle) {
-    const Scalar bound = Search::bound(x, end);
-    const auto short_of_it = [&](const Scalar& next) {
-      return if_less(0, abs(ahead - next), next, x);
-    };
-    Scalar next = bound;
-    if (intervals::is_finite(end.x)) {
-      const Scalar gap = abs(x - bound);
-      const Scalar quickly = at_most(at_least(gap / Search::margin(course, end), 1.0 / 256), 0.25);
-      const Scalar slowly = at_most(1024 * epsilon_of(x) * abs(bound) / gap, 0.5);
-      next = short_of_it(bound + (x - bound) * at_least(quickly, slowly));
-      if (!end.open) next = if_less(0, abs(next - x), next, bound);
-    }
-    return if_less(0, abs(ahead - bound), short_of_it(middle), next);
-  }
-};
+}
 
 // (y, parameters, state) -> x, or NaN
-template <class Equation>
-struct SearchFinish {
-  static constexpr int inputs = Equation::inputs + Search::size;
-  static constexpr int outputs = 1;
-
-  static constexpr void trace(const Scalar* in, Scalar* out) {
-    const Course& course = Equation::course;
-    const Scalar* state = in + Equation::inputs;
+constexpr void finish_search(const Trace& equation, const Scalar* in, Scalar* out) {
+    const Course& course = equation.course;
+    const Scalar* state = in + equation.inputs;
     const Scalar x = state[Search::x];
     const Scalar outcome = state[Search::outcome];
     const Scalar rise = state[Search::high_excess] - state[Search::low_excess];
@@ -268,7 +233,7 @@ struct SearchFinish {
     }
     if (course.may_overflow) {
       const int first_part = x.tape->size();
-      const Scalar value = Search::value_of<Equation>(in, x);
+      const Scalar value = Search::value_of(equation, in, x);
       const Scalar residual = abs(value - in[0]);
       const Scalar rounding = epsilon * rounding_of(value) + Search::least(x);
       // Where a part of F overflows, F may jump past y. Then only a small residual shows a root.
@@ -286,25 +251,18 @@ struct SearchFinish {
     const Scalar unsearched = if_less(outcome, Search::failed, x, not_a_number);
     out[0] = if_less(outcome, Search::stalled, crossed,
                      if_less(outcome, Search::at_limit, stalled, unsearched));
-  }
-};
+}
 
 // (x, parameters, cotangent of x) -> cotangents of (y, parameters), by the implicit function
 // theorem: dx = (dy - F_p dp) / F_x.
-template <class Equation>
-struct ImplicitAdjoint {
-  static constexpr int inputs = Equation::inputs + 1;
-  static constexpr int outputs = Equation::inputs;
-
-  static constexpr void trace(const Scalar* in, Scalar* out) {
+constexpr void implicit_adjoint(const Trace& equation, const Scalar* in, Scalar* out) {
     Scalar value;
-    Equation::trace(in, &value);
+    equation(in, &value);
     NodeSums partials;
     partials.add(value, value.constant(1));
     pull_back(*value.tape, value.index + 1, partials);
-    out[0] = in[Equation::inputs] / partials.of(in[0]);
-    for (int i = 1; i < outputs; ++i) out[i] = -(out[0] * partials.of(in[i]));
-  }
-};
+    out[0] = in[equation.inputs] / partials.of(in[0]);
+    for (int i = 1; i < equation.inputs; ++i) out[i] = -(out[0] * partials.of(in[i]));
+}
 
 }  // namespace leftinv::detail

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <limits>
+#include <stdexcept>
 #include <type_traits>
 
 #include "leftinv/formula/interval.hpp"
@@ -73,6 +74,7 @@ class Tape {
         return link - 1;
       }
     }
+    if (size_ == capacity) throw std::length_error("a scalar function has too many operations");
     nodes_[size_] = node;
     next_[size_] = list;
     list = ++size_;

@@ -43,6 +43,13 @@ inline std::string layer_table(const Outline& outline) {
   return text;
 }
 
+inline std::string description_from(const Outline& outline, const Fact& injective,
+                                    const Fact& surjective) {
+  return layer_table(outline) + to_string(outline.input) + " -> " + to_string(outline.output) +
+         ", " + std::to_string(outline.parameters) + " parameters\ninjective   " +
+         fact_text(injective) + "\nsurjective  " + fact_text(surjective) + "\n";
+}
+
 }  // namespace detail
 
 // The table that describe<F>() prints.
@@ -52,10 +59,7 @@ std::string description_of() {
     return "layer " + detail::path_text(violation_of<F>.path) +
            " breaks a rule: " + to_string(violation_of<F>.rule) + "\n";
   } else {
-    return detail::layer_table(detail::make_outline<F>()) + to_string(input_space<F>) + " -> " +
-           to_string(output_space<F>) + ", " + std::to_string(parameter_count<F>) +
-           " parameters\ninjective   " + detail::fact_text(injectivity<F>) + "\nsurjective  " +
-           detail::fact_text(surjectivity<F>) + "\n";
+    return detail::description_from(detail::make_outline<F>(), injectivity<F>, surjectivity<F>);
   }
 }
 

@@ -28,6 +28,7 @@ struct LayerOutline {
   int context = 0;
   Start start = Start::as_filled;
   std::size_t first_block = 0;
+  std::size_t block_count = 0;
   std::vector<std::size_t> inner;  // positions in Outline::layers
 };
 
@@ -73,6 +74,7 @@ std::size_t add_layer(Outline& outline, const std::string& path) {
   for_each_block(P::blocks, [&](const char* name, const Block& block) {
     outline.blocks.push_back({block, path + "." + name});
   });
+  layer.block_count = outline.blocks.size() - layer.first_block;
   if constexpr (requires { typename L::Inner; }) {
     auto inner = add_chain<typename L::Inner, L::inner_setting(P::setting)>(outline, path);
     outline.layers[position].inner = std::move(inner);

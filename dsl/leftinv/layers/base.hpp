@@ -8,14 +8,10 @@
 #include "leftinv/formula/real.hpp"
 #include "leftinv/language/blocks.hpp"
 #include "leftinv/language/layer.hpp"
+#include "leftinv/language/noise.hpp"
 #include "leftinv/layers/factors.hpp"
 
 namespace leftinv {
-
-struct Noise {
-  int normal = 0;
-  int uniform = 0;
-};
 
 struct Normal {
   static constexpr Space input{};

@@ -29,8 +29,7 @@ struct FreeConvolution {
     return FreeLinear::blocks(setting, output);
   }
   static auto forward(auto& op, const auto& p, const auto& x) {
-    return op.template custom<primitives::Convolution>(
-        op.expose("W", p.weight), x, op.expose("b", p.bias), op.input_space().width, Kernel);
+    return op.call("convolution", {op.expose("W", p.weight), x, op.expose("b", p.bias)}, {op.input_space().width, Kernel});
   }
 };
 

@@ -5,11 +5,6 @@
 #include "leftinv/formula/tape.hpp"
 
 namespace leftinv::detail {
-namespace primitives {
-struct Diagonal;
-struct Reflect;
-struct Triangle;
-}  // namespace primitives
 
 // Logarithms of scales are clipped smoothly to (-7, 7): a bare exp underflows to zero.
 constexpr auto log_scale(const auto& raw) { return soft_clip(raw, 7); }
@@ -25,15 +20,15 @@ struct Invertible {
 template <class Tensor>
 Invertible<Tensor> lower_times_upper(auto& op, const Tensor& raw) {
   const Tensor log_diagonal = op.map([](auto entry) { return log_scale(entry); },
-                                     op.template custom<primitives::Diagonal>(raw));
-  const Tensor lower = op.template custom<primitives::Triangle>(raw, op.constant(1), -1);
-  const Tensor upper = op.template custom<primitives::Triangle>(raw, exp(log_diagonal), 1);
+                                     op.call("diagonal", {raw}));
+  const Tensor lower = op.call("triangle", {raw, op.constant(1)}, {-1});
+  const Tensor upper = op.call("triangle", {raw, exp(log_diagonal)}, {1});
   return {op.product(lower, upper), log_diagonal};
 }
 
 // Q M, where Q = H_0 H_1 ... and H_i reflects along v_i = (0, ..., 0, 1, rest of row i of `raw`).
 auto reflected(auto& op, const auto& raw, const auto& matrix) {
-  return op.template custom<primitives::Reflect>(raw, matrix);
+  return op.call("reflect", {raw, matrix});
 }
 
 }  // namespace leftinv::detail

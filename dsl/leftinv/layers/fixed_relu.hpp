@@ -91,7 +91,8 @@ struct FixedReLU {
     return rectify(op.affine(W, x, b));
   }
   static auto inverse(auto& op, const auto& /*p*/, const auto& y) {
-    return op.template custom<detail::primitives::Preimage<Numbers>>(y);
+    const auto entry = [](int j, int i) { return i < weights.inputs ? weights.W[j][i] : weights.b[j]; };
+    return op.call_with_table("preimage", {y}, weights.outputs, weights.inputs + 1, entry);
   }
 };
 

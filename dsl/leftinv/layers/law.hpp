@@ -8,7 +8,7 @@
 
 #include "leftinv/formula/analysis.hpp"
 #include "leftinv/formula/functions.hpp"
-#include "leftinv/formula/lowering.hpp"
+#include "leftinv/formula/trace.hpp"
 #include "leftinv/formula/show.hpp"
 #include "leftinv/language/layer.hpp"
 
@@ -31,7 +31,7 @@ constexpr Violation rule_against(Flaw flaw, const char* part) {
 
 template <class Function>
 constexpr bool is_zero() {
-  const Node& result = routine_of<Function>.nodes[routine_of<Function>.results[0]];
+  const Node& result = nodes_of<Function>.nodes[nodes_of<Function>.results[0]];
   return result.op == Op::constant && result.value == 0;
 }
 

@@ -24,7 +24,7 @@ struct OrthogonalForm {
 
   static auto matrix(auto& op, const auto& p) {
     const auto signs =
-        op.template custom<primitives::Triangle>(p.reflectors, 2 * p.positive - 1, 0);
+        op.call("triangle", {p.reflectors, 2 * p.positive - 1}, {0});
     return op.expose("Q", reflected(op, p.reflectors, signs));
   }
   static auto forward(auto& op, const auto& p, const auto& x) {

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <array>
+#include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "leftinv/language/blocks.hpp"
@@ -89,10 +91,8 @@ struct Residual {
   // The iteration has no gradient of its own. One Newton step from its result supplies the
   // gradient of the implicit function.
   static auto inverse(auto& op, const auto& p, const auto& y) {
-    using Iteration =
-        detail::primitives::Contraction<N, Hidden, detail::FormulaValue<Activation::formula>>;
-    const auto near =
-        op.template custom<Iteration>(y - p.down_bias, up(op, p), p.up_bias, down(op, p), Bound);
+    const auto near = op.template call_with<detail::FormulaValue<Activation::formula>>(
+        "contraction", {y - p.down_bias, up(op, p), p.up_bias, down(op, p)}, {turns()});
     const auto x = near - detail::solution_of(op, jacobian(op, p, near), value(op, p, near) - y);
     op.add_log_det(log(detail::pivots_of(op, jacobian(op, p, x), N)));
     return x;
@@ -100,6 +100,9 @@ struct Residual {
 
  private:
   static constexpr double slope = detail::steepest_slope<Activation>();
+
+  // The steps that shrink an error by 1e-17 at the worst rate.
+  static int turns() { return static_cast<int>(std::min(2 + std::log(1e-17) / std::log(Bound), 1e6)); }
 
   static auto up(auto& op, const auto& p) {
     return op.expose("U", detail::within_unit_norm(op, p.up));

@@ -20,10 +20,6 @@
 namespace leftinv {
 namespace detail {
 
-namespace primitives {
-struct Epsilon;
-}  // namespace primitives
-
 inline constexpr double chord_rate = 0.8;
 
 // The identity. It holds the anchors as polynomials, so that they serve on every grid.
@@ -63,7 +59,7 @@ struct ChordForm : Form {
     const auto series = p.inner.block(Form::local == Local::unit ? 0 : 1, 0);
     const auto anchors = op.product(series, op.transpose(chebyshev_basis(op, Degree)));
     const auto rounding =
-        square(32 * op.template custom<primitives::Epsilon>()) * (1 + sum(square(target)));
+        square(32 * op.call("epsilon", {})) * (1 + sum(square(target)));
 
     auto total = op.constant(0);
     auto weights = total;

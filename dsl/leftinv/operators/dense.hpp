@@ -16,17 +16,6 @@
 
 namespace leftinv::detail {
 
-namespace primitives {
-template <class Function>
-struct PairSum;
-template <class Function>
-struct PairSolve;
-template <class Function>
-struct PairLogDet;
-template <class Function>
-struct PairDerivative;
-}  // namespace primitives
-
 // The Lipschitz constant, in the maximum norm, to which a demand holds a learned kernel.
 inline constexpr double contraction_limit = 0.95;
 
@@ -76,24 +65,24 @@ struct DenseForm : Kernel::Numbers {
 
   static auto term(auto& op, const auto& p, const auto& u) {
     const auto given = coefficients(op, p, u);
-    if constexpr (Contracting) op.add_log_det(call<primitives::PairLogDet>(op, u, given));
+    if constexpr (Contracting) op.add_log_det(over_pairs("pair_log_det", op, u, given));
     return integral(op, u, given);
   }
 
   static auto inverse(auto& op, const auto& p, const auto& z) {
     const auto given = coefficients(op, p, z);
-    const auto u = call<primitives::PairSolve>(op, z, given);
-    if constexpr (Contracting) op.add_log_det(call<primitives::PairLogDet>(op, u, given));
+    const auto u = over_pairs("pair_solve", op, z, given);
+    if constexpr (Contracting) op.add_log_det(over_pairs("pair_log_det", op, u, given));
     return u;
   }
 
   static auto integral(auto& op, const auto& u, const auto& given) {
-    return call<primitives::PairSum>(op, u, given);
+    return over_pairs("pair_sum", op, u, given);
   }
 
   // The matrix I + DK(u), at a u that all samples share.
   static auto derivative(auto& op, const auto& u, const auto& given) {
-    return call<primitives::PairDerivative>(op, u, given);
+    return over_pairs("pair_derivative", op, u, given);
   }
 
   static auto coefficients(auto& op, const auto& p, const auto& u) {
@@ -106,8 +95,7 @@ struct DenseForm : Kernel::Numbers {
   }
 
  private:
-  template <template <class> class Primitive>
-  static auto call(auto& op, const auto& u, const auto& given) {
+  static auto over_pairs(const char* primitive, auto& op, const auto& u, const auto& given) {
     const auto& grid = op.grid();
     const auto weights = op.constant(Causal ? 2 : 1, grid.size(), [&](int row, int j) {
       if (!Causal) return grid.weight(j);
@@ -115,7 +103,7 @@ struct DenseForm : Kernel::Numbers {
     });
     return std::apply(
         [&](const auto&... each) {
-          return op.template custom<Primitive<Function>>(Kernel::terms, u, weights, each...);
+          return op.template call_with<Function>(primitive, {u, weights, each...}, {Kernel::terms, Function::targets});
         },
         given);
   }

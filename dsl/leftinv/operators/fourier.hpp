@@ -20,10 +20,6 @@
 namespace leftinv {
 namespace detail {
 
-namespace primitives {
-struct Harmonics;
-}  // namespace primitives
-
 constexpr int frequency_count(int modes, const Space& field) {
   return (products(2 * modes - 1, field) + 1) / 2;
 }
@@ -76,8 +72,7 @@ class Frequencies {
   template <class Tensor>
   Tensor along(auto& op, const Tensor& u, int axis, bool back) const {
     const auto& grid = op.grid();
-    return op.template custom<primitives::Harmonics>(u, grid.extent(axis), modes_,
-                                                     axis == 0 ? grid.extent(1) : 1, back);
+    return op.call("harmonics", {u}, {grid.extent(axis), modes_, axis == 0 ? grid.extent(1) : 1, back ? 1 : 0});
   }
 
   // Each row is a sum of at most two others. On the way back every k but 0 also stands for -k.

@@ -4,17 +4,18 @@
 
 #include <cmath>
 #include <limits>
+#include <type_traits>
 
 namespace leftinv::detail {
 
 // float or double, of the model that `op` records.
-template <template <class> class Op, template <class> class Interpreter, class T>
-T number_of(const Op<Interpreter<T>>& op);
+template <class Op>
+using NumberOf = typename std::remove_cvref_t<Op>::Number;
 
 // `growth` is the factor by which the grid enlarges a rounding error. About half of the digits must
 // be left: 3 in float and 7 in double.
 bool keeps_half_the_digits(const auto& op, double growth) {
-  const double epsilon = std::numeric_limits<decltype(number_of(op))>::epsilon();
+  const double epsilon = std::numeric_limits<NumberOf<decltype(op)>>::epsilon();
   return op.grid().is_from_file() || growth * epsilon <= 3 * std::sqrt(epsilon);
 }
 
@@ -22,13 +23,13 @@ bool keeps_half_the_digits(const auto& op, double growth) {
 double held_coordinate(const auto& op, int i, int axis) {
   if (axis >= op.grid().dim()) return 0;
   const double exact = op.grid().node(i, axis);
-  return op.grid().is_from_file() ? exact : static_cast<decltype(number_of(op))>(exact);
+  return op.grid().is_from_file() ? exact : static_cast<NumberOf<decltype(op)>>(exact);
 }
 
 // For a layer that reads the coordinates themselves, and not their fractions of the interval.
 void require_held_coordinates(const auto& op, int axis) {
   const auto& grid = op.grid();
-  const double unit = std::numeric_limits<decltype(number_of(op))>::epsilon();
+  const double unit = std::numeric_limits<NumberOf<decltype(op)>>::epsilon();
   for (int i = 0; axis < grid.dim() && i < grid.size(); ++i) {
     const double length = grid.high(axis) - grid.low(axis);
     const double error = std::abs(held_coordinate(op, i, axis) - grid.node(i, axis));

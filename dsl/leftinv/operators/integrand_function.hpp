@@ -9,7 +9,7 @@
 #include "leftinv/formula/enclosure.hpp"
 #include "leftinv/formula/expression.hpp"
 #include "leftinv/formula/functions.hpp"
-#include "leftinv/formula/lowering.hpp"
+#include "leftinv/formula/trace.hpp"
 #include "leftinv/operators/bounds.hpp"
 
 namespace leftinv::detail {

@@ -8,10 +8,6 @@
 
 namespace leftinv::detail {
 
-namespace primitives {
-struct BlockProduct;
-}  // namespace primitives
-
 template <class Tensor>
 struct Complex {
   Tensor re;
@@ -27,7 +23,7 @@ struct Complex {
 // Row by row, an n x n matrix times a matrix or a vector. With -n the first is transposed.
 template <class Tensor>
 Tensor times(auto& op, const Tensor& a, const Tensor& b, int n) {
-  return op.template custom<primitives::BlockProduct>(a, b, n);
+  return op.call("block_product", {a, b}, {n});
 }
 
 template <class Tensor>

@@ -54,7 +54,7 @@ struct RandomForm {
     if constexpr (Weights::is_dense) {
       return p.bias.rows() == 0 ? op.product(p.weight, x) : op.affine(p.weight, x, p.bias);
     } else {
-      return op.template custom<primitives::SparseAffine>(x, p.weight, p.source, p.bias);
+      return op.call("sparse_affine", {x, p.weight, p.source, p.bias});
     }
   }
 };

@@ -4,6 +4,8 @@
 #include <array>
 #include <cstdint>
 #include <numbers>
+#include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "leftinv/formula/real.hpp"
@@ -107,7 +109,8 @@ struct WinnerTakeAll {
                                 detail::needs(detail::is_fraction(Fraction), "0 < fraction < 1"));
   }
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
-    return op.template custom<detail::primitives::Winners>(x, Fraction);
+    const auto count = static_cast<int>(std::lround(Fraction * x.rows()));
+    return op.call("winners", {x}, {std::clamp(count, 1, x.rows())});
   }
 };
 

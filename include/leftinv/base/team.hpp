@@ -2,7 +2,6 @@
 #pragma once
 
 #include <pthread.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -14,37 +13,15 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/base/error.hpp"
+#include "leftinv/base/threads.hpp"
 
-namespace leftinv {
-
-// 0 means all the cores that the process may use.
-struct Threads {
-  int count = 0;
-};
-
-namespace detail {
-
-inline int usable_cores() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
+namespace leftinv::detail {
 
 // It is larger in the child of a fork, which has only the thread that called it.
 inline int forks_so_far() {
   static int forks = 0;
   [[maybe_unused]] static const int counting = pthread_atfork(nullptr, nullptr, [] { ++forks; });
   return forks;
-}
-
-inline int thread_count(int asked) {
-  constexpr int most = 1024;
-  if (asked < 0 || asked > most)
-    fail("threads: expected 0 (all cores) to ", most, ", found ", asked);
-  return asked > 0 ? asked : std::clamp(usable_cores(), 1, most);
 }
 
 // Part `part` of `parts` nearly equal ones of [0, count), cut at multiples of `unit`.
@@ -150,5 +127,16 @@ inline void for_each_task(std::ptrdiff_t count, int threads,
   });
 }
 
-}  // namespace detail
-}  // namespace leftinv
+// Calls work(first, count) on parts of at most `part` rows. Each thread has an even share, which
+// is cut at a multiple of `unit`.
+inline void for_each_share(std::ptrdiff_t rows, int threads, std::ptrdiff_t part,
+                           const std::function<void(std::ptrdiff_t, std::ptrdiff_t)>& work, std::ptrdiff_t unit = 1) {
+  Team team(
+      static_cast<int>(std::clamp<std::ptrdiff_t>((rows + unit - 1) / unit, 1, thread_count(threads))));
+  team.run([&](int member) {
+    const auto [begin, end] = share_of(rows, member, team.size(), unit);
+    for (std::ptrdiff_t first = begin; first < end; first += part) work(first, std::min(part, end - first));
+  });
+}
+
+}  // namespace leftinv::detail

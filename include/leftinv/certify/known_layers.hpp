@@ -47,8 +47,8 @@ constexpr bool computes_the_same() {
     return false;
   } else {
     using Text =
-        LayerText<Evaluation<T>, Kind<L, std::remove_const_t<decltype(P::blocks)>, List<>>>;
-    return requires(Operations<Evaluation<T>>& op, const typename Text::Numbers& p,
+        TextReader<T, Kind<L, std::remove_const_t<decltype(P::blocks)>, List<>>>;
+    return requires(Operations<T>& op, const typename Text::Numbers& p,
                     const typename Text::Tensor& x) { BesideItsBase<L, Base>::forward(op, p, x); };
   }
 }

@@ -33,23 +33,6 @@ Eigen::MatrixXd run_network(const Network<T>& network, Task task, const Eigen::M
   return to.template cast<double>();
 }
 
-// Both directions of an outline whose only outermost layer is P.
-template <class P, class T>
-Signatures record_alone(Recording& recording, int lanes) {
-  using Kinds = typename KindsOf<List<P>>::Type;
-  const Outline& outline = recording.outline();
-  const detail::Rows x = recording.input(shape_of(outline.input, recording.grid(), lanes));
-  const detail::Rows y = recording.input(shape_of(outline.output, recording.grid(), lanes));
-  const detail::Rows there =
-      walk<Evaluation<T>, Direction::forward>(Kinds{}, recording, outline.top, x);
-  const detail::Rows back =
-      walk<Evaluation<T>, Direction::inverse>(Kinds{}, recording, outline.top, y);
-  Signatures tasks;
-  tasks[static_cast<std::size_t>(Task::forward)] = {{recording.view(x)}, {recording.view(there)}};
-  tasks[static_cast<std::size_t>(Task::inverse)] = {{recording.view(y)}, {recording.view(back)}};
-  return tasks;
-}
-
 template <class T>
 struct LayerNumbers {
   const Network<T>* network;
@@ -65,19 +48,24 @@ struct LayerNumbers {
   }
 
   [[nodiscard]] Eigen::MatrixXd matrix(const char* name) const {
-    return network->matrix(layer().path + "." + name).template cast<double>();
+    const ExposedMatrix<T> found = network->matrix(layer().path + "." + name);
+    return Eigen::Map<const Batch<T>>(found.entries.data(), found.rows, found.columns).template cast<double>();
   }
 
   // P is this layer, which has an inverse. The result keeps a copy of its numbers.
   template <class P>
   [[nodiscard]] SampleMap alone(Task task) const {
-    return alone(&record_alone<P, T>, task);
+    using Kinds = typename KindsOf<List<P>>::Type;
+    static constexpr Summary facts;
+    static constexpr Violation no_base{Rule::restricted_input_needs_a_base};
+    return alone({&facts, &no_base, false, {}, texts_of<T, Direction::forward>(Kinds{}), texts_of<T, Direction::inverse>(Kinds{})}, task);
   }
 
  private:
-  [[nodiscard]] SampleMap alone(Compiled::Recorder record, Task task) const {
+  [[nodiscard]] SampleMap alone(const NetworkText& text, Task task) const {
     Outline outline = network->outline();
     outline.top = {position};
+    outline.context_size = 0;
     outline.input = layer().input;
     outline.output = layer().output;
     for (NamedBlock& each : outline.blocks) {
@@ -91,7 +79,7 @@ struct LayerNumbers {
                   outline.blocks[i].size(), numbers.data() + outline.blocks[i].offset);
     }
     const auto own = std::make_shared<const Network<T>>(
-        compile<T>(std::move(outline), network->grid(), record), std::span<const T>(numbers));
+        define(std::move(outline), network->grid(), text), std::span<const T>(numbers));
     return [own, task](const Eigen::MatrixXd& x) { return run_network(*own, task, x); };
   }
 };

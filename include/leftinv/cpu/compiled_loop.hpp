@@ -1,104 +1,106 @@
-// Evaluates a scalar function's routine on vectors. Each node becomes one inlined operation.
+// Compiles a scalar function into one vector loop, in the file that uses it. Each node of its routine
+// becomes one inlined operation.
 #pragma once
 
+#include <cstddef>
 #include <type_traits>
 #include <utility>
 
+#include "leftinv/cpu/lanes.hpp"
+#include "leftinv/formula/derivations.hpp"
 #include "leftinv/formula/lowering.hpp"
-#include "leftinv/cpu/loops/elementary.hpp"
-#include "leftinv/cpu/loops/simd.hpp"
-#include "leftinv/kernels/sine.hpp"
+#include "leftinv/graph/function_text.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::LEFTINV_SET {
 
-template <Op op, class V>
-[[gnu::always_inline]] inline V operate(V& a, [[maybe_unused]] V& b, [[maybe_unused]] V& c,
-                                        [[maybe_unused]] V& d) {
-  if constexpr (op == Op::negate)
-    return a * V(-1);  // with AVX-512, xsimd 8's -a is 0 - a, which loses the sign of a zero
-  else if constexpr (op == Op::abs)
-    return xsimd::abs(a);
-  else if constexpr (op == Op::sqrt)
-    return square_root(a);
-  else if constexpr (op == Op::add)
-    return a + b;
-  else if constexpr (op == Op::subtract)
-    return a - b;
-  else if constexpr (op == Op::multiply)
-    return a * b;
-  else if constexpr (op == Op::divide)
-    return quotient(a, b);
-  else if constexpr (op == Op::pow)
-    return power(a, b);
-  else if constexpr (op == Op::select)
-    return xsimd::select(a < b, c, d);
-  else if constexpr (op == Op::exp && std::is_same_v<V, Vector<float>>)
-    return exponential(a);
-  else if constexpr ((op == Op::sin || op == Op::cos) && std::is_same_v<V, Vector<float>>)
-    return suits_sine_wave(a) ? sine_wave<(op == Op::cos)>(a) : long_function<op>(a);
-  else
-    return long_function<op>(a);
+template <Op op, class T>
+[[gnu::always_inline]] inline bool set_node(Lanes<T>& to, const Lanes<T>* nodes, int a, int b, int c,
+                                            int d, double value, const T* const* in,
+                                            const int* advance, std::ptrdiff_t turn,
+                                            const VectorFunction* functions) {
+  if constexpr (op == Op::input) {
+    const auto i = static_cast<int>(value);
+    to = load_lanes(in[i] + turn * advance[i]);
+  } else if constexpr (op == Op::constant) {
+    to = in_all_lanes(static_cast<T>(value));
+  } else {
+    to = operate<op>(nodes[a], nodes[b], nodes[c], nodes[d], functions);
+  }
+  return true;
 }
 
-template <auto Code, int Inputs>
-struct ShortRoutine {
-  static constexpr int inputs = Inputs;
-  static constexpr auto code = Code;
-};
+template <class Function, class T, class Nodes, class Outputs>
+struct Unrolled;
 
-template <class Function>
-struct LongRoutine {
-  static constexpr int inputs = Function::inputs;
-  static constexpr const auto& code = routine_of<Function>;
-};
-
-template <class Source>
-struct RoutineKernel {
-  static constexpr int inputs = Source::inputs;
-  static constexpr int outputs = sizeof(Source::code.results) / sizeof(int);
-
-  template <class V>
-  [[gnu::always_inline]] static void evaluate(const V* in, V* out) {
-    evaluate(in, out, std::make_integer_sequence<int, Source::code.size>{},
-             std::make_integer_sequence<int, outputs>{});
-  }
-
- private:
-  template <class V, int... Index, int... Output>
-  [[gnu::always_inline]] static void evaluate(const V* in, V* out,
-                                              std::integer_sequence<int, Index...> /*nodes*/,
-                                              std::integer_sequence<int, Output...> /*outputs*/) {
-    Table<V, sizeof...(Index)> nodes;
-    [[maybe_unused]] const Table<bool, sizeof...(Index)> in_order{
-        (nodes[Index] = node_value<Index>(in, nodes), true)...};
-    ((out[Output] = nodes[Source::code.results[Output]]), ...);
-  }
-
-  template <int Index, class V>
-  [[gnu::always_inline]] static V node_value(const V* in, V* nodes) {
-    constexpr Node node = Source::code.nodes[Index];
-    if constexpr (node.op == Op::input) {
-      return in[static_cast<int>(node.value)];
-    } else if constexpr (node.op == Op::constant) {
-      return V(static_cast<typename V::value_type>(node.value));
-    } else {
-      return operate<node.op>(nodes[node.operand[0]], nodes[node.operand[1]],
-                              nodes[node.operand[2]], nodes[node.operand[3]]);
+template <class Function, class T, int... Index, int... Output>
+struct Unrolled<Function, T, std::integer_sequence<int, Index...>,
+                std::integer_sequence<int, Output...>> {
+  static void loop(const T* const* in, const int* advance, T* const* out, int vectors,
+                   const VectorFunction* functions) {
+    constexpr const auto& code = routine_of<Function>;
+    for (std::ptrdiff_t turn = 0; turn < vectors; ++turn) {
+      Table<Lanes<T>, sizeof...(Index)> nodes;
+      [[maybe_unused]] const Table<bool, sizeof...(Index)> in_order{set_node<code.nodes[Index].op>(
+          nodes[Index], nodes, code.nodes[Index].operand[0], code.nodes[Index].operand[1],
+          code.nodes[Index].operand[2], code.nodes[Index].operand[3], code.nodes[Index].value, in,
+          advance, turn, functions)...};
+      (store_lanes(nodes[code.results[Output]], out[Output] + turn * vector_size<T>), ...);
     }
   }
 };
 
-// Equal short routines share their code. Long ones would make very long symbol names.
+#ifdef __OPTIMIZE__
+inline constexpr bool compiles_loops = true;
+#else
+inline constexpr bool compiles_loops = false;  // the interpreter is faster than such a loop
+#endif
+
+// On x86 the narrowest loops serve only single samples, which are rarely differentiated.
+#if defined(LEFTINV_COMPILED) && defined(__SSE2__) && !defined(__AVX__)
+inline constexpr bool compiles_gradients = false;
+#else
+inline constexpr bool compiles_gradients = true;
+#endif
+
+// Past these sizes a derived function may not fit a tape, or constant evaluation its budget.
 template <class Function>
-constexpr auto kernel_of() {
-  if constexpr (routine_of<Function>.size <= 32) {
-    return RoutineKernel<ShortRoutine<routine_of<Function>, Function::inputs>>{};
+inline constexpr bool can_derive = nodes_of<Function>.size <= 800 &&
+                                   Function::inputs + Function::outputs <= most_operands;
+
+template <class Function, class T, Use TheUse>
+inline constexpr CompiledLoops loops_of = [] {
+  CompiledLoops loops{LEFTINV_VECTOR_BYTES};
+  if constexpr (TheUse != Use::equation) {
+    using Code = Unrolled<Function, T, std::make_integer_sequence<int, routine_of<Function>.size>,
+                          std::make_integer_sequence<int, Function::outputs>>;
+    if constexpr (std::is_same_v<T, float>) {
+      loops.in_float = &Code::loop;
+    } else {
+      loops.in_double = &Code::loop;
+    }
+  }
+  [[maybe_unused]] const auto add = [&]<Derivation Way, Use Next = Use::value> {
+    loops.derived[static_cast<int>(Way)] = &loops_of<DerivedFunction<Function, Way>, T, Next>;
+  };
+  if constexpr (TheUse == Use::equation) {
+    add.template operator()<Derivation::search_start>();
+    add.template operator()<Derivation::search_step>();
+    add.template operator()<Derivation::search_finish>();
+  }
+  if constexpr (TheUse != Use::value && compiles_gradients && can_derive<Function>) {
+    add.template operator()<TheUse == Use::equation ? Derivation::implicit_adjoint : Derivation::adjoint>();
+    if constexpr (TheUse == Use::pairs) add.template operator()<Derivation::second_slope, Use::map>();
+  }
+  return loops;
+}();
+
+template <class Function, class T, Use TheUse>
+constexpr FunctionText text_of() {
+  if constexpr (compiles_loops) {
+    return {&trace_of<Function>, &loops_of<Function, T, TheUse>};
   } else {
-    return RoutineKernel<LongRoutine<Function>>{};
+    return {&trace_of<Function>};
   }
 }
 
-template <class Function>
-using KernelOf = decltype(kernel_of<Function>());
-
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::LEFTINV_SET

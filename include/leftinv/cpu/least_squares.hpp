@@ -7,11 +7,10 @@
 #include <limits>
 #include <utility>
 
-#include "leftinv/graph/program.hpp"
-#include "leftinv/cpu/loops/multiply.hpp"
+#include "leftinv/base/numbers.hpp"
+#include "leftinv/cpu/loops.hpp"
 #include "leftinv/cpu/panels.hpp"
 #include "leftinv/cpu/reflections.hpp"
-#include "leftinv/cpu/loops/simd.hpp"
 
 namespace leftinv::detail {
 
@@ -82,6 +81,16 @@ class HouseholderQr {
         reflections(top).apply(x.from_row(top), false);
       columns.store(Strided<U>{&out(0, first), out.row_step, out.column_step});
     }
+  }
+
+  // ln |det R|
+  double log_det() {
+    double total = 0;
+    for (int first = 0; first < n_; first += panel_columns) {
+      const Panel<T> r = square(first);
+      for (int i = 0; i < r.rows; ++i) total += std::log(std::abs(r.row(i)[i]));
+    }
+    return total;
   }
 
  private:

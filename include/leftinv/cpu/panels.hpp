@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "leftinv/graph/program.hpp"
-#include "leftinv/cpu/loops/multiply.hpp"
-#include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/base/numbers.hpp"
+#include "leftinv/cpu/loops.hpp"
 
 namespace leftinv::detail {
 

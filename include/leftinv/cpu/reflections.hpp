@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "leftinv/cpu/loops/multiply.hpp"
+#include "leftinv/cpu/loops.hpp"
 #include "leftinv/cpu/panels.hpp"
-#include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/formula/tape.hpp"
 
 namespace leftinv::detail {
 

@@ -4,18 +4,18 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include "leftinv/emit/c_routine.hpp"
-#include "leftinv/emit/weights.hpp"
-#include "leftinv/io/atomic_file.hpp"
-#include "leftinv/model/model.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/emit/c_text.hpp"
+#include "leftinv/graph/definition.hpp"
+#include "leftinv/graph/tasks.hpp"
 
-namespace leftinv {
-namespace detail {
+namespace leftinv::detail {
 
 inline void require_c_identifier(const std::string& name) {
   constexpr std::string_view letters =
@@ -51,13 +51,13 @@ inline constexpr std::array<CFunction, 6> c_functions{{
 
 class CHeader {
  public:
-  CHeader(CText& c, const Compiled& model, const std::string& name)
+  CHeader(CText& c, const Definition& model, const std::string& name)
       : c_(c), model_(model), name_(name), macro_(name), real_(c.real()) {
     for (char& letter : macro_)
       letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
   }
 
-  void write(std::span<const Program> programs, const std::vector<std::string>& weights) {
+  LEFTINV_SETUP void write(std::span<const Program> programs, const std::vector<std::string>& weights) {
     std::size_t scratch = 0;
     for (const Program& program : programs) scratch = std::max(scratch, program.scratch);
     write_preamble(scratch, weights.size());
@@ -185,49 +185,10 @@ class CHeader {
   }
 
   CText& c_;
-  const Compiled& model_;
+  const Definition& model_;
   std::string name_;
   std::string macro_;
   std::string real_;
 };
 
-template <class T>
-LEFTINV_SETUP std::string c_header(const Network<T>& network, Compiled::Recorder record,
-                                   const std::string& name) {
-  require_c_identifier(name);
-  Recording recording(toolkit_of<Emission<T>>, network.outline(), network.grid());
-  const Signatures tasks = record(recording, 1);
-  Planner planner(recording.graph());
-  std::vector<Program> programs;
-  for (const CFunction& function : c_functions) {
-    Signature task = tasks[static_cast<std::size_t>(function.task)];
-    if (function.values == nullptr && task.outputs.size() > 1) task.outputs = {task.outputs.back()};
-    programs.push_back(planner.plan(task.inputs, task.outputs));
-  }
-  Derived<T> derived;
-  derived.reset(planner.preparation(), network.stored().data());
-
-  CWriter<T> c;
-  std::vector<std::string> weights;
-  const Memory memory(network.stored().data(), derived.data(), static_cast<T*>(nullptr));
-  for (const T weight : pack_weights<T>(programs, memory)) weights.push_back(c.number(weight));
-  if (weights.empty()) weights.emplace_back("0");  // C has no empty arrays
-  CHeader(c, network.compiled(), name).write(programs, weights);
-  return c.text();
-}
-
-}  // namespace detail
-
-// The text of the header. Every name in it starts with `name`.
-template <class F, class T>
-[[nodiscard]] std::string emit_c(const Model<F, T>& model, const std::string& name) {
-  return detail::c_header(detail::Access::network(model),
-                          &detail::record_tasks<F, detail::Emission<T>>, name);
-}
-
-template <class F, class T>
-void emit_c(const Model<F, T>& model, const std::string& name, const std::filesystem::path& path) {
-  detail::write_atomically(path, emit_c(model, name));
-}
-
-}  // namespace leftinv
+}  // namespace leftinv::detail

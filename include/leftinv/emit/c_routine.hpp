@@ -1,19 +1,16 @@
-// The interpreter that reads a network's text as C.
+// A scalar function as C.
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include "leftinv/emit/c_text.hpp"
-#include "leftinv/engine/interpreters.hpp"
-#include "leftinv/formula/lowering.hpp"
+#include "leftinv/graph/tape_function.hpp"
 
 namespace leftinv::detail {
 
-inline std::string c_operation(const CText& c, const Node& node,
+LEFTINV_SETUP inline std::string c_operation(const CText& c, const Node& node,
                                const std::vector<std::string>& texts) {
   const auto operand = [&](int slot) { return texts[node.operand[slot]]; };
   const std::string name = (node.op == Op::abs ? "f" : "") + std::string(name_of(node.op));
@@ -26,9 +23,10 @@ inline std::string c_operation(const CText& c, const Node& node,
 
 // Writes a variable for each node that is used twice or is long, and returns the results' texts.
 // Several results all get variables, so that they may be assigned to their own inputs.
-inline std::vector<std::string> c_routine(CText& c, std::span<const Node> nodes,
-                                          std::span<const int> results,
+LEFTINV_SETUP inline std::vector<std::string> c_routine(CText& c, const TapeFunction& function,
                                           const std::vector<std::string>& in) {
+  const std::vector<Node>& nodes = function.routine();
+  const std::vector<int>& results = function.routine_results();
   std::vector<int> uses(nodes.size());
   for (const int result : results) uses[result] += results.size() > 1 ? 2 : 1;
   for (std::size_t i = nodes.size(); i-- > 0;) {
@@ -55,49 +53,16 @@ inline std::vector<std::string> c_routine(CText& c, std::span<const Node> nodes,
   return out;
 }
 
-template <class T>
-class CWriter : public CText {
- public:
-  using Real = T;
-
-  CWriter() : CText(std::is_same_v<T, float>) {}
-
-  // The loops of an entry-by-entry instruction. `body` turns input texts into output texts.
-  void elementwise(const Call& call, const auto& body) {
-    const std::string row = loop("i", call.out[0].rows);
-    const std::string site = loop("j", call.out[0].sites);
-    std::vector<std::string> in;
-    for (const Operand& operand : call.in) in.push_back(entry(operand, row, site));
-    const std::vector<std::string> results = body(in);
-    for (std::size_t i = 0; i < results.size(); ++i)
-      line(entry(call.out[i], row, site), " = ", results[i], ";");
-    close(2);
-  }
-
-  LEFTINV_SETUP void map(const Call& call, std::span<const Node> nodes,
-                         std::span<const int> results) {
-    elementwise(call, [&](const std::vector<std::string>& in) {
-      return c_routine(*this, nodes, results, in);
-    });
-  }
-
-  template <class Function>
-  std::vector<std::string> routine(const std::vector<std::string>& in) {
-    return c_routine(*this, routine_of<Function>.nodes, routine_of<Function>.results, in);
-  }
-};
-
-// It runs the shared instructions, and writes the others as C.
-template <class T>
-struct Emission {
-  template <class P>
-  static constexpr Primitive primitive = [] {
-    Primitive table{.run = &P::template run<T>};
-    if constexpr (requires(const Call& call, CWriter<T>& c) { P::emit(call, c); }) {
-      table.emit = [](const Call& call, CText& c) { P::emit(call, static_cast<CWriter<T>&>(c)); };
-    }
-    return fusible<Emission, P>(table);
-  }();
-};
+// The loops of an entry-by-entry instruction. `body` turns input texts into output texts.
+void c_elementwise(CText& c, const Call& call, const auto& body) {
+  const std::string row = c.loop("i", call.out[0].rows);
+  const std::string site = c.loop("j", call.out[0].sites);
+  std::vector<std::string> in;
+  for (const Operand& operand : call.in) in.push_back(c.entry(operand, row, site));
+  const std::vector<std::string> results = body(in);
+  for (std::size_t i = 0; i < results.size(); ++i)
+    c.line(c.entry(call.out[i], row, site), " = ", results[i], ";");
+  c.close(2);
+}
 
 }  // namespace leftinv::detail

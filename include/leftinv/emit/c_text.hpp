@@ -6,6 +6,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -22,15 +23,12 @@ class CText {
   explicit CText(bool is_float) : is_float_(is_float) {}
 
   [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] bool is_float() const { return is_float_; }
   [[nodiscard]] const char* real() const { return is_float_ ? "float" : "double"; }
   // Of constants and of the functions of <math.h>.
   [[nodiscard]] const char* suffix() const { return is_float_ ? "f" : ""; }
 
-  void line(const auto&... parts) {
-    if (sizeof...(parts) > 0) text_.append(2 * depth_, ' ');
-    (append(parts), ...);
-    text_ += '\n';
-  }
+  void line(const auto&... parts) { write_line({Part(parts)...}); }
 
   // Only characters that cannot end, nest or continue a comment are kept.
   void comment(std::string_view words) {
@@ -51,7 +49,7 @@ class CText {
     ++depth_;
   }
 
-  void close(int blocks = 1) {
+  LEFTINV_SETUP void close(int blocks = 1) {
     for (; blocks > 0; --blocks, braces_.pop_back()) {
       if (!braces_.back()) continue;
       --depth_;
@@ -60,7 +58,7 @@ class CText {
   }
 
   // Opens a block and returns the text of its index. One turn needs no loop.
-  std::string loop(const std::string& name, int count) {
+  LEFTINV_SETUP std::string loop(const std::string& name, int count) {
     if (count != 1) {
       open("for (int ", name, " = 0; ", name, " < ", count, "; ++", name, ")");
     } else if (depth_ > 1) {
@@ -72,7 +70,7 @@ class CText {
   }
 
   // The sum of text times coefficient.
-  static std::string index(std::initializer_list<std::pair<std::string, std::ptrdiff_t>> terms) {
+  LEFTINV_SETUP static std::string index(std::initializer_list<std::pair<std::string, std::ptrdiff_t>> terms) {
     std::string sum;
     for (const auto& [text, coefficient] : terms) {
       if (text == "0" || coefficient == 0) continue;
@@ -86,7 +84,7 @@ class CText {
   }
 
   // `s` is the scratch array, and `w` holds the weights.
-  static std::string entry(const Operand& x, const std::string& row,
+  LEFTINV_SETUP static std::string entry(const Operand& x, const std::string& row,
                            const std::string& site = "0") {
     if (x.absent) return "0";
     return (x.arena == Arena::scratch ? "s[" : "w[") +
@@ -108,7 +106,7 @@ class CText {
   }
 
   // Exactly: in hexadecimal, unless six decimal places hold it.
-  [[nodiscard]] std::string number(double value) const {
+  [[nodiscard]] LEFTINV_SETUP std::string number(double value) const {
     if (is_float_) value = static_cast<float>(value);
     if (!is_finite(value)) return value > 0 ? "INFINITY" : (value < 0 ? "-INFINITY" : "NAN");
     const bool is_short = value > -1e6 && value < 1e6 &&
@@ -127,8 +125,24 @@ class CText {
   void forget_names() { names_ = 0; }
 
  private:
-  void append(std::string_view part) { text_ += part; }
-  void append(std::integral auto part) { text_ += std::to_string(part); }
+  // A text or a number.
+  struct Part {
+    std::string_view text;
+    std::int64_t number = 0;
+    bool is_number = false;
+
+    explicit Part(std::string_view words) : text(words) {}
+    explicit Part(std::integral auto value) : number(static_cast<std::int64_t>(value)), is_number(true) {}
+  };
+
+  LEFTINV_SETUP void write_line(std::initializer_list<Part> parts) {
+    if (parts.size() > 0) text_.append(2 * depth_, ' ');
+    for (const Part& part : parts) {
+      if (part.is_number) text_ += std::to_string(part.number);
+      text_ += part.text;
+    }
+    text_ += '\n';
+  }
 
   bool is_float_;
   std::string text_;

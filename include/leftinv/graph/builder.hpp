@@ -4,14 +4,23 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
 #include <span>
+#include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/error.hpp"
+#include "leftinv/formula/functions.hpp"
 #include "leftinv/graph/graph.hpp"
 #include "leftinv/graph/program.hpp"
-#include "leftinv/base/error.hpp"
+#include "leftinv/graph/tape_function.hpp"
 
 namespace leftinv::detail {
 
@@ -26,41 +35,64 @@ struct Rows : Shape {
   std::size_t start = 0;
 };
 
-// The primitives that any recording may need.
-struct Toolkit {
-  const Primitive* affine;
-  const Primitive* gather;
-  const Primitive* broadcast;
-  const Primitive* sum;
-  const Primitive* transpose;
-  const Primitive* add;
-  const Primitive* subtract;
-};
-
 // Options of the affine and transpose primitives.
 inline constexpr int matrix_transposed = 1;
 inline constexpr int lanes_become_rows = 1;
 
+// Of the numbers of one value, so that an int counts them.
+inline constexpr std::int64_t largest_value = 1 << 30;
+
+// A size that is a product, and may come from a file.
+inline int size_from(std::int64_t a, std::int64_t b = 1) {
+  if (a < 0 || b < 0 || a > largest_value || b > largest_value || a * b > largest_value)
+    fail("expected at most ", largest_value, " numbers in a value, found ", a, " x ", b);
+  return static_cast<int>(a * b);
+}
+
 class Builder {
  public:
-  explicit Builder(const Toolkit& toolkit) : toolkit_(toolkit) {}
+  Builder(std::span<const Primitive> primitives, std::size_t memory_limit)
+      : primitives_(primitives), memory_limit_(memory_limit) {}
+
+  // C cannot allocate, so some instructions then ask for more room.
+  bool is_for_c = false;
 
   Graph& graph() { return graph_; }
-  [[nodiscard]] const Toolkit& toolkit() const { return toolkit_; }
-  void use(const Toolkit& toolkit) { toolkit_ = toolkit; }
+
+  [[nodiscard]] LEFTINV_SETUP const Primitive& primitive(std::string_view name) const {
+    const auto found = std::ranges::find(primitives_, name, &Primitive::name);
+    if (found == primitives_.end())
+      fail("expected a known primitive, found '", name, "'; a newer file needs a newer leftinv");
+    return *found;
+  }
+
+  // Comes before the memory is taken. Work that takes none counts a byte for each step.
+  LEFTINV_SETUP void charge(std::size_t count, std::size_t bytes_each) {
+    if (count <= (memory_limit_ - charged_) / bytes_each) {
+      charged_ += count * bytes_each;
+      return;
+    }
+    fail("expected a model that needs at most ", memory_limit_,
+         " bytes beside its stored numbers, found one that needs more; if you trust the file, "
+         "raise the limit with load_any(path, {.memory = BYTES})");
+  }
+
   // The layer that later instructions belong to. Returns the one before.
   int enter(int layer) { return std::exchange(layer_, layer); }
 
   [[nodiscard]] Row row(const Rows& x, int index) const { return pool_[x.start + index]; }
 
   LEFTINV_SETUP Rows listing(const std::vector<Row>& rows, Rows like) {
-    like.rows = static_cast<int>(rows.size());
+    like.rows = size_from(std::ssize(rows));
+    size_from(like.rows, like.sites);
     like.start = pool_.size();
+    charge_rows(like.rows);
     for (const Row& next : rows) pool_.push_back(next);
     return like;
   }
 
   LEFTINV_SETUP Rows rows_of(const View& view) {
+    charge_rows(view.rows);
     Rows result{{view.rows}, Phase::fixed, pool_.size()};
     if (view.value != nothing) {
       const Value& value = graph_.value(view.value);
@@ -71,7 +103,24 @@ class Builder {
   }
   Rows whole(int value) { return rows_of({value, 0, 1, graph_.value(value).shape.rows}); }
 
-  LEFTINV_SETUP Rows scalar(double number) { return whole(graph_.constant({1}, {number})); }
+  // A constant that is made once for each key, by fill(entries).
+  using ConstantKey = std::tuple<std::string_view, std::uint64_t, int, int>;
+  LEFTINV_SETUP Rows constant(std::string_view name, std::uint64_t variant, int rows, int sites,
+                              const auto& fill) {
+    SharedTable& table = constants_[{name, variant, rows, sites}];
+    if (table == nullptr) {
+      charge(size_from(rows, sites), sizeof(double));
+      std::vector<double> entries(size_from(rows, sites));
+      fill(entries);
+      table = std::make_shared<const std::vector<double>>(std::move(entries));
+    }
+    return whole(graph_.constant({rows, sites}, table));
+  }
+
+  LEFTINV_SETUP Rows scalar(double number) {
+    return constant("scalar", std::bit_cast<std::uint64_t>(number), 1, 1,
+                    [&](std::vector<double>& entries) { entries[0] = number; });
+  }
 
   // An index of `nothing` gives a row of zeros.
   LEFTINV_SETUP Rows pick(const Rows& x, std::span<const int> indices) {
@@ -87,9 +136,11 @@ class Builder {
 
   // Rows first, first + step, ..., then zeros up to `total` rows.
   LEFTINV_SETUP Rows stride(const Rows& x, int first, int step, int count, int total = 0) {
-    if (count < 0 || (count > 0 && first < 0)) {
+    const std::int64_t last = first + std::int64_t{step} * (count - 1);
+    if (count < 0 || (count > 0 && (first < 0 || first >= x.rows || last < 0 || last >= x.rows))) {
       fail("expected a slice within ", x.rows, " channels, found ", count, " from ", first);
     }
+    charge_rows(std::max(count, total));
     std::vector<int> indices(std::max(count, total), nothing);
     for (int i = 0; i < count; ++i) indices[i] = first + i * step;
     return pick(x, indices);
@@ -97,6 +148,7 @@ class Builder {
 
   LEFTINV_SETUP Rows concat(const Rows& a, const Rows& b) {
     Rows like = joined(a, b);
+    charge_rows(size_from(std::int64_t{a.rows} + b.rows));
     std::vector<Row> rows;
     for (const Rows& part : {a, b}) {
       like.rows = part.rows;
@@ -108,24 +160,37 @@ class Builder {
 
   // The rows as one view, after a copy if need be. With `dense`, its step is 1.
   LEFTINV_SETUP View view(const Rows& x, bool dense = false) {
-    if (x.rows == 0) fail("expected at least one channel, found none");
+    if (x.size() == 0) fail("expected at least one channel, found none");
+    charge(x.rows, 4);
     std::vector<View> runs;
     for (int i = 0; i < x.rows; ++i) {
       if (runs.empty() || !extend(runs.back(), row(x, i))) {
+        charge(1, bytes_of_an_operand);
         runs.push_back({row(x, i).value, row(x, i).index, 1, 1});
       }
     }
     if (runs.size() == 1 && runs[0].value != nothing && (!dense || runs[0].step == 1)) {
       return runs[0];
     }
-    return {record(toolkit_.gather, std::move(runs), x), 0, 1, x.rows};
+    return {record("gather", std::move(runs), x), 0, 1, x.rows};
   }
 
-  // The first output of an instruction whose outputs are shaped and timed like `like`.
-  LEFTINV_SETUP int record(const Primitive* primitive, std::vector<View> inputs, const Rows& like,
-                           int option = 0, int outputs = 1, bool is_total = false) {
-    return graph_.record({primitive, std::move(inputs), option, like.phase, 0, outputs, layer_},
-                         like, is_total);
+  // The first output of an instruction whose outputs are shaped like `like`. It runs no earlier than
+  // `like` or any input.
+  LEFTINV_SETUP int record(std::string_view name, std::vector<View> inputs, Rows like,
+                           Attributes attributes = {}, int outputs = 1, bool is_total = false) {
+    size_from(like.rows, size_from(like.sites, like.lanes));
+    for (const View& input : inputs) {
+      if (input.value != nothing) like.phase = std::max(like.phase, graph_.value(input.value).phase);
+    }
+    const std::size_t operands = inputs.size() + outputs;
+    const int before = graph_.instruction_count();
+    const int first = graph_.record(
+        {&primitive(name), std::move(inputs), std::move(attributes), like.phase, 0, outputs, layer_},
+        like, is_total);
+    if (graph_.instruction_count() > before)
+      charge(1, bytes_of_an_instruction + operands * bytes_of_an_operand);
+    return first;
   }
 
   // The shape and phase of a result that combines a and b entry by entry.
@@ -145,25 +210,28 @@ class Builder {
     if (lazily ? x.width() != 1 && x.width() != like.width()
                : per_sample || x.width() != like.width()) {
       const Rows wide{{x.rows, like.sites, like.lanes}, like.phase};
-      x = whole(record(toolkit_.broadcast, {view(x)}, wide));
+      x = whole(record("broadcast", {view(x)}, wide));
     }
     return x.rows == like.rows ? x : stride(x, 0, 0, like.rows);
   }
 
-  // `reads[i]` tells whether the map looks at input i. Returns its first output.
-  LEFTINV_SETUP int map(const Primitive* primitive, std::span<const Rows> inputs, const bool* reads,
-                        int outputs = 1) {
+  // An instruction that works entry by entry. Returns its first output.
+  LEFTINV_SETUP int map(const SharedFunction& function, std::span<const Rows> inputs,
+                        std::string_view name = "map") {
+    if (std::ssize(inputs) != function->inputs())
+      fail("expected ", function->inputs(), " inputs of a function, found ", inputs.size());
     Rows like = inputs[0];
     for (const Rows& input : inputs) like = joined(like, input);
+    if (like.size() == 0) fail("expected at least one channel, found none");
     std::vector<View> views;
     for (const Rows& input : inputs) {
-      const bool read = reads == nullptr || reads[views.size()];
+      const bool read = name != "map" || function->reads(static_cast<int>(views.size()));
       views.push_back(read ? view(broadcast(input, like, true)) : View{.rows = like.rows});
     }
-    return record(primitive, std::move(views), like, 0, outputs);
+    return record(name, std::move(views), like, {.function = function}, function->outputs());
   }
-  Rows add(const Rows& a, const Rows& b) { return binary(toolkit_.add, a, b); }
-  Rows subtract(const Rows& a, const Rows& b) { return binary(toolkit_.subtract, a, b); }
+  Rows add(const Rows& a, const Rows& b) { return binary(tape_function<Operation<Op::add>>(), a, b); }
+  Rows subtract(const Rows& a, const Rows& b) { return binary(tape_function<Operation<Op::subtract>>(), a, b); }
 
   // W x + bias or W' x + bias, where all samples share W and the optional bias.
   LEFTINV_SETUP Rows affine(Rows w, const Rows& x, const Rows* bias = nullptr, int option = 0) {
@@ -184,30 +252,30 @@ class Builder {
       like.phase = std::max(like.phase, bias->phase);
       inputs.push_back(view(*bias, true));
     }
-    return whole(record(toolkit_.affine, std::move(inputs), like, option));
+    return whole(record("affine", std::move(inputs), like, {{option}}));
   }
 
   // a b', summed over sites and over all samples.
   LEFTINV_SETUP Rows outer(const Rows& a, const Rows& b) {
     const Rows flipped_shape{{b.width(), b.rows}, b.phase};
     const Rows flipped =
-        whole(record(toolkit_.transpose, {view(b)}, flipped_shape, lanes_become_rows));
+        whole(record("transpose", {view(b)}, flipped_shape, {{lanes_become_rows}}));
     const Rows like{{a.rows, b.rows}, std::max(a.phase, b.phase)};
     return whole(
-        record(toolkit_.affine, {view(a), view(flipped)}, like, 0, 1, like.phase == Phase::sample));
+        record("affine", {view(a), view(flipped)}, like, {}, 1, like.phase == Phase::sample));
   }
 
   // Exchanges rows and sites.
   LEFTINV_SETUP Rows transpose(const Rows& x) {
-    return whole(record(toolkit_.transpose, {view(x)}, {{x.sites, x.rows, x.lanes}, x.phase}));
+    return whole(record("transpose", {view(x)}, {{x.sites, x.rows, x.lanes}, x.phase}));
   }
 
   LEFTINV_SETUP Rows reshape(const Rows& x, int rows, int sites) {
-    if (rows * sites != x.rows * x.sites) {
+    if (size_from(rows, sites) != size_from(x.rows, x.sites)) {
       fail("expected ", rows * sites, " numbers to reshape, found ", x.rows * x.sites);
     }
     if (rows == x.rows) return x;
-    return whole(record(toolkit_.gather, {view(x)}, {{rows, sites, x.lanes}, x.phase}));
+    return whole(record("gather", {view(x)}, {{rows, sites, x.lanes}, x.phase}));
   }
 
   // The sum of the terms, each added up along the axes that `shape` has shrunk to 1. A total also
@@ -219,10 +287,15 @@ class Builder {
       like.phase = std::max(like.phase, term.phase);
       views.push_back(view(term));
     }
-    return whole(record(toolkit_.sum, std::move(views), like, 0, 1, is_total));
+    return whole(record("sum", std::move(views), like, {}, 1, is_total));
   }
 
  private:
+  // With the growth of vectors, and the copies that planning makes.
+  static constexpr std::size_t bytes_of_an_instruction = 768;
+  static constexpr std::size_t bytes_of_an_operand = 128;
+  void charge_rows(int count) { charge(count, 2 * sizeof(Row)); }
+
   static bool extend(View& run, const Row& next) {
     if (run.value != next.value) return false;
     if (run.rows == 1) run.step = next.index - run.first;
@@ -231,13 +304,16 @@ class Builder {
     return true;
   }
 
-  LEFTINV_SETUP Rows binary(const Primitive* primitive, const Rows& a, const Rows& b) {
+  LEFTINV_SETUP Rows binary(const SharedFunction& function, const Rows& a, const Rows& b) {
     const std::array both{a, b};
-    return whole(map(primitive, both, nullptr));
+    return whole(map(function, both));
   }
 
   Graph graph_;
-  Toolkit toolkit_;
+  std::span<const Primitive> primitives_;
+  std::size_t memory_limit_;
+  std::size_t charged_ = 0;
+  std::map<ConstantKey, SharedTable> constants_;
   std::vector<Row> pool_;
   int layer_ = nothing;
 };

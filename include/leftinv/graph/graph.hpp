@@ -1,14 +1,19 @@
-// A network as a list of primitive instructions, recorded once from the layers' text.
+// A network as a list of primitive instructions, for one number of lanes.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <string>
+#include <functional>
+#include <map>
+#include <memory>
+#include <tuple>
+#include <type_traits>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
-// For code that runs once, while a model is made. Inlining it would only cost compile time.
-#define LEFTINV_SETUP [[gnu::cold, gnu::noinline]]
+#include "leftinv/base/linkage.hpp"
 
 namespace leftinv::detail {
 
@@ -43,22 +48,32 @@ struct View {
   friend bool operator==(const View&, const View&) = default;
 };
 
+using SharedTable = std::shared_ptr<const std::vector<double>>;
+
 struct Value {
   Shape shape;
   Phase phase = Phase::fixed;
   Arena arena = Arena::derived;
   int producer = nothing;
-  std::size_t offset = 0;        // of a stored value
-  std::vector<double> constant;  // the entries of a constant
-  std::vector<int> readers;      // instructions whose first input it is
+  std::size_t offset = 0;  // of a stored value
+  SharedTable constant;    // the entries of a constant
 };
 
 struct Primitive;
+class TapeFunction;
+
+// What an instruction holds beside its inputs. Each primitive says what they mean.
+struct Attributes {
+  std::array<int, 4> options = {};
+  std::shared_ptr<const TapeFunction> function = {};
+  SharedTable table = {};
+  friend bool operator==(const Attributes&, const Attributes&) = default;
+};
 
 struct Instruction {
   const Primitive* primitive = nullptr;
   std::vector<View> inputs;
-  int option = 0;
+  Attributes attributes;
   Phase phase = Phase::fixed;
   int first_output = 0;  // outputs are consecutive values of one shape
   int outputs = 1;
@@ -77,42 +92,32 @@ class Graph {
   LEFTINV_SETUP int input(const Shape& shape) { return add(shape, Phase::sample, Arena::scratch); }
 
   LEFTINV_SETUP int stored(const Shape& shape, std::size_t offset, Phase phase) {
-    for (const int index : sources_) {
-      const Value& old = values_[index];
-      if (old.arena == Arena::stored && old.offset == offset && old.shape == shape) return index;
-    }
-    sources_.push_back(add(shape, phase, Arena::stored));
-    values_.back().offset = offset;
-    return sources_.back();
+    const int index = source(shape, nullptr, offset, phase, Arena::stored);
+    values_[index].offset = offset;
+    return index;
   }
 
-  LEFTINV_SETUP int constant(const Shape& shape, std::vector<double> entries) {
-    for (const int index : sources_) {
-      const Value& old = values_[index];
-      if (old.arena == Arena::derived && old.shape == shape && old.constant == entries)
-        return index;
-    }
-    sources_.push_back(add(shape, Phase::fixed, Arena::derived));
-    values_.back().constant = std::move(entries);
-    return sources_.back();
+  LEFTINV_SETUP int constant(const Shape& shape, const SharedTable& entries) {
+    const int index = source(shape, entries.get(), 0, Phase::fixed, Arena::derived);
+    values_[index].constant = entries;
+    return index;
   }
 
   // Returns the first output. A total is added to by every tile.
   LEFTINV_SETUP int record(Instruction instruction, const Shape& shape, bool is_total) {
-    const int key = instruction.inputs[0].value;
     Arena arena = instruction.phase == Phase::sample ? Arena::scratch : Arena::derived;
     if (is_total) arena = Arena::totals;
-    if (key != nothing) {
-      for (const int reader : values_[key].readers) {
-        const Instruction& old = instructions_[reader];
-        const Value& output = values_[old.first_output];
-        if (old.primitive == instruction.primitive && old.inputs == instruction.inputs &&
-            old.option == instruction.option && output.shape == shape && output.arena == arena) {
-          return old.first_output;
-        }
+    const std::size_t key = hash_of(instruction, shape);
+    for (auto [same, end] = by_hash_.equal_range(key); same != end; ++same) {
+      const Instruction& old = instructions_[same->second];
+      const Value& output = values_[old.first_output];
+      if (old.primitive == instruction.primitive && old.inputs == instruction.inputs &&
+          old.attributes == instruction.attributes && old.phase == instruction.phase &&
+          output.shape == shape && output.arena == arena) {
+        return old.first_output;
       }
-      values_[key].readers.push_back(instruction_count());
     }
+    by_hash_.emplace(key, instruction_count());
     instruction.first_output = value_count();
     for (int i = 0; i < instruction.outputs; ++i) {
       add(shape, is_total ? Phase::finish : instruction.phase, arena);
@@ -122,6 +127,24 @@ class Graph {
   }
 
  private:
+  static std::size_t hash_of(const Instruction& instruction, const Shape& shape) {
+    std::size_t hash = 0;
+    const auto mix = [&](const auto&... parts) {
+      ((hash = hash * 0x100000001b3 + std::hash<std::decay_t<decltype(parts)>>{}(parts)), ...);
+    };
+    const auto& [options, function, table] = instruction.attributes;
+    mix(instruction.primitive, function, table, shape.rows, shape.sites);
+    for (const int option : options) mix(option);
+    for (const View& input : instruction.inputs) mix(input.value, input.first, input.step, input.rows);
+    return hash;
+  }
+
+  int source(const Shape& shape, const void* table, std::size_t offset, Phase phase, Arena arena) {
+    const auto [place, is_new] =
+        sources_.try_emplace({table, offset, shape.rows, shape.sites}, value_count());
+    return is_new ? add(shape, phase, arena) : place->second;
+  }
+
   int add(const Shape& shape, Phase phase, Arena arena) {
     Value& value = values_.emplace_back();
     value.shape = shape;
@@ -132,7 +155,8 @@ class Graph {
 
   std::vector<Value> values_;
   std::vector<Instruction> instructions_;
-  std::vector<int> sources_;  // stored values and constants
+  std::unordered_multimap<std::size_t, int> by_hash_;
+  std::map<std::tuple<const void*, std::size_t, int, int>, int> sources_;  // stored or constant
 };
 
 }  // namespace leftinv::detail

@@ -3,8 +3,11 @@
 
 #include <array>
 #include <cstddef>
+#include <string_view>
+#include <type_traits>
 #include <vector>
 
+#include "leftinv/base/numbers.hpp"
 #include "leftinv/graph/graph.hpp"
 
 namespace leftinv::detail {
@@ -33,25 +36,28 @@ struct Memory {
 };
 
 // The operands of one instruction.
-struct Call {
+struct Call : Attributes {
   std::vector<Operand> in;
   std::vector<Operand> out;
-  int option = 0;
 };
 
+struct Rows;
+class Arguments;
+class Builder;
 class Pullback;
 class Pushforward;
 class CText;
 
-// What an interpreter knows of a primitive. It leaves out what it does not need.
+// All that is known of one kind of instruction. What it cannot do is null.
 struct Primitive {
-  void (*run)(const Call&, const Memory&) = nullptr;
+  std::string_view name;
+  // Checks the arguments of a statement, and records it. Only these may stand in a script.
+  Rows (*call)(Builder&, const Arguments&) = nullptr;
+  void (*in_float)(const Call&, const Memory&) = nullptr;
+  void (*in_double)(const Call&, const Memory&) = nullptr;
   void (*pull)(Pullback&) = nullptr;
   void (*push)(Pushforward&) = nullptr;
   void (*emit)(const Call&, CText&) = nullptr;
-  bool is_affine = false;
-  const Primitive* after_affine = nullptr;  // of a cheap map: the affine primitive that ends in it
-  bool is_entrywise = false;
   void (*narrow)(Call&, int first) = nullptr;  // moves the inputs on to those of output row `first`
 };
 
@@ -61,18 +67,27 @@ struct Step {
   int layer = nothing;
 };
 
+struct Band;
+
 struct Program {
   std::vector<Step> steps;
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;
   std::size_t scratch = 0;
+  std::vector<Band> bands;  // if there are any, they follow the steps and give the one output
 
+  template <class T>
   void run(const Memory& memory) const {
-    for (const Step& step : steps) step.primitive->run(step.call, memory);
+    for (const Step& step : steps) {
+      (std::is_same_v<T, float> ? step.primitive->in_float : step.primitive->in_double)(step.call, memory);
+    }
   }
 };
 
-// Kernels may read and write this many numbers past the end of a value.
-inline constexpr std::size_t padding = 16;
+// Its program's output is the rows from `first` of the whole one.
+struct Band {
+  int first = 0;
+  Program program;
+};
 
 }  // namespace leftinv::detail

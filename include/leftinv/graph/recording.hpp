@@ -1,24 +1,21 @@
-// What is noted while a network's layers are recorded, whichever the interpreter.
+// Turns the scripts of a definition into instructions, for one number of lanes at a time.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/error.hpp"
+#include "leftinv/graph/arguments.hpp"
 #include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/recomputation.hpp"
-#include "leftinv/base/grid.hpp"
-#include "leftinv/language/outline.hpp"
+#include "leftinv/graph/definition.hpp"
 
 namespace leftinv::detail {
-
-enum class Direction : std::uint8_t { forward, inverse };
-
-inline int sites_of(const Space& space, const Grid& grid) {
-  return space.kind == Space::Kind::field ? grid.size() : space.size() / space.channels;
-}
 
 inline Shape shape_of(const Space& space, const Grid& grid, int lanes = 1) {
   return {space.channels, sites_of(space, grid), lanes};
@@ -37,77 +34,126 @@ struct Visit {
   Rows values;
 };
 
-// A matrix that a layer computes from its blocks, for users to read.
-struct Exposed {
-  std::string name;
-  Rows matrix;
+// The instructions [first, end) of one invertible layer.
+struct Segment {
+  int first;
+  int end;
+  Rows input;
+  Rows output;
+  std::function<Rows(const Rows&)> undo;
 };
 
 class Recording : public Builder {
  public:
   // `frozen` has a flag for each block, or is empty.
-  Recording(const Toolkit& tools, const Outline& outline, const Grid& grid,
+  Recording(std::span<const Primitive> primitives, const Definition& definition, int tile_lanes,
             std::vector<bool> frozen = {})
-      : Builder(tools), outline_(outline), grid_(grid), frozen_(std::move(frozen)) {
-    frozen_.resize(outline.blocks.size());
+      : Builder(primitives, definition.memory_limit),
+        lanes(tile_lanes),
+        definition_(definition),
+        frozen_(std::move(frozen)) {
+    frozen_.resize(outline().blocks.size());
   }
 
-  [[nodiscard]] const Outline& outline() const { return outline_; }
-  [[nodiscard]] const Grid& grid() const { return grid_; }
-  [[nodiscard]] const Rows& context() const { return context_; }
-  void set_context(const Rows& context) { context_ = context; }
-  [[nodiscard]] const LayerOutline& layer() const { return outline_.layers[place_.layer]; }
-  [[nodiscard]] const std::vector<Visit>& visits() const { return visits_; }
-  [[nodiscard]] const std::vector<Exposed>& exposed() const { return exposed_; }
-
-  LEFTINV_SETUP Rows input(const Shape& shape) { return whole(graph().input(shape)); }
-
-  // While `undo` is set, each outermost layer of a pass is noted as a segment.
-  using Undo = Rows (*)(Recording&, std::size_t position, Direction, const Rows&);
-  Undo undo = nullptr;
+  int lanes;
+  // While this is set, each outermost layer of a whole pass is noted as a segment.
+  bool notes_segments = false;
   std::vector<Segment> segments;
 
+  [[nodiscard]] const Definition& definition() const { return definition_; }
+  [[nodiscard]] const Outline& outline() const { return definition_.outline; }
+  [[nodiscard]] const Grid& grid() const { return definition_.grid; }
+  // A loss stands outside all layers, and is told of the first.
+  [[nodiscard]] const LayerOutline& layer() const { return outline().layers[places_.empty() ? 0 : places_.back().layer]; }
+  [[nodiscard]] const std::vector<Visit>& visits() const { return visits_; }
+  // The matrices that layers compute from their blocks, for users to read.
+  [[nodiscard]] const std::map<std::string, Rows>& exposed() const { return exposed_; }
+  [[nodiscard]] const Rows& context() const { return context_; }
+
+  LEFTINV_SETUP Rows input(int rows, int sites = 1) {
+    size_from(rows, size_from(sites, lanes));
+    return whole(graph().input({rows, sites, lanes}));
+  }
+  Rows input(const Space& space) { return input(space.channels, sites_of(space, grid())); }
+
+  // It has no rows if the network has no context.
+  LEFTINV_SETUP Rows context_input() {
+    context_ = input(outline().context_size);
+    features_ = {};
+    if (definition_.features) features_ = run(*definition_.features, context_);
+    return context_;
+  }
+
+  // x for each sample, as so many rows and sites.
+  LEFTINV_SETUP Rows for_each_sample(const Rows& x, int rows, int sites = 1) {
+    return broadcast(x, {{rows, sites, lanes}, Phase::sample});
+  }
+
   LEFTINV_SETUP int block(std::size_t index) {
-    const NamedBlock& block = outline_.blocks[index];
+    const NamedBlock& block = outline().blocks[index];
     return graph().stored({block.rows, block.columns}, block.offset,
                           block.trainable && !frozen_[index] ? Phase::prepared : Phase::fixed);
   }
 
-  struct Place {
-    std::size_t layer = 0;
-    Direction direction = Direction::forward;
-  };
-  // Returns the place to go back to.
-  LEFTINV_SETUP Place visit(std::size_t layer, Direction direction, const Rows& values) {
-    visits_.push_back({layer, direction, values});
-    return go_to({layer, direction});
-  }
-  Place go_to(const Place& place) {
-    enter(static_cast<int>(place.layer));
-    return std::exchange(place_, place);
-  }
-
-  // Later terms go to `terms`, or nowhere if it is null. Returns where they went before.
-  LogDetTerms* collect_into(LogDetTerms* terms) { return std::exchange(terms_, terms); }
-
-  // A term of the forward map's log-det counts against an inverse.
-  LEFTINV_SETUP void add_log_det(Rows term, int copies) {
-    if (terms_ == nullptr) return;
-    if (term.phase != Phase::sample) {
-      term = affine(scalar(copies), sum({&term, 1}, {1}));
+  // `tensors` are those of the statements before it.
+  LEFTINV_SETUP Rows execute(const Statement& statement, std::span<const Rows> tensors) {
+    const Arguments in(statement, tensors);
+    const std::string& name = statement.name;
+    charge(1 + statement.inputs.size() + statement.integers.size(), 8);
+    if (name == "block")
+      return whole(block(in.integer(0, 0, static_cast<int>(outline().blocks.size()) - 1)));
+    if (name == "context") return features_;
+    if (name == "enter") {
+      go_into(in.integer(0, 0, static_cast<int>(outline().layers.size()) - 1),
+              static_cast<Direction>(in.integer(1, 0, 1)), in.any(0));
+    } else if (name == "leave") {
+      come_out();
+    } else if (name == "log_det") {
+      add_log_det(in.in(0), in.integer(0, -largest_value));
+    } else if (name == "expose") {
+      if (in.any(0).phase != Phase::sample) exposed_.try_emplace(statement.label, in.any(0));
+    } else {
+      const Primitive& called = primitive(name);
+      if (called.call == nullptr) fail("expected a primitive that layers call, found ", name);
+      return called.call(*this, in);
     }
-    (place_.direction == Direction::forward ? terms_->added : terms_->subtracted).push_back(term);
+    return {};
   }
 
-  // Adds up the terms so far, so that they need not be kept.
-  LEFTINV_SETUP void fold_terms(const Rows& like) {
-    if (terms_ != nullptr) *terms_ = {{total(*terms_, like)}, {}};
+  LEFTINV_SETUP Rows run(const Script& script, const Rows& x) {
+    std::vector<Rows> tensors{x};
+    for (const Statement& statement : script.statements)
+      tensors.push_back(execute(statement, tensors));
+    if (!places_.empty()) fail("expected a script that leaves each layer, found one that stays");
+    if (script.result < 0 || script.result >= std::ssize(tensors))
+      fail("expected one of the script's tensors as its result, found ", script.result);
+    return tensors[script.result];
   }
 
-  // One number for each sample of `like`.
-  LEFTINV_SETUP Rows total(const LogDetTerms& terms, const Rows& like) {
-    enter(nothing);
-    const Rows one{{1, 1, like.lanes}, Phase::sample};
+  // Through the outermost layers [first, last). The terms of the log-det go to `terms`, if given.
+  LEFTINV_SETUP Rows walk(Direction way, std::size_t first, std::size_t last, Rows x,
+                          LogDetTerms* terms = nullptr) {
+    const bool is_whole = last - first == outline().top.size();
+    for (std::size_t turn = first; turn < last; ++turn) {
+      const std::size_t i = way == Direction::forward ? turn : first + last - 1 - turn;
+      const int start = graph().instruction_count();
+      const Rows y = through(i, way, x, terms);
+      if (notes_segments && is_whole) {
+        // The terms so far are added up, so that they need not be kept.
+        if (terms != nullptr) *terms = {{total(*terms)}, {}};
+        const Direction back = way == Direction::forward ? Direction::inverse : Direction::forward;
+        segments.push_back({start, graph().instruction_count(), x, y, [this, i, back](const Rows& rows) {
+                              return through(i, back, rows, nullptr);
+                            }});
+      }
+      x = y;
+    }
+    return x;
+  }
+
+  // One number for each sample.
+  LEFTINV_SETUP Rows total(const LogDetTerms& terms) {
+    const Rows one{{1, 1, lanes}, Phase::sample};
     const auto side = [&](std::vector<Rows> parts) {
       if (parts.empty()) return scalar(0);
       for (Rows& part : parts) {
@@ -116,27 +162,66 @@ class Recording : public Builder {
       return sum(parts, one);
     };
     const Rows added = side(terms.added);
-    return broadcast(terms.subtracted.empty() ? added : subtract(added, side(terms.subtracted)),
-                     one);
+    return broadcast(terms.subtracted.empty() ? added : subtract(added, side(terms.subtracted)), one);
   }
 
-  LEFTINV_SETUP void expose(const char* name, const Rows& matrix) {
-    const std::string full = layer().path + "." + name;
-    for (const Exposed& old : exposed_) {
-      if (old.name == full) return;
+  LEFTINV_SETUP void require_as_described(std::size_t position, Direction way, const Rows& y) const {
+    const LayerOutline& described = outline().layers[position];
+    const Space& space = way == Direction::forward ? described.output : described.input;
+    if (y.rows != space.channels) {
+      fail("layer ", described.path, ", ", described.name, ": expected it to give ", space.channels,
+           " channels, as it describes, found ", y.rows);
     }
-    exposed_.push_back({full, matrix});
   }
 
  private:
-  const Outline& outline_;
-  const Grid& grid_;
+  struct Place {
+    std::size_t layer;
+    Direction direction;
+  };
+
+  Rows through(std::size_t turn, Direction way, const Rows& x, LogDetTerms* terms) {
+    const std::vector<Script>& scripts =
+        way == Direction::forward ? definition_.forward : definition_.inverse;
+    if (scripts.empty()) fail("inverse: expected a network that has one, found none");
+    terms_ = terms;
+    const Rows y = run(scripts[turn], x);
+    require_as_described(outline().top[turn], way, y);
+    terms_ = nullptr;
+    const LayerOutline& described = outline().layers[outline().top[turn]];
+    const int sites = sites_of(way == Direction::forward ? described.output : described.input, grid());
+    return broadcast(y, {{y.rows, sites, y.lanes}, y.phase});
+  }
+
+  void go_into(int position, Direction way, const Rows& values) {
+    charge(2, sizeof(Visit) + sizeof(Place));
+    visits_.push_back({static_cast<std::size_t>(position), way, values});
+    places_.push_back({static_cast<std::size_t>(position), way});
+    enter(position);
+  }
+
+  void come_out() {
+    if (places_.empty()) fail("leave: expected a layer that was entered, found none");
+    places_.pop_back();
+    enter(places_.empty() ? nothing : static_cast<int>(places_.back().layer));
+  }
+
+  // A term of the forward map's log-det counts against an inverse.
+  void add_log_det(Rows term, int copies) {
+    if (terms_ == nullptr || places_.empty()) return;
+    if (term.phase != Phase::sample) term = affine(scalar(copies), sum({&term, 1}, {1}));
+    charge(2, sizeof(Rows));
+    (places_.back().direction == Direction::forward ? terms_->added : terms_->subtracted).push_back(term);
+  }
+
+  const Definition& definition_;
   std::vector<bool> frozen_;
-  Place place_;
+  std::vector<Place> places_;
   Rows context_;
+  Rows features_;
   LogDetTerms* terms_ = nullptr;
   std::vector<Visit> visits_;
-  std::vector<Exposed> exposed_;
+  std::map<std::string, Rows> exposed_;
 };
 
 }  // namespace leftinv::detail

@@ -8,11 +8,15 @@
 #include <filesystem>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "leftinv/io/safetensors.hpp"
 #include "leftinv/manifold/mapping.hpp"
 #include "leftinv/model/files.hpp"
-#include "leftinv/principal_components.hpp"
+#include "leftinv/model/fit.hpp"
+#include "leftinv/runtime/moments.hpp"
+#include "leftinv/runtime/training/selection.hpp"
 
 namespace leftinv {
 namespace detail {
@@ -97,13 +101,19 @@ Prior<F, T> make_prior(const Model<F, T>& model, const X& data, Threads threads 
   for (Index first = 0; first < all.rows; first += part) {
     Batch<T> x(std::min(part, all.rows - first), all.columns);
     for (Index i = 0; i < x.size(); ++i) x.data()[i] = all(first + i / x.cols(), i % x.cols());
-    samples.add(x);
-    residuals.add(Batch<T>(x - parallel(parallel.inverse(x))));
+    samples.add(detail::rows_in(std::as_const(x)));
+    const Batch<T> gaps = x - parallel(parallel.inverse(x));
+    residuals.add(detail::rows_in(gaps));
   }
-  const Eigen::VectorXd bias = residuals.mean();
-  Prior<F, T> prior{model,
-                    {samples.mean(), samples.covariance(),
-                     residuals.covariance() + bias.lazyProduct(bias.transpose())}};
+  const Index m = all.columns;
+  Prior<F, T> prior{model, {Eigen::VectorXd(m), Batch<double>(m, m), Batch<double>(m, m)}};
+  for (Index i = 0; i < m; ++i) {
+    prior.statistics.mean[i] = samples.mean(i);
+    for (Index j = 0; j < m; ++j) {
+      prior.statistics.covariance(i, j) = samples.covariance(i, j);
+      prior.statistics.residual(i, j) = residuals.covariance(i, j) + residuals.mean(i) * residuals.mean(j);
+    }
+  }
   detail::check_statistics(prior.statistics, all.columns, "make_prior");
   return prior;
 }
@@ -113,8 +123,7 @@ template <class F, class T>
 void save(const Prior<F, T>& prior, const std::filesystem::path& path) {
   const PriorStatistics& statistics = prior.statistics;
   detail::check_statistics(statistics, output_space<F>.size(), "prior");
-  const detail::Network<T>& network = detail::Access::network(prior.model);
-  detail::TensorFile file = detail::model_file(network.compiled(), network.stored().data());
+  detail::TensorFile file;
   const auto put = [&](std::size_t index, const auto& matrix) {
     if (matrix.size() == 0) return;
     file.tensors[detail::statistic_names[index]] = detail::StoredTensor::of<double>(
@@ -124,7 +133,7 @@ void save(const Prior<F, T>& prior, const std::filesystem::path& path) {
   put(0, statistics.mean);
   put(1, statistics.covariance);
   put(2, statistics.residual);
-  detail::write_safetensors(path, file);
+  detail::save_network(detail::network_of(prior.model), path, &file);
 }
 
 // A plain model file gives a prior without statistics.

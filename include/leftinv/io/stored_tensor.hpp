@@ -81,4 +81,16 @@ struct TensorFile {
   std::map<std::string, StoredTensor> tensors;
 };
 
+// Removes what it reads.
+template <class T>
+std::vector<T> take_tensor(TensorFile& file, const std::string& name,
+                           const std::vector<std::size_t>& shape, const std::string& place) {
+  const auto node = file.tensors.extract(name);
+  if (node.empty()) fail(place, ": expected the tensor ", name, ", found none");
+  if (node.mapped().shape != shape)
+    fail(place, ", tensor ", name, ": expected the shape ", shape_text(shape), ", found ",
+         shape_text(node.mapped().shape));
+  return node.mapped().template values<T>();
+}
+
 }  // namespace leftinv::detail

@@ -2,22 +2,19 @@
 #pragma once
 
 #include <cmath>
+#include <cstddef>
 #include <string>
 
 #include "leftinv/kernel_methods/kernel.hpp"
-#include "leftinv/cpu/compiled_loop.hpp"
+#include "leftinv/formula/functions.hpp"
+#include "leftinv/runtime/in_place.hpp"
 #include "leftinv/random/variance.hpp"
 
 namespace leftinv {
 namespace detail {
 
 inline void exponentiate(RowMatrix& a) {
-  using V = Vector<double>;
-  Eigen::Index i = 0;
-  for (; i + vector_size<double> <= a.size(); i += vector_size<double>) {
-    long_function<Op::exp>(V::load_unaligned(&a(i))).store_unaligned(&a(i));
-  }
-  for (; i < a.size(); ++i) a(i) = std::exp(a(i));
+  apply_in_place<Operation<Op::exp>>({a.data(), static_cast<std::size_t>(a.size())});
 }
 
 // |x|^2 + |y|^2 - 2 x . y is used only where it keeps 13 digits, and differences elsewhere.

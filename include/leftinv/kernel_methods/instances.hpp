@@ -48,13 +48,6 @@ LEFTINV_ONCE LimitStage LimitBuilder::stack<>(LimitStage, std::vector<LimitLayer
 LEFTINV_ONCE LimitStage LimitBuilder::join<>(LimitStage, LimitStage, bool);
 LEFTINV_ONCE RowMatrix second_moments<void>(const UnitLaw&);
 
-LEFTINV_ONCE void primitives::SparseAffine::run<float>(const Call&, const Memory&);
-LEFTINV_ONCE void primitives::SparseAffine::run<double>(const Call&, const Memory&);
-LEFTINV_ONCE void primitives::Winners::run<double>(const Call&, const Memory&);
-LEFTINV_ONCE Vector<double> long_function<Op::cos>(Vector<double>);
-LEFTINV_ONCE Vector<double> long_function<Op::sin>(Vector<double>);
-LEFTINV_ONCE Vector<double> long_function<Op::erf>(Vector<double>);
-
 }  // namespace detail
 }  // namespace leftinv
 

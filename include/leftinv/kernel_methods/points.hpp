@@ -9,7 +9,7 @@
 
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/finite.hpp"
-#include "leftinv/cpu/loops/multiply.hpp"
+#include "leftinv/cpu/loops.hpp"
 
 namespace leftinv {
 
@@ -99,7 +99,7 @@ class RightFactor {
               Eigen::Index column_step)
       : depth_(depth),
         columns_(columns),
-        numbers_(static_cast<std::size_t>(depth * columns + vector_size<double>)) {
+        numbers_(static_cast<std::size_t>(depth * columns + Eigen::Index{padding})) {
     for (Eigen::Index left = 0; left < columns; left += 8) {
       for (Eigen::Index k = 0; k < depth; ++k) {
         for (Eigen::Index j = left; j < std::min(left + 8, columns); ++j) {

@@ -8,8 +8,6 @@
 
 #include "leftinv/kernel_methods/points.hpp"
 #include "leftinv/model/model.hpp"
-#include "leftinv/runtime/primitives/sparse_affine.hpp"
-#include "leftinv/runtime/primitives/winners.hpp"
 #include "leftinv/random/limit_rules.hpp"
 #include "leftinv/random/tuning.hpp"
 #include "leftinv/random/unfrozen.hpp"

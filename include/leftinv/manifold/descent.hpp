@@ -13,7 +13,7 @@
 
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/finite.hpp"
-#include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/cpu/loops.hpp"
 #include "leftinv/model/arrays.hpp"
 
 namespace leftinv {

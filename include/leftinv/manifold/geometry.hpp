@@ -13,7 +13,6 @@
 #include "leftinv/manifold/descent.hpp"
 #include "leftinv/manifold/mapping.hpp"
 #include "leftinv/model/model.hpp"
-#include "leftinv/runtime/tangents.hpp"
 
 namespace leftinv {
 
@@ -105,8 +104,11 @@ Batch<typename Evaluator::Scalar> push_forward(const Evaluator& model, const X& 
   if (directions.rows != points.rows) {
     detail::fail("push_forward: expected ", points.rows, " directions, found ", directions.rows);
   }
-  return detail::Tangents<typename Evaluator::Scalar>(model, points.rows, points.rows)
-      .push(points, directions);
+  const auto stages = detail::Access::stages(model);
+  const detail::Route<typename Evaluator::Scalar> route(stages, detail::Access::manner(model));
+  Batch<typename Evaluator::Scalar> moved(points.rows, route.output().numbers());
+  route.push_forward(points, directions, moved.data());
+  return moved;
 }
 
 // The m x n Jacobian at one point.
@@ -114,9 +116,11 @@ template <class Evaluator, detail::IsSamples X>
 Batch<typename Evaluator::Scalar> jacobian(const Evaluator& model, const X& x) {
   const auto point = detail::samples_for<false>(model, x, "jacobian");
   if (point.rows != 1) detail::fail("jacobian: expected one point, found ", point.rows);
-  return detail::Tangents<typename Evaluator::Scalar>(model, 1, point.columns)
-      .columns(point, 0, 1)
-      .transpose();
+  const auto stages = detail::Access::stages(model);
+  const detail::Route<typename Evaluator::Scalar> route(stages, detail::Access::manner(model));
+  Batch<typename Evaluator::Scalar> columns(point.columns, route.output().numbers());
+  route.jacobian_columns(point, columns.data());
+  return columns.transpose();
 }
 
 // ln p(z) - ln det(J'J) / 2 at z = f^-1(y): the density at f(z), by volume on the manifold.

@@ -3,10 +3,11 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <utility>
 
-#include "leftinv/model/net.hpp"
-#include "leftinv/transforms/pullback.hpp"
+#include "leftinv/base/finite.hpp"
+#include "leftinv/base/team.hpp"
 #include "leftinv/manifold/descent.hpp"
 #include "leftinv/manifold/parts.hpp"
 #include "leftinv/model/model.hpp"
@@ -14,19 +15,7 @@
 
 namespace leftinv::detail {
 
-template <class F, Direction Way>
-Shape shape_before(const Recording& recording, int lanes) {
-  return shape_of(Way == Direction::forward ? input_space<F> : output_space<F>, recording.grid(),
-                  lanes);
-}
-
-// x -> its values in the direction `Way`.
-template <class F, class T, Direction Way>
-LEFTINV_SETUP Ports record_values(Recording& recording, int lanes) {
-  const Rows x = recording.input(shape_before<F, Way>(recording, lanes));
-  const Passes<F, Evaluation<T>> net(recording, {});
-  return {{x}, {net.template pass<Way>({recording, x}).values.list()}};
-}
+inline Task task_of(Direction way) { return way == Direction::forward ? Task::forward : Task::inverse; }
 
 // The terms that a search may add to its objective, for a forward pass of f = g after h.
 struct PriorWeights {
@@ -35,29 +24,23 @@ struct PriorWeights {
 };
 
 // (x, v, weights) -> (the gradient of v . values(x) + s(x), s(x)), where s is the weighted terms.
-template <class F, class T, Direction Way>
-LEFTINV_SETUP Ports record_slopes(Recording& recording, int lanes) {
-  using Parts = FlowParts<F, Differentiation<T>>;
-  using Tensor = typename Parts::Tensor;
-  const Passes<F, Differentiation<T>> net(recording, {});
-  const Tensor x(recording, recording.input(shape_before<F, Way>(recording, lanes)));
-  const Tensor w(recording, recording.input({2, 1, lanes}));
-  Tensor values;
-  Tensor terms = 0 * w.slice(0, 1);
-  if constexpr (Way == Direction::forward && rule::Obeyed<decltype(as_generator<F>())>) {
-    const auto [code, log_det] = Parts::template h<Way>(recording, x.list());
-    values = Parts::template g<Way>(recording, code.list());
-    terms = w.slice(1, 1) * log_det - w.slice(0, 1) * net.base_log_prob(x);
+template <class T>
+LEFTINV_SETUP Ports record_slopes(const FlowParts<T>& parts, Direction way) {
+  Tracer& tracer = parts.tracer;
+  const Tensor<T> x = parts.input(way);
+  const Tensor<T> w(tracer, tracer.input(2, 1));
+  Tensor<T> values;
+  Tensor<T> terms = 0 * w.slice(0, 1);
+  if (way == Direction::forward && tracer.definition().claims.no_base.empty()) {
+    const auto [code, log_det] = parts.h(way, x);
+    values = parts.g(way, code);
+    terms = w.slice(1, 1) * log_det - w.slice(0, 1) * parts.base_log_prob(x);
   } else {
-    values = net.template pass<Way>(x).values;
+    values = {tracer, tracer.ask(task_of(way), x.handle()).first};
   }
-  const Tensor v(recording, recording.input(values.list()));
-  const View total = recording.view((sum(v * values) + terms).list());
-  const View source = recording.view(x.list());
-  recording.use(toolkit_of<Evaluation<T>>);
-  Pullback pullback(recording, {source});
-  pullback.run(total, recording.broadcast(recording.scalar(1), terms.list()));
-  return {{x.list(), v.list(), w.list()}, {pullback.cotangent(source.value), terms.list()}};
+  const Tensor<T> v(tracer, tracer.input(values.rows(), values.sites()));
+  const Handle gradient = tracer.gradient((sum(v * values) + terms).handle(), x.handle());
+  return {{x.handle(), v.handle(), w.handle()}, {gradient, terms.handle()}};
 }
 
 // One direction of a model.
@@ -67,9 +50,12 @@ class Mapping {
   template <Direction Way, class F>
   static Mapping of(const Model<F, T>& model, Index rows) {
     const Network<T>& network = Access::network(model);
-    return {{network, toolkit_of<Evaluation<T>>, &record_values<F, T, Way>, rows},
-            {network, toolkit_of<Differentiation<T>>, &record_slopes<F, T, Way>, rows},
-            Stage<T>{&network}.extents(Way == Direction::forward).numbers()};
+    const auto values = [](Tracer& tracer) -> Ports {
+      const Handle x = FlowParts<T>{tracer, 0}.input(Way).handle();
+      return {{x}, {tracer.ask(task_of(Way), x).first}};
+    };
+    const auto slopes = [](Tracer& tracer) { return record_slopes<T>({tracer, cut_of<F>}, Way); };
+    return {{network, values, rows}, {network, slopes, rows}, Stage<T>{&network}.extents(Way == Direction::forward).numbers()};
   }
 
   [[nodiscard]] Index lanes() const { return values_.lanes(); }

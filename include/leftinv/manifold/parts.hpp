@@ -3,44 +3,45 @@
 #pragma once
 
 #include <cstddef>
-#include <vector>
 
+#include "leftinv/language/chain.hpp"
 #include "leftinv/model/net.hpp"
 
 namespace leftinv::detail {
 
-template <class F, class Interpreter>
+// The number of layers in h.
+template <class F>
+inline constexpr std::size_t cut_of = [] {
+  if constexpr (requires { typename F::Latent; }) {
+    return Leaves<typename F::Latent>::size;
+  } else {
+    return 0;
+  }
+}();
+
+template <class T>
 struct FlowParts {
-  using Tensor = detail::Tensor<Interpreter>;
+  Tracer& tracer;
+  std::size_t cut;
 
-  static constexpr std::size_t cut = [] {
-    if constexpr (requires { typename F::Latent; }) {
-      return Leaves<typename F::Latent>::size;
-    } else {
-      return 0;
-    }
-  }();
-
-  template <Direction Way>
-  static WithLogDet<Tensor, Tensor> h(Recording& recording, const Rows& x) {
-    LogDetTerms terms;
-    recording.collect_into(&terms);
-    const Tensor y = through<Way>(recording, 0, cut, x);
-    recording.collect_into(nullptr);
-    return {y, {recording, recording.total(terms, x)}};
+  [[nodiscard]] WithLogDet<Tensor<T>, Tensor<T>> h(Direction way, const Tensor<T>& x) const {
+    const auto [values, log_det] = tracer.part(way, 0, cut, x.handle());
+    return {{tracer, values}, {tracer, log_det}};
   }
 
-  template <Direction Way>
-  static Tensor g(Recording& recording, const Rows& x) {
-    return through<Way>(recording, cut, Leaves<F>::size, x);
+  [[nodiscard]] Tensor<T> g(Direction way, const Tensor<T>& x) const {
+    return {tracer, tracer.part(way, cut, tracer.definition().outline.top.size(), x.handle()).first};
   }
 
- private:
-  template <Direction Way>
-  static Tensor through(Recording& recording, std::size_t first, std::size_t last, const Rows& x) {
-    const std::vector<std::size_t>& top = recording.outline().top;
-    return {recording, walk(recorders_of<Interpreter, Way>(KindsIn<F>{}) + first, Way, recording,
-                            {top.data() + first, top.data() + last}, x)};
+  [[nodiscard]] Tensor<T> base_log_prob(const Tensor<T>& z) const {
+    return {tracer, tracer.ask(Task::base_log_prob, z.handle()).first};
+  }
+
+  // A new input of a procedure, for the network in that direction.
+  [[nodiscard]] Tensor<T> input(Direction way) const {
+    const Definition& network = tracer.definition();
+    const Space& space = way == Direction::forward ? network.outline.input : network.outline.output;
+    return {tracer, tracer.input(space.channels, sites_of(space, network.grid))};
   }
 };
 

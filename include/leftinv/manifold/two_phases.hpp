@@ -9,11 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/fingerprint.hpp"
 #include "leftinv/layers/injective_flow.hpp"
 #include "leftinv/manifold/parts.hpp"
-#include "leftinv/runtime/procedure.hpp"
-#include "leftinv/principal_components.hpp"
 #include "leftinv/model/fit.hpp"
+#include "leftinv/principal_components.hpp"
+#include "leftinv/runtime/procedure.hpp"
+#include "leftinv/runtime/unit_blocks.hpp"
 
 namespace leftinv {
 
@@ -34,86 +36,64 @@ struct TwoPhaseReport {
 
 namespace detail {
 
-// The mean of (g(g^-1(x)) - x)^2.
-template <class F, class T>
-auto error_of_generator(Recording& recording, const Rows& x) {
-  using Parts = FlowParts<F, Differentiation<T>>;
-  const Rows code = Parts::template g<Direction::inverse>(recording, x).list();
-  return mean(square(Parts::template g<Direction::forward>(recording, code) -
-                     typename Parts::Tensor(recording, x)));
+// The mean of (g(g^-1(x)) - x)^2, or its logarithm. The floor of that keeps a sample that is fitted
+// exactly from taking over.
+template <class T>
+LossText error_of_generator(std::size_t cut, bool logarithmic) {
+  const auto record = [=](Tracer& tracer, Handle data, Handle /*targets*/) {
+    const FlowParts<T> parts{tracer, cut};
+    const Tensor<T> x(tracer, data);
+    const Tensor<T> error = mean(square(parts.g(Direction::forward, parts.g(Direction::inverse, x)) - x));
+    if (!logarithmic) return error.handle();
+    const Outline& outline = tracer.definition().outline;
+    const LayerOutline& last = outline.layers[outline.top.back()];
+    const std::size_t spread = last.first_block + 1;
+    if (!is_data_units(last) || outline.blocks[spread].size() == 0) return log(error + 1e-10).handle();
+    return log(error + 1e-10 * square(Tensor<T>(tracer, tracer.block(spread)))).handle();
+  };
+  return {record, Side::output};
 }
 
-template <class F, class T>
-Rows surprise_of_codes(Recording& recording, const LossInputs& in) {
-  const auto [z, log_det] =
-      FlowParts<F, Differentiation<T>>::template h<Direction::inverse>(recording, in[x_column]);
-  return (-(Passes<F, Differentiation<T>>(recording, {}).base_log_prob(z) + log_det)).list();
-}
-
-// Its logarithm. The floor keeps a sample that is fitted exactly from taking over.
-template <class F, class T>
-Rows log_error_of_generator(Recording& recording, const LossInputs& in) {
-  const auto error = error_of_generator<F, T>(recording, in[x_column]);
-  const Outline& outline = recording.outline();
-  const std::size_t spread = outline.layers[outline.top.back()].first_block + 1;
-  if (!is_data_units(outline.layers[outline.top.back()]) || outline.blocks[spread].size() == 0)
-    return log(error + 1e-10).list();
-  const decltype(error) unit(recording, recording.whole(recording.block(spread)));
-  return log(error + 1e-10 * square(unit)).list();
+template <class T>
+LossText surprise_of_codes(std::size_t cut) {
+  const auto record = [=](Tracer& tracer, Handle codes, Handle /*targets*/) {
+    const FlowParts<T> parts{tracer, cut};
+    const auto [z, log_det] = parts.h(Direction::inverse, {tracer, codes});
+    return (-(parts.base_log_prob(z) + log_det)).handle();
+  };
+  return {.record = record, .data = Side::input, .prefix = "codes of the "};
 }
 
 // The same rows and weights, with g^-1(x) in place of x.
-template <class F, class T>
-Dataset<T> codes_of(const Network<T>& network, const Dataset<T>& data) {
-  const auto text = [](Recording& recording, int lanes) -> Ports {
-    const Rows in = recording.input(shape_of(output_space<F>, recording.grid(), lanes));
-    return {{in},
-            {FlowParts<F, Evaluation<T>>::template g<Direction::inverse>(recording, in).list()}};
+template <class T>
+TrainingData<T> codes_of(const Network<T>& network, std::size_t cut, TrainingData<T> data) {
+  const auto text = [&](Tracer& tracer) -> Ports {
+    const FlowParts<T> parts{tracer, cut};
+    const Tensor<T> x = parts.input(Direction::inverse);
+    return {{x.handle()}, {parts.g(Direction::inverse, x).handle()}};
   };
-  Columns<T> columns = Access::columns(data);
-  const auto codes =
-      std::make_shared<Batch<T>>(data.rows(), extents_of(input_space<F>, network.grid()).numbers());
-  Procedure<T>(network, toolkit_of<Evaluation<T>>, text, data.rows())
-      .run({columns[x_column]}, {rows_in(*codes)});
-  columns[x_column] = Held<T>::of(rows_in(std::as_const(*codes)), codes);
-  const Dataset<T>* const held_out = Access::validation(data);
-  const Dataset<T> coded(columns);
-  return held_out != nullptr ? coded.validated_on(codes_of<F>(network, *held_out)) : coded;
+  const auto codes = std::make_shared<Batch<T>>(data.rows(), extents_of(network.outline().input, network.grid()).numbers());
+  Procedure<T>(network, text, data.rows()).run({data.columns[x_column]}, {rows_in(*codes)});
+  data.columns[x_column] = Held<T>::of(rows_in(std::as_const(*codes)), codes);
+  if (data.validation != nullptr)
+    data.validation = std::make_shared<const TrainingData<T>>(codes_of(network, cut, *data.validation));
+  return data;
 }
 
 // The last bits of codes depend on the build, so they are known by the data and by g.
 template <class T>
-std::string origin_of_codes(const Network<T>& network, const Batches<T>& data) {
+std::string origin_of_codes(const Network<T>& network, const TrainingData<T>& data, const FitOptions& options) {
   Fingerprint generator;
   for (const NamedBlock& block : network.outline().blocks) {
     if (!block.name.starts_with("0."))
       generator.add_all(network.stored().subspan(block.offset, block.size()));
   }
-  return rows_text(data) + generator.line("generator");
-}
-
-template <class T>
-LossText part_loss(Side data, Rows (*record)(Recording&, const LossInputs&)) {
-  return {record, &toolkit_of<Differentiation<T>>, &toolkit_of<Evaluation<T>>, nullptr, data};
-}
-
-// Decorrelates the codes, if h ends in a square Linear on vectors.
-template <class T>
-void start_at_codes(Network<T>& network, const LayerOutline& last, const Dataset<T>& codes) {
-  if (last.start != Start::at_principal_components || last.output.kind != Space::Kind::vec) return;
-  const Batches<T> batches(codes, {});
-  const auto rows_of = [](const Selection<T>& part) -> Batch<T> {
-    const Held<T> rows = gathered(part)[x_column];
-    return Eigen::Map<const Batch<T>>(rows.data, rows.rows, rows.columns);
-  };
-  Numbers<T> stored = numbers_of(network);
-  start_linear(network, last, moments_of(batches.training(), rows_of), stored.data());
-  network.store({stored.data(), network.outline().numbers}, "principal components");
+  return data_identity(data, options) + generator.line("generator");
 }
 
 // Calls start() and trains. A phase that is refused before its first step takes the start back.
 template <class T>
-FitReport run_phase(Network<T>& network, const auto& start, const Dataset<T>& data,
+FitReport run_phase(Network<T>& network, const auto& start, const TrainingData<T>& data,
                     const LossText& loss, const FitOptions& options) {
   const std::vector<T> before(network.stored().begin(), network.stored().end());
   start();
@@ -128,18 +108,13 @@ FitReport run_phase(Network<T>& network, const auto& start, const Dataset<T>& da
 
 // What would otherwise be found only after phase one.
 template <class T>
-void check_second_phase(const Outline& outline, const Dataset<T>& data, const TwoPhases& phases) {
+void check_second_phase(const Network<T>& network, const TrainingData<T>& data, const TwoPhases& phases) {
   const FitOptions& options = phases.density;
-  check_options(options);
-  thread_count(options.threads);
-  frozen_blocks(outline, {.frozen = options.frozen});
-  const Batches<T> trial(data, options);
-  if (!options.checkpoint) return;
-  options.checkpoint->require_writable();
-  if (phases.manifold.checkpoint &&
-      phases.manifold.checkpoint->name() == options.checkpoint->name()) {
+  check_training(network, data, options);
+  if (options.checkpoint && phases.manifold.checkpoint &&
+      phases.manifold.checkpoint->path == options.checkpoint->path) {
     fail("fit_in_two_phases: expected a checkpoint for each phase, found ",
-         options.checkpoint->name(), " for both");
+         options.checkpoint->path, " for both");
   }
 }
 
@@ -152,29 +127,23 @@ TwoPhaseReport fit_in_two_phases(Model<F, T>& flow, const Dataset<T>& data,
   static_assert(context_size<F> == 0, "two-phase training takes a flow without a Context");
   detail::Network<T>& network = detail::Access::network(flow);
   const detail::Outline& outline = network.outline();
-  detail::check_second_phase(outline, data, phases);
+  const detail::TrainingData<T>& rows = detail::Access::data(data);
+  detail::check_second_phase(network, rows, phases);
 
   const auto start_generator = [&] {
     const auto is_tall = [&](std::size_t at) { return detail::is_tall_linear(outline.layers[at]); };
     if (phases.start_from_data && std::ranges::any_of(outline.top, is_tall))
       start_at_principal_components(flow, data);
   };
-  const auto error = [](detail::Recording& recording, const detail::LossInputs& in) {
-    return detail::error_of_generator<F, T>(recording, in[detail::x_column]).list();
-  };
+  constexpr std::size_t cut = detail::cut_of<F>;
   TwoPhaseReport report;
-  report.manifold = detail::run_phase(
-      network, start_generator, data,
-      detail::part_loss<T>(Side::output,
-                           phases.logarithmic ? &detail::log_error_of_generator<F, T> : +error),
-      phases.manifold);
+  report.manifold = detail::run_phase(network, start_generator, rows, detail::error_of_generator<T>(cut, phases.logarithmic), phases.manifold);
 
-  if constexpr (constexpr std::size_t cut = detail::Leaves<typename F::Latent>::size; cut > 0) {
-    const Dataset<T> codes = detail::codes_of<F>(network, data);
-    detail::LossText surprise = detail::part_loss<T>(Side::input, detail::surprise_of_codes<F, T>);
-    surprise.prefix = "codes of the ";
+  if constexpr (cut > 0) {
+    const detail::TrainingData<T> codes = detail::codes_of(network, cut, rows);
+    detail::LossText surprise = detail::surprise_of_codes<T>(cut);
     if (phases.density.checkpoint || phases.density.cluster != nullptr)
-      surprise.origin = detail::origin_of_codes(network, {data, phases.density});
+      surprise.origin = detail::origin_of_codes(network, rows, phases.density);
     const auto start_latent = [&] {
       if (phases.start_from_data)
         detail::start_at_codes(network, outline.layers[outline.top[cut - 1]], codes);

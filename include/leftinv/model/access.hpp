@@ -10,8 +10,9 @@ struct Access {
   static auto memory(auto& workspace) { return workspace.memory_.share(); }
   static auto stages(const auto& evaluator) { return evaluator.stages(); }
   static const auto& manner(const auto& evaluator) { return evaluator.manner(); }
-  static const auto& columns(const auto& dataset) { return dataset.columns_; }
-  static const auto* validation(const auto& dataset) { return dataset.validation_.get(); }
+  static const auto& data(const auto& dataset) { return dataset.data_; }
+  static auto& held(auto& any_model) { return any_model.held_; }
+  static auto context(const auto& any_model) { return any_model.context_; }
 
   template <class Made, class... Arguments>
   static Made make(Arguments&&... arguments) {

@@ -16,75 +16,12 @@
 #include <vector>
 
 #include "leftinv/base/error.hpp"
-#include "leftinv/base/grid.hpp"
+#include "leftinv/base/samples.hpp"
+#include "leftinv/runtime/extents.hpp"
 #include "leftinv/io/mappings.hpp"
-#include "leftinv/language/space.hpp"
 #include "leftinv/base/batch.hpp"
 
 namespace leftinv::detail {
-
-using Index = std::ptrdiff_t;
-
-// double for float, and float for double.
-template <class T>
-using OtherReal = std::conditional_t<sizeof(T) == sizeof(float), double, float>;
-
-template <class T>
-struct Samples {
-  T* data = nullptr;
-  Index rows = 0;
-  Index columns = 0;  // 0 if there are none
-  Index row_stride = 0;
-  Index column_stride = 1;
-  // In place of `data`, numbers that are converted as they are read.
-  const OtherReal<T>* other = nullptr;
-
-  decltype(auto) operator()(Index row, Index column) const {
-    const Index at = row * row_stride + column * column_stride;
-    if constexpr (std::is_const_v<T>) {
-      return other != nullptr ? static_cast<std::remove_const_t<T>>(other[at]) : +data[at];
-    } else {
-      return data[at];
-    }
-  }
-
-  [[nodiscard]] double unrounded(Index row, Index column) const {
-    const Index at = row * row_stride + column * column_stride;
-    return other != nullptr ? double{other[at]} : double{data[at]};
-  }
-
-  [[nodiscard]] Samples part(Index first, Index count) const {
-    if (other == nullptr)
-      return {data + first * row_stride, count, columns, row_stride, column_stride};
-    return {nullptr, count, columns, row_stride, column_stride, other + first * row_stride};
-  }
-  [[nodiscard]] Samples<const T> read_only() const {
-    return {data, rows, columns, row_stride, column_stride, other};
-  }
-};
-
-// The shape of one sample. Rank 0 is a number, and a rank below 0 stands for any shape.
-struct Extents {
-  int rank = -1;
-  std::array<Index, 3> size{};
-
-  [[nodiscard]] Index numbers() const {
-    Index product = 1;
-    for (int axis = 0; axis < rank; ++axis) product *= size[axis];
-    return product;
-  }
-};
-
-constexpr int rank_of(const Space& space) {
-  if (space.kind == Space::Kind::field) return 1 + space.dim;
-  return space.kind == Space::Kind::image ? 3 : 1;
-}
-
-inline Extents extents_of(const Space& space, const Grid& grid) {
-  Extents extents{rank_of(space), {space.channels, space.height, space.width}};
-  for (int axis = 0; axis < space.dim; ++axis) extents.size[1 + axis] = grid.extent(axis);
-  return extents;
-}
 
 template <class X>
 concept IsEigen = requires(const X& x) {
@@ -224,24 +161,6 @@ bool locate(Samples<T>& samples, X& x, bool point) {
   return true;
 }
 
-// Numbers to read: the user's own where possible, and otherwise a copy that this keeps alive.
-template <class T>
-struct Held : Samples<const T> {
-  std::shared_ptr<const void> copy;  // or the mapped file in which they lie
-
-  template <class Number>
-  static Held of(const Samples<const Number>& from, std::shared_ptr<const void> keeper = {}) {
-    Held held{{nullptr, from.rows, from.columns, from.row_stride, from.column_stride},
-              std::move(keeper)};
-    if constexpr (std::is_same_v<Number, T>) {
-      held.data = from.data;
-    } else {
-      held.other = from.data;
-    }
-    return held;
-  }
-};
-
 template <class X>
 auto number_in(const X& x) {
   if constexpr (IsEigen<X>) {
@@ -300,6 +219,13 @@ Samples<T> writable(X& x, bool point, const Extents& expected, Index rows) {
   if (!locate(samples, x, point))
     fail("output: expected each sample at one stride, found a view with several");
   return samples;
+}
+
+// The rows of a row-major matrix, or of a column.
+template <class Matrix>
+auto rows_in(Matrix& matrix) {
+  using Number = std::remove_pointer_t<decltype(matrix.data())>;
+  return Samples<Number>{matrix.data(), matrix.rows(), matrix.cols(), matrix.cols()};
 }
 
 // An xtensor container like Example, of another rank and element type.

@@ -46,8 +46,6 @@ struct Fixed {
 // A composition has the base of its first model.
 template <class A, class B>
 inline constexpr Violation missing_base<Chain<Fixed<A>, Fixed<B>>> = missing_base<A>;
-template <class A, class B>
-inline constexpr Noise noise_of<Chain<Fixed<A>, Fixed<B>>> = noise_of<A>;
 template <class A>
 inline constexpr Violation missing_base<Inverse<Fixed<A>>>{Rule::inverse_of_a_model_has_no_base};
 

@@ -1,25 +1,16 @@
 // The rows that a loss is averaged over.
 #pragma once
 
-#include <array>
-#include <cstddef>
-#include <functional>
 #include <memory>
 #include <type_traits>
 #include <utility>
 
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/arrays.hpp"
-#include "leftinv/base/random.hpp"
+#include "leftinv/runtime/training/data.hpp"
 
 namespace leftinv {
 namespace detail {
-
-enum Column : std::size_t { x_column, y_column, context_column, weight_column };
-inline constexpr std::array column_names{"data", "targets", "context", "weights"};
-
-template <class T>
-using Columns = std::array<Held<T>, column_names.size()>;
 
 // double for an array of doubles, and float for any other.
 template <class X>
@@ -44,7 +35,7 @@ class Dataset {
     set(detail::y_column, std::forward<Y>(y));
   }
 
-  explicit Dataset(detail::Columns<T> columns) : columns_(std::move(columns)) {}
+  explicit Dataset(detail::Columns<T> columns) : data_{std::move(columns)} {}
 
   template <detail::IsSamples C>
   [[nodiscard]] Dataset given(C&& context) const {
@@ -59,36 +50,28 @@ class Dataset {
 
   [[nodiscard]] Dataset validated_on(const Dataset& held_out) const {
     Dataset both = *this;
-    both.validation_ = std::make_shared<const Dataset>(held_out);
+    both.data_.validation = std::make_shared<const detail::TrainingData<T>>(held_out.data_);
     return both;
   }
 
-  [[nodiscard]] Eigen::Index rows() const { return columns_[detail::x_column].rows; }
+  [[nodiscard]] Eigen::Index rows() const { return data_.rows(); }
 
  private:
   friend struct detail::Access;
 
   template <class X>
   Dataset& set(detail::Column column, X&& x, const detail::Extents& expected = {}) {
-    columns_[column] = detail::hold<T>(x, false, expected, detail::column_names[column],
+    data_.columns[column] = detail::hold<T>(x, false, expected, detail::column_names[column],
                                        !std::is_lvalue_reference_v<X>);
     return *this;
   }
 
-  detail::Columns<T> columns_;
-  std::shared_ptr<const Dataset> validation_;
+  detail::TrainingData<T> data_;
 };
 
 template <detail::IsSamples X>
 Dataset(X&&) -> Dataset<detail::RealOf<X>>;
 template <detail::IsSamples X, detail::IsSamples Y>
 Dataset(X&&, Y&&) -> Dataset<detail::RealOf<X>>;
-
-// What a stream is asked for. If its answer depends on these alone, a run can be resumed exactly.
-struct BatchRequest {
-  int step = 0;
-  int rows = 0;
-  Seed seed;  // another for each step
-};
 
 }  // namespace leftinv

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <typeinfo>
 
@@ -12,6 +13,9 @@
 #include "leftinv/base/random.hpp"
 
 namespace leftinv::detail {
+
+template <class T>
+class Network;
 
 enum class Question : std::uint8_t { forward, inverse, log_det, log_prob };
 
@@ -34,6 +38,8 @@ struct Erased {
   std::string description;
 
   virtual ~Erased() = default;
+  [[nodiscard]] virtual Network<T>& network() = 0;
+  [[nodiscard]] virtual std::shared_ptr<Erased> copy() const = 0;
   virtual void answer(Question question, PlainRows<T> rows, PlainRows<T> context, T* out) const = 0;
   virtual void sample(std::ptrdiff_t count, Seed seed, PlainRows<T> context, T* out) const = 0;
   [[nodiscard]] virtual InverseChecks check(PlainRows<T> y, PlainRows<T> context,

@@ -3,73 +3,69 @@
 
 #include <array>
 #include <cstddef>
+#include <memory>
 #include <typeinfo>
 #include <utility>
 #include <vector>
 
-#include "leftinv/language/describe.hpp"
+#include "leftinv/model/access.hpp"
 #include "leftinv/model/erased.hpp"
-#include "leftinv/model/evaluator.hpp"
+#include "leftinv/runtime/route.hpp"
 
 namespace leftinv::detail {
 
-template <class Typed>
-class ErasedAs final : public Erased<typename Typed::Scalar> {
-  using F = typename Typed::Type;
-  using T = typename Typed::Scalar;
-
+// What does not depend on the type.
+template <class T>
+class ErasedNetwork : public Erased<T> {
  public:
-  explicit ErasedAs(Typed model) : model_(std::move(model)), stages_(Access::stages(model_)) {
-    this->inputs = stages_[0].extents(false).numbers();
-    this->outputs = stages_[0].extents(true).numbers();
-    this->context_size = leftinv::context_size<F>;
-    this->injective = injectivity<F>;
-    this->surjective = surjectivity<F>;
-    this->description = description_of<F>();
-  }
+  [[nodiscard]] Network<T>& network() override { return *network_; }
 
   void answer(Question question, PlainRows<T> rows, PlainRows<T> context, T* out) const override {
     const Manner<T> manner = manner_at(context);
     const Route<T> route(stages_, manner);
     const auto results = [&](Index width) { return Samples<T>{out, rows.rows, width, width}; };
+    const auto run = [&](Task task, const char* call, const Samples<T>& first, const Samples<T>& second = {}) {
+      require_task(claims(), task, call);
+      route.run(task, of_width(rows, reads_output(task) ? this->outputs : this->inputs), first, second);
+    };
     switch (question) {
-      case Question::forward:
-        return route.run(Task::forward, of_width(rows, this->inputs), results(this->outputs));
-      case Question::inverse:
-        if (!InjectiveMap<F>) refuse("inverse");
-        return route.run(Task::inverse, of_width(rows, this->outputs), results(this->inputs));
-      case Question::log_det:
-        if (!rule::Obeyed<decltype(as_bijection<F>())>) refuse("log_det");
-        return route.run(Task::forward_with_log_det, of_width(rows, this->inputs), {}, results(1));
-      case Question::log_prob:
-        if (!rule::Obeyed<decltype(as_density<F>())>) refuse("log_prob");
-        return route.run(Task::log_prob, of_width(rows, this->outputs), results(1));
+      case Question::forward: return run(Task::forward, "forward", results(this->outputs));
+      case Question::inverse: return run(Task::inverse, "inverse", results(this->inputs));
+      case Question::log_det: return run(Task::forward_with_log_det, "log_det", {}, results(1));
+      case Question::log_prob: return run(Task::log_prob, "log_prob", results(1));
     }
   }
 
   void sample(Index count, Seed seed, PlainRows<T> context, T* out) const override {
-    if (missing_base<F>) fail("sample: ", to_string(Rule::restricted_input_needs_a_base));
+    require_task(claims(), Task::latent, "sample");
     const Manner<T> manner = manner_at(context);
     const Route<T> route(stages_, manner);
     std::vector<T> numbers(static_cast<std::size_t>(count * this->inputs));
     const Samples<T> z{numbers.data(), count, this->inputs, this->inputs};
-    draw_latents(route, noise_of<F>, seed, z);
+    route.draw_latents(seed, z);
     route.run(Task::forward, z.read_only(), {out, count, this->outputs, this->outputs});
   }
 
-  [[nodiscard]] InverseChecks check(PlainRows<T> y, PlainRows<T> context,
-                                    const T* x) const override {
+  [[nodiscard]] InverseChecks check(PlainRows<T> y, PlainRows<T> context, const T* x) const override {
     const Manner<T> manner = manner_at(context);
-    return check_inverse<T>({stages_, manner}, of_width(y, this->outputs),
-                            {x, y.rows, this->inputs, this->inputs}, summary_of<F>.fills.proved(),
-                            default_tolerance<T>());
+    return Route<T>(stages_, manner).check_inverse(of_width(y, this->outputs), {x, y.rows, this->inputs, this->inputs}, claims().fills, default_tolerance<T>());
   }
 
-  [[nodiscard]] const void* as(const std::type_info& type) const override {
-    return type == typeid(Typed) ? &model_ : nullptr;
+ protected:
+  void attach(Network<T>& network) {
+    network_ = &network;
+    stages_ = {{{&network}}};
+    this->inputs = stages_[0].extents(false).numbers();
+    this->outputs = stages_[0].extents(true).numbers();
+    this->context_size = network.outline().context_size;
+    this->injective = claims().injective;
+    this->surjective = claims().surjective;
+    this->description = network.definition().description;
   }
 
  private:
+  [[nodiscard]] const Claims& claims() const { return network_->definition().claims; }
+
   static Manner<T> manner_at(const PlainRows<T>& context) {
     return {{{context.data, context.rows, context.columns, context.stride}, {}}};
   }
@@ -80,16 +76,26 @@ class ErasedAs final : public Erased<typename Typed::Scalar> {
     return {rows.data, rows.rows, width, rows.stride};
   }
 
-  [[noreturn]] static void refuse(const char* call) {
-    const Summary& facts = summary_of<F>;
-    const Violation& broken = facts.obstacle ? facts.obstacle : facts.shortfall;
-    if (!broken) fail(call, ": expected a model with a base distribution, found none");
-    fail(call, ": expected a model that has it, found at layer ", path_text(broken.path), ": ",
-         to_string(broken.rule));
+  Network<T>* network_ = nullptr;
+  std::array<Stage<T>, 1> stages_;
+};
+
+// `Typed` is a Model, or anything else whose copies are deep and that Access finds a network in.
+template <class Typed>
+class ErasedAs final : public ErasedNetwork<typename Typed::Scalar> {
+ public:
+  explicit ErasedAs(Typed model) : model_(std::move(model)) { this->attach(Access::network(model_)); }
+
+  [[nodiscard]] std::shared_ptr<Erased<typename Typed::Scalar>> copy() const override {
+    return std::make_shared<ErasedAs>(model_);
   }
 
+  [[nodiscard]] const void* as(const std::type_info& type) const override {
+    return type == typeid(Typed) ? &model_ : nullptr;
+  }
+
+ private:
   Typed model_;
-  std::array<Stage<T>, 1> stages_;
 };
 
 }  // namespace leftinv::detail

@@ -6,16 +6,14 @@
 #include <memory>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
-#include "leftinv/model/net.hpp"
+#include "leftinv/base/random.hpp"
 #include "leftinv/language/properties.hpp"
 #include "leftinv/model/access.hpp"
-#include "leftinv/runtime/bodies/checked.hpp"
-#include "leftinv/runtime/route.hpp"
 #include "leftinv/model/arrays.hpp"
-#include "leftinv/runtime/tangents.hpp"
-#include "leftinv/base/random.hpp"
+#include "leftinv/model/net.hpp"
+#include "leftinv/model/workspace.hpp"
+#include "leftinv/runtime/route.hpp"
 
 namespace leftinv::detail {
 
@@ -37,26 +35,6 @@ template <class F>
 constexpr Layout layout_of(const Space& space) {
   return {rule::Obeyed<decltype(as_model<F>())> ? eigen_size(space) : Eigen::Dynamic,
           rank_of(space)};
-}
-
-template <class T>
-void draw_noise(const Samples<T>& noise, Index normals, Random& random) {
-  for (Index row = 0; row < noise.rows; ++row) {
-    for (Index i = 0; i < noise.columns; ++i)
-      noise(row, i) = i < normals ? static_cast<T>(random.normal()) : random.uniform<T>();
-  }
-}
-
-// Fills z with samples of the base.
-template <class T>
-void draw_latents(const Route<T>& route, const Noise& counts, Seed seed, const Samples<T>& z) {
-  const Index sites = z.columns / route.input().size[0];
-  const Index width = (counts.normal + counts.uniform) * sites;
-  std::vector<T> numbers(static_cast<std::size_t>(z.rows * width));
-  const Samples<T> noise{numbers.data(), z.rows, width, width};
-  Random random(seed, 1);
-  draw_noise(noise, counts.normal * sites, random);
-  route.run(Task::latent, noise.read_only(), z);
 }
 
 template <class Derived, class F, class T, std::size_t Stages, bool HasContext>
@@ -110,10 +88,10 @@ class Evaluator {
     requires rule::Obeyed<decltype(as_invertible<F>())>
   [[nodiscard]] auto log_volume(const X& x) const {
     return with_input<Task::forward, in>(
-        x, [&](const Route<T>& /*route*/, const Samples<const T>& rows, const Extents& /*output*/) {
+        x, [](const Route<T>& route, const Samples<const T>& rows, const Extents& /*output*/) {
           constexpr bool point = is_point<X, in.size, in.rank>();
           auto numbers = result_for<T, 1, 0, point, X>(rows.rows, {0});
-          Tangents<T>(self(), rows.rows, rows.rows * rows.columns).log_volume(rows, numbers.data());
+          route.log_volume(rows, numbers.data());
           if constexpr (point) {
             return numbers[0];
           } else {
@@ -160,7 +138,7 @@ class Evaluator {
     const auto stages = Access::stages(self());
     const Route<T> route(stages, Access::manner(self()));
     constexpr bool point = is_point<Y, out.size, out.rank>();
-    const InverseChecks checks = check_inverse<T>(route, hold<T>(y, point, route.output(), "input"),
+    const InverseChecks checks = route.check_inverse(hold<T>(y, point, route.output(), "input"),
                                                   hold<T>(x, point, route.input(), "input"),
                                                   summary_of<F>.fills.proved(), tolerance);
     return CheckedInverse<decltype(x)>{checks, std::move(x)};
@@ -175,7 +153,7 @@ class Evaluator {
     const Route<T> route(stages, Access::manner(self()));
     const Index width = route.input().numbers();
     Batch<T, in.size> z(count, width);
-    draw_latents<T>(route, noise_of<F>, seed, {z.data(), count, width, width});
+    route.draw_latents(seed, {z.data(), count, width, width});
     return z;
   }
 
@@ -226,10 +204,6 @@ class Evaluator {
 
  private:
   [[nodiscard]] const Derived& self() const { return static_cast<const Derived&>(*this); }
-
-  static constexpr bool reads_output(Task task) {
-    return task == Task::inverse || task == Task::inverse_with_log_det || task == Task::log_prob;
-  }
 
   // Calls body(route, rows of x, extents of the values that the task gives).
   template <Task TheTask, Layout From, class X>

@@ -6,18 +6,15 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/model/model.hpp"
-#include "leftinv/runtime/training/trainer.hpp"
+#include "leftinv/model/dataset.hpp"
+#include "leftinv/model/either_model.hpp"
+#include "leftinv/model/erased_loss.hpp"
+#include "leftinv/runtime/route.hpp"
+#include "leftinv/runtime/train.hpp"
 
 namespace leftinv {
-namespace detail {
 
-template <class T, class Source>
-LEFTINV_SETUP FitReport train(Network<T>& network, const Source& source, const LossText& loss,
-                              const FitOptions& options, bool shows_steps = false) {
-  check_options(options);
-  return Trainer<T>(network, loss, Batches<T>(source, options), options, shows_steps).run();
-}
+namespace detail {
 
 // A flat range is cut into the samples that the loss expects.
 template <class T, class X>
@@ -28,61 +25,62 @@ Held<T> column_of(const Network<T>& network, const X& x, Side side, Column colum
                  column_names[column]);
 }
 
+template <class M, class T>
+FitReport fit_to(M& model, const TrainingData<T>& data, const LossText& loss, const FitOptions& options) {
+  return changing(model, [&](Network<T>& network) { return train(network, data, loss, options); });
+}
+
 }  // namespace detail
 
-template <class F, class T, class Loss>
-FitReport fit(Model<F, T>& model, const Dataset<T>& data, const Loss& loss,
-              const FitOptions& options = {}) {
-  return detail::train(detail::Access::network(model), data, detail::loss_text<F, T>(loss),
-                       options);
+template <detail::IsModel M, class Loss, class T = typename M::Scalar>
+FitReport fit(M& model, const Dataset<typename M::Scalar>& data, const Loss& loss, const FitOptions& options = {}) {
+  return detail::fit_to(model, detail::Access::data(data), detail::loss_text<detail::TypeOf<M>, T>(loss), options);
 }
 
-template <class F, class T, detail::IsSamples X, class Loss>
+template <detail::IsModel M, detail::IsSamples X, class Loss, class T = typename M::Scalar>
   requires(!detail::IsSamples<Loss>)
-FitReport fit(Model<F, T>& model, const X& data, const Loss& loss, const FitOptions& options = {}) {
-  const detail::LossText text = detail::loss_text<F, T>(loss);
-  const detail::Columns<T> columns{
-      detail::column_of(detail::Access::network(model), data, text.data, detail::x_column)};
-  return detail::train(detail::Access::network(model), Dataset<T>(columns), text, options);
+FitReport fit(M& model, const X& data, const Loss& loss, const FitOptions& options = {}) {
+  const detail::LossText text = detail::loss_text<detail::TypeOf<M>, T>(loss);
+  const detail::TrainingData<T> rows{{detail::column_of(detail::network_of(model), data, text.data, detail::x_column)}};
+  return detail::fit_to(model, rows, text, options);
 }
 
-template <class F, class T, detail::IsSamples X, detail::IsSamples Y, class Loss>
-FitReport fit(Model<F, T>& model, const X& data, const Y& targets, const Loss& loss,
-              const FitOptions& options = {}) {
-  const detail::LossText text = detail::loss_text<F, T>(loss);
-  const detail::Network<T>& network = detail::Access::network(model);
+template <detail::IsModel M, detail::IsSamples X, detail::IsSamples Y, class Loss, class T = typename M::Scalar>
+FitReport fit(M& model, const X& data, const Y& targets, const Loss& loss, const FitOptions& options = {}) {
+  const detail::LossText text = detail::loss_text<detail::TypeOf<M>, T>(loss);
+  const detail::Network<T>& network = detail::network_of(model);
   const Side side = detail::IsFlat<X> && text.data == Side::either ? Side::input : text.data;
-  const detail::Columns<T> columns{
-      detail::column_of(network, data, side, detail::x_column),
-      detail::column_of(network, targets, text.targets, detail::y_column)};
-  return detail::train(detail::Access::network(model), Dataset<T>(columns), text, options);
+  const detail::TrainingData<T> rows{{detail::column_of(network, data, side, detail::x_column),
+      detail::column_of(network, targets, text.targets, detail::y_column)}};
+  return detail::fit_to(model, rows, text, options);
 }
 
 // stream(request) returns the Dataset of one step, so the data need never be in memory at once.
-// stream(request, model) also sees the model as it is at that step.
-template <class F, class T, class Source, class Loss>
+// stream(request, model) also sees a Model as it is at that step.
+template <detail::IsModel M, class Source, class Loss, class T = typename M::Scalar>
   requires(!detail::IsSamples<Source> && !std::is_same_v<Loss, FitOptions>) &&
           (std::is_invocable_r_v<Dataset<T>, Source&, const BatchRequest&> ||
-           std::is_invocable_r_v<Dataset<T>, Source&, const BatchRequest&, const Model<F, T>&>)
-FitReport
-    fit(Model<F, T>& model, Source&& stream, const Loss& loss, const FitOptions& options = {}) {
+           (!std::is_same_v<M, AnyModel<T>> && std::is_invocable_r_v<Dataset<T>, Source&, const BatchRequest&, const M&>))
+FitReport fit(M& model, Source&& stream, const Loss& loss, const FitOptions& options = {}) {
   constexpr bool sees_model = !std::is_invocable_v<Source&, const BatchRequest&>;
-  const detail::Stream<T> erased = [&](const BatchRequest& request) {
+  const detail::Stream<T> erased = [&](const BatchRequest& request) -> detail::TrainingData<T> {
     if constexpr (sees_model) {
-      return stream(request, std::as_const(model));
+      return detail::Access::data(Dataset<T>(stream(request, std::as_const(model))));
     } else {
-      return stream(request);
+      return detail::Access::data(Dataset<T>(stream(request)));
     }
   };
-  return detail::train(detail::Access::network(model), erased, detail::loss_text<F, T>(loss),
-                       options, sees_model);
+  return detail::changing(model, [&](detail::Network<T>& network) {
+    return detail::train(network, erased, detail::loss_text<detail::TypeOf<M>, T>(loss), options, sees_model);
+  });
 }
 
 // Draws its own samples. The choice of a mixture's component has no gradient, so freeze its logits.
-template <class F, class T, class LogTarget>
-FitReport fit(Model<F, T>& flow, const ReverseKl<LogTarget>& loss, const FitOptions& options = {}) {
-  constexpr Noise noise = detail::noise_of<F>;
-  const int sites = detail::sites_of(input_space<F>, flow.grid());
+template <detail::IsModel M, class LogTarget, class T = typename M::Scalar>
+FitReport fit(M& flow, const ReverseKl<LogTarget>& loss, const FitOptions& options = {}) {
+  const detail::Definition& definition = detail::network_of(flow).definition();
+  const Noise noise = definition.noise;
+  const int sites = detail::sites_of(definition.outline.input, definition.grid);
   const auto draw = [&](const BatchRequest& request) {
     const detail::Index width = (noise.normal + noise.uniform) * sites;
     const auto rows = std::make_shared<std::vector<T>>(request.rows * width);

@@ -2,13 +2,9 @@
 // for each sample. It may say in which space its data lie.
 #pragma once
 
-#include <cstdint>
+#include "leftinv/runtime/training/loss_text.hpp"
 
 namespace leftinv {
-
-// `either` takes the first that fits: for x alone the output space, for x with y the input space,
-// for y the output space, then the other one, then a vector of the data's own width.
-enum class Side : std::uint8_t { either, input, output, noise };
 
 // -ln p(x)
 struct Likelihood {

@@ -12,8 +12,10 @@
 #include <vector>
 
 #include "leftinv/layers/on.hpp"
+#include "leftinv/model/either_model.hpp"
 #include "leftinv/model/erased_as.hpp"
 #include "leftinv/model/evaluator.hpp"
+#include "leftinv/model/network_text.hpp"
 #include "leftinv/runtime/network.hpp"
 #include "leftinv/base/shared.hpp"
 
@@ -37,7 +39,7 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
     requires(!std::same_as<U, T>)
   explicit Model(const Model<F, U>& other)
       : Model(other.grid(), detail::Access::network(other).stored()) {
-    detail::require_factors<T>(network_->outline());
+    network_->require_factors();
   }
 
   // A copy that works at another resolution.
@@ -92,19 +94,23 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
   [[nodiscard]] Batch<T> block(std::string_view name) const&& { return block(name); }
 
   // What a layer computes from its blocks, such as the "0.W" of a Linear under a demand.
-  [[nodiscard]] Batch<T> matrix(std::string_view name) const { return network_->matrix(name); }
+  [[nodiscard]] Batch<T> matrix(std::string_view name) const {
+    const detail::ExposedMatrix<T> found = network_->matrix(name);
+    return Eigen::Map<const Batch<T>>(found.entries.data(), found.rows, found.columns);
+  }
 
  private:
   friend detail::Access;
 
   template <class Number>
   Model(const Grid& grid, std::span<const Number> numbers)
-      : network_({detail::compile<Sound, T>(grid), numbers}) {}
+      : network_({detail::definition_of<Sound, T>(grid), numbers}) {}
 
   LEFTINV_SETUP static detail::Network<T> fresh(const Grid& grid, Seed seed) {
-    const auto compiled = detail::compile<Sound, T>(grid);
-    detail::require_factors<T>(compiled->outline);
-    return {compiled, detail::first_numbers<Sound, T>(compiled->outline, seed)};
+    const auto definition = detail::definition_of<Sound, T>(grid);
+    detail::Network<T> network(definition, detail::first_numbers<Sound>(definition->outline, seed));
+    network.require_factors();
+    return network;
   }
 
   [[nodiscard]] std::array<detail::Stage<T>, 1> stages() const { return {{{&*network_}}}; }

@@ -5,66 +5,58 @@
 #include <array>
 #include <span>
 
-#include "leftinv/graph/builder.hpp"
+#include "leftinv/cpu/compiled_loop.hpp"
 #include "leftinv/formula/functions.hpp"
 #include "leftinv/formula/symbolic.hpp"
-#include "leftinv/runtime/primitives/map.hpp"
+#include "leftinv/graph/tracer.hpp"
 
 namespace leftinv::detail {
 
-// An operation whose second operand must be known when it is compiled.
-constexpr bool needs_constant(Op op) { return op >= Op::pow && op < Op::add; }
-
-template <class Interpreter>
-class Tensor : public symbolic::Symbolic<Tensor<Interpreter>> {
+// T is the model's number, for which scalar functions are compiled.
+template <class T>
+class Tensor : public symbolic::Symbolic<Tensor<T>> {
  public:
   Tensor() = default;
-  Tensor(Builder& builder, const Rows& rows) : builder_(&builder), rows_(rows) {}
+  Tensor(Tracer& tracer, Handle handle) : tracer_(&tracer), handle_(handle) {}
 
-  [[nodiscard]] int rows() const { return rows_.rows; }
-  [[nodiscard]] int sites() const { return rows_.sites; }
-  [[nodiscard]] const Rows& list() const { return rows_; }
+  [[nodiscard]] int rows() const { return handle_.rows; }
+  [[nodiscard]] int sites() const { return handle_.sites; }
+  [[nodiscard]] Handle handle() const { return handle_; }
 
-  [[nodiscard]] Tensor slice(int first, int count) const {
-    return with(builder_->stride(rows_, first, 1, count));
-  }
-  [[nodiscard]] Tensor reversed() const {
-    return with(builder_->stride(rows_, rows() - 1, -1, rows()));
-  }
-  [[nodiscard]] Tensor padded(int total) const {
-    return with(builder_->stride(rows_, 0, 1, rows(), total));
-  }
-  [[nodiscard]] Tensor pick(std::span<const int> indices) const {
-    return with(builder_->pick(rows_, indices));
-  }
+  [[nodiscard]] Tensor slice(int first, int count) const { return stride(first, 1, count, 0); }
+  [[nodiscard]] Tensor reversed() const { return stride(rows() - 1, -1, rows(), 0); }
+  [[nodiscard]] Tensor padded(int total) const { return stride(0, 1, rows(), total); }
+  [[nodiscard]] Tensor pick(std::span<const int> indices) const { return after("pick", indices); }
 
   // Over all channels and sites of each sample.
-  friend Tensor sum(const Tensor& x) {
-    if (x.rows() * x.sites() == 1) return x;
-    return x.with(x.builder_->sum({&x.rows_, 1}, {1, 1, x.rows_.lanes}));
-  }
+  friend Tensor sum(const Tensor& x) { return x.after("sum", {}); }
   friend Tensor mean(const Tensor& x) { return sum(x) / (x.rows() * x.sites()); }
 
   template <Op operation, class... Operands>
   static Tensor make(const Operands&... operands) {
-    Builder* builder = nullptr;
-    ((builder = builder_of(operands, builder)), ...);
+    Tracer* tracer = nullptr;
+    ((tracer = tracer_of(operands, tracer)), ...);
     static_assert(!needs_constant(operation),
                   "use pow, root, soft_clip and leaky_rectify inside map(lambda, tensors...)");
-    const std::array in{rows_of(operands, *builder)...};
-    using Map = primitives::Map<Operation<operation>>;
-    return {*builder, builder->whole(Map::template record<Interpreter>(*builder, in))};
+    const std::array in{handle_of(operands, *tracer)...};
+    return {*tracer, tracer->call("map", in, {}, LEFTINV_SET::text_of<Operation<operation>, T, Use::map>())};
   }
 
  private:
-  [[nodiscard]] Tensor with(const Rows& rows) const { return {*builder_, rows}; }
-  static Builder* builder_of(const Tensor& x, Builder* /*known*/) { return x.builder_; }
-  static Builder* builder_of(double /*number*/, Builder* known) { return known; }
-  static Rows rows_of(const Tensor& x, Builder& /*builder*/) { return x.rows_; }
-  static Rows rows_of(double number, Builder& builder) { return builder.scalar(number); }
+  [[nodiscard, gnu::noinline]] Tensor after(const char* name, std::span<const int> integers) const {
+    return {*tracer_, tracer_->call(name, {&handle_, 1}, integers, {})};
+  }
+  [[nodiscard]] Tensor stride(int first, int step, int count, int total) const {
+    return after("stride", std::array{first, step, count, total});
+  }
 
-  Builder* builder_ = nullptr;
-  Rows rows_;
+  static Tracer* tracer_of(const Tensor& x, Tracer* /*known*/) { return x.tracer_; }
+  static Tracer* tracer_of(double /*number*/, Tracer* known) { return known; }
+  static Handle handle_of(const Tensor& x, Tracer& /*tracer*/) { return x.handle_; }
+  static Handle handle_of(double number, Tracer& tracer) { return tracer.number(number); }
+
+  Tracer* tracer_ = nullptr;
+  Handle handle_;
 };
 
 }  // namespace leftinv::detail

@@ -1,35 +1,11 @@
-// The memory that evaluation writes to.
+// Memory for evaluation that the user owns.
 #pragma once
 
-#include <cstddef>
-
-#include "leftinv/cpu/loops/simd.hpp"
 #include "leftinv/base/shared.hpp"
+#include "leftinv/model/access.hpp"
+#include "leftinv/runtime/scratch_memory.hpp"
 
 namespace leftinv {
-namespace detail {
-
-struct Access;
-
-template <class T>
-class ScratchMemory {
- public:
-  T* reserve(std::size_t size) {
-    if (numbers_.size() < size) numbers_ = Numbers<T>(size);
-    return numbers_.data();
-  }
-
-  // For calls that name no workspace.
-  static ScratchMemory& of_this_thread() {
-    thread_local ScratchMemory memory;
-    return memory;
-  }
-
- private:
-  Numbers<T> numbers_;
-};
-
-}  // namespace detail
 
 // It grows to what its models need, and from then on evaluation allocates nothing. One thread uses
 // it at a time.

@@ -1,33 +1,21 @@
-// The programs of a network on one grid. They hold no numbers, so copies of a model share them.
+// The programs of a definition for one precision. They hold no numbers, so copies of a model share
+// them.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <cstdint>
-#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "leftinv/cpu/loops.hpp"
+#include "leftinv/graph/passes.hpp"
+#include "leftinv/runtime/primitives.hpp"
 #include "leftinv/transforms/bands.hpp"
-#include "leftinv/model/net.hpp"
 #include "leftinv/transforms/planner.hpp"
-#include "leftinv/cpu/loops/tiles.hpp"
 
 namespace leftinv::detail {
-
-// Each takes values, or noise for `latent`, and then a context if the network has one.
-enum class Task : std::uint8_t {
-  forward,
-  inverse,
-  forward_with_log_det,
-  inverse_with_log_det,
-  log_prob,
-  base_log_prob,
-  latent
-};
-inline constexpr std::size_t task_count = 7;
 
 // The inputs and outputs of a program that is yet to be planned. Unused if it has no outputs.
 struct Signature {
@@ -36,130 +24,95 @@ struct Signature {
 };
 using Signatures = std::array<Signature, task_count>;
 
-// Records each task that the facts of F allow.
-template <class F, class Interpreter>
-LEFTINV_SETUP Signatures record_tasks(Recording& recording, int lanes) {
-  using Tensor = detail::Tensor<Interpreter>;
-  const Shape input = shape_of(input_space<F>, recording.grid(), lanes);
-  const Rows context = recording.input({context_size<F>, 1, lanes});
-  const Tensor x(recording, recording.input(input));
-  const Passes<F, Interpreter> net(recording, context);
+// Records each task that the facts allow.
+LEFTINV_SETUP inline Signatures record_tasks(Recording& recording, bool in_float) {
+  const Definition& definition = recording.definition();
+  const Claims& claims = definition.claims;
+  const Rows context = recording.context_input();
+  const Rows x = recording.input(definition.outline.input);
+  const Rows y = recording.input(definition.outline.output);
+  Passes net(recording, in_float);
   Signatures tasks;
-  const auto note = [&](Task task, const Tensor& from, std::initializer_list<Tensor> results) {
+  const auto note = [&](Task task, const Rows& from, const Rows& result, const Shape& shape) -> Signature& {
     Signature& signature = tasks[static_cast<std::size_t>(task)];
-    signature.inputs.push_back(recording.view(from.list()));
+    signature.inputs.push_back(recording.view(from));
     if (context.rows > 0) signature.inputs.push_back(recording.view(context));
-    for (const Tensor& result : results) signature.outputs.push_back(recording.view(result.list()));
+    signature.outputs.push_back(recording.view(recording.for_each_sample(result, shape.rows, shape.sites)));
+    return signature;
+  };
+  const auto both = [&](Task plain, Task with_log_det, const Rows& from, const Rows& to) {
+    const auto [values, log_det] = net.answer(plain, from);
+    note(plain, from, values, to);
+    if (claims.has_log_det) note(with_log_det, from, values, to).outputs.push_back(recording.view(log_det));
   };
 
-  note(Task::forward, x, {net(x)});
-  if constexpr (InjectiveMap<F>) {
-    const Tensor y(recording, recording.input(shape_of(output_space<F>, recording.grid(), lanes)));
-    note(Task::inverse, y, {net.inverse(y)});
-    if constexpr (HasLogDet<F>) {
-      const auto there = net.template pass<Direction::forward>(x);
-      note(Task::forward_with_log_det, x, {there.values, there.log_det});
-      const auto back = net.template pass<Direction::inverse>(y);
-      note(Task::inverse_with_log_det, y, {back.values, back.log_det});
-      if constexpr (rule::Obeyed<decltype(as_generator<F>())>)
-        note(Task::log_prob, y, {net.density_on_range(y)});
-    }
-  }
-  if constexpr (rule::Obeyed<decltype(as_generator<F>())>) {
-    note(Task::base_log_prob, x, {net.base_log_prob(x)});
-    const Tensor noise(
-        recording, recording.input({noise_of<F>.normal + noise_of<F>.uniform, input.sites, lanes}));
-    note(Task::latent, noise, {net.latent(noise)});
-  }
+  both(Task::forward, Task::forward_with_log_det, x, y);
+  if (!definition.inverse.empty()) both(Task::inverse, Task::inverse_with_log_det, y, x);
+  if (!claims.no_base.empty()) return tasks;
+  if (claims.has_log_det) note(Task::log_prob, y, net.log_prob(y), {1});
+  note(Task::base_log_prob, x, net.base_log_prob(x), {1});
+  const Rows noise = recording.input(definition.noise.normal + definition.noise.uniform, x.sites);
+  note(Task::latent, noise, net.latent(noise), x);
   return tasks;
 }
 
-inline int most_sites(const Outline& outline, const Grid& grid) {
-  int most = 1;
-  for (const LayerOutline& layer : outline.layers) {
-    most = std::max({most, sites_of(layer.input, grid), sites_of(layer.output, grid)});
-  }
-  return most;
+// Samples in a tile. Images and fields fill the cache with fewer.
+template <class T>
+int lanes_for(const Definition& definition) {
+  int sites = 1;
+  for (const LayerOutline& layer : definition.outline.layers)
+    sites = std::max({sites, sites_of(layer.input, definition.grid), sites_of(layer.output, definition.grid)});
+  const Loops<T>& set = cpu<T>();
+  if (sites == 1) return std::max(set.registers / 8 * set.vector_size, 128 / static_cast<int>(sizeof(T)));
+  return sites <= 1024 ? set.vector_size : 1;
 }
 
 struct Compiled {
-  using Recorder = Signatures (*)(Recording&, int lanes);
-
-  Outline outline;
-  Grid grid;
   int lanes;
   std::array<Program, task_count> for_tile;
-  std::array<std::vector<Band>, task_count> bands;  // the rest of a tile's program, if any
   std::array<Program, task_count> for_point;
   Preparation preparation;
   std::vector<std::pair<std::string, Operand>> exposed;
   std::size_t scratch = 0;
 
-  LEFTINV_SETUP Compiled(Outline layers, Grid nodes, int tile_lanes, const Toolkit& toolkit,
-                         Recorder record)
-      : outline(std::move(layers)), grid(std::move(nodes)), lanes(tile_lanes) {
-    Recording recording(toolkit, outline, grid);
-    const Signatures tile = record(recording, lanes);
-    const Signatures point = record(recording, 1);
+  LEFTINV_SETUP Compiled(const Definition& definition, int tile_lanes, std::size_t number_bytes) : lanes(tile_lanes) {
+    Recording recording(all_primitives(), definition, lanes);
+    const Signatures tile = record_tasks(recording, number_bytes == sizeof(float));
+    recording.lanes = 1;
+    const Signatures point = record_tasks(recording, number_bytes == sizeof(float));
     std::vector<View> matrices;
-    for (const Exposed& each : recording.exposed()) matrices.push_back(recording.view(each.matrix));
+    for (const auto& [name, matrix] : recording.exposed()) matrices.push_back(recording.view(matrix));
 
     Planner planner(recording.graph());
     for (std::size_t task = 0; task < task_count; ++task) {
       for_tile[task] = planner.plan(tile[task].inputs, tile[task].outputs);
-      bands[task] = cut_into_bands(for_tile[task]);
       for_point[task] = planner.plan(point[task].inputs, point[task].outputs);
       scratch = std::max({scratch, for_tile[task].scratch, for_point[task].scratch});
     }
-    for (const Operand& matrix : planner.plan({}, matrices).outputs) {
-      exposed.emplace_back(recording.exposed()[exposed.size()].name, matrix);
-    }
+    const std::vector<Operand> places = planner.plan({}, matrices).outputs;
+    for (const auto& [name, matrix] : recording.exposed()) exposed.emplace_back(name, places[exposed.size()]);
     preparation = planner.preparation();
+    recording.charge(scratch + preparation.derived, number_bytes);
+    for (Program& program : for_tile) cut_into_bands(program);
   }
 };
 
+// After only unfrozen parameters have changed.
 template <class T>
-LEFTINV_SETUP std::shared_ptr<const Compiled> compile(Outline outline, const Grid& grid,
-                                                      Compiled::Recorder record) {
-  const bool is_field = outline.input.kind == Space::Kind::field;
-  if (is_field != (grid.size() > 0)) {
-    fail("a model on ", to_string(outline.input),
-         is_field ? ": expected a grid, found none" : ": expected no grid, found one");
-  }
-  const int lanes = lanes_for<T>(most_sites(outline, grid));
-  return std::make_shared<const Compiled>(std::move(outline), grid, lanes,
-                                          toolkit_of<Evaluation<T>>, record);
+void update_derived(const Preparation& preparation, const T* stored, Numbers<T>& derived) {
+  preparation.prepared.run<T>(Memory(stored, derived.data(), static_cast<T*>(nullptr)));
 }
 
-template <class F, class T>
-std::shared_ptr<const Compiled> compile(const Grid& grid) {
-  return compile<T>(make_outline<F>(), grid, &record_tasks<F, Evaluation<T>>);
-}
-
-// The numbers that a Preparation derives from the stored ones.
+// The numbers that a Preparation derives from the stored ones, after any of those has changed.
 template <class T>
-class Derived {
- public:
-  [[nodiscard]] const T* data() const { return numbers_.data(); }
-
-  // After any stored number has changed.
-  void reset(const Preparation& preparation, const T* stored) {
-    numbers_.resize(preparation.derived);
-    for (const Preparation::Constant& constant : preparation.constants) {
-      T* next = numbers_.data() + constant.offset;
-      for (const double entry : constant.entries) *next++ = static_cast<T>(entry);
-    }
-    preparation.fixed.run(Memory(stored, data(), static_cast<T*>(nullptr)));
-    update(preparation, stored);
+void reset_derived(const Preparation& preparation, const T* stored, Numbers<T>& derived) {
+  derived.resize(preparation.derived);
+  for (const Preparation::Constant& constant : preparation.constants) {
+    T* next = derived.data() + constant.offset;
+    for (const double entry : *constant.entries) *next++ = static_cast<T>(entry);
   }
-
-  // After only unfrozen parameters have.
-  void update(const Preparation& preparation, const T* stored) {
-    preparation.prepared.run(Memory(stored, data(), static_cast<T*>(nullptr)));
-  }
-
- private:
-  Numbers<T> numbers_;
-};
+  preparation.fixed.run<T>(Memory(stored, derived.data(), static_cast<T*>(nullptr)));
+  update_derived(preparation, stored, derived);
+}
 
 }  // namespace leftinv::detail

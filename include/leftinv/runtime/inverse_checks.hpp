@@ -1,7 +1,7 @@
 // What a checked inverse reports.
 #pragma once
 
-#include <Eigen/Core>
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -28,7 +28,7 @@ struct InverseChecks {
   std::vector<InverseStatus> status;
   std::vector<double> round_trip;  // the most that rounding was seen to move an entry of x
   std::vector<double> distance;    // ||forward(x) - y||, which bounds the distance from the range
-  std::vector<Eigen::Index> failed_rows;
+  std::vector<std::ptrdiff_t> failed_rows;
 
   [[nodiscard]] bool ok() const { return failed_rows.empty(); }
 };

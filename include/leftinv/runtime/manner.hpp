@@ -7,8 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/model/arrays.hpp"
-#include "leftinv/model/workspace.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/base/samples.hpp"
+#include "leftinv/runtime/scratch_memory.hpp"
 
 namespace leftinv::detail {
 
@@ -18,6 +19,17 @@ struct Manner {
   std::shared_ptr<ScratchMemory<T>> workspace = nullptr;
   int threads = 1;
 };
+
+// A single row serves all `rows`.
+template <class T>
+Samples<const T> context_for(Samples<const T> context, Index rows) {
+  if (context.rows == 1) {
+    context.row_stride = 0;
+  } else if (context.columns > 0 && context.rows != rows) {
+    fail("context: expected 1 or ", rows, " rows, found ", context.rows);
+  }
+  return context;
+}
 
 // Room for a copy. Each thread hands out the same room again once it is free, so that a loop of
 // calls does not allocate.

@@ -39,14 +39,9 @@ void require_factors(const Outline& outline) {
 
 // The deviation of what an ActNorm gives is its spread if it was set from its output, and 1 if from
 // its input. Where that is not known, the larger one counts.
-inline double deviation_after(const Outline& outline, std::size_t position, double spread,
-                              double ready) {
-  if (holds_units(outline.layers[position])) return spread;
+inline double deviation_after(const LayerOutline& layer, bool is_inverted, double spread, double ready) {
+  if (holds_units(layer)) return spread;
   if (ready == set_from_input) return 1;
-  const bool is_inverted = std::ranges::count(outline.top, position) > 0 &&
-                           std::ranges::all_of(outline.top, [&](std::size_t each) {
-                             return outline.layers[each].injective.proved();
-                           });
   return is_inverted ? spread : std::max(spread, 1.0);
 }
 
@@ -64,15 +59,17 @@ std::span<const Number> roundable(const Outline& outline, std::span<const Number
              "; use a model in double");
       }
     }
+    const bool has_inverse = std::ranges::all_of(outline.top, [&](std::size_t each) { return outline.layers[each].injective.proved(); });
     for (std::size_t position = 0; position < outline.layers.size(); ++position) {
       const LayerOutline& layer = outline.layers[position];
       const auto units = unit_blocks(outline, layer, numbers.data());
+      const bool is_inverted = has_inverse && std::ranges::count(outline.top, position) > 0;
       for (std::size_t i = 0; i < units.centre.size(); ++i) {
         const Number centre = units.centre[i];
         const Number spread = units.spread[i % units.spread.size()];
         const bool is_exact = static_cast<T>(centre) == centre && static_cast<T>(spread) == spread;
         if (is_exact || !is_finite(centre) || !is_finite(spread) || spread <= 0) continue;
-        require_resolution<T>(centre, deviation_after(outline, position, spread, units.ready[0]),
+        require_resolution<T>(centre, deviation_after(layer, is_inverted, spread, units.ready[0]),
                               "layer ", layer.path, " (", layer.name, "), channel ", i);
       }
     }

@@ -1,16 +1,16 @@
 // Runs a task through one or more networks. Between two of them lie only the rows of one tile.
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <limits>
 #include <span>
 
-#include "leftinv/graph/support.hpp"
+#include "leftinv/base/random.hpp"
+#include "leftinv/runtime/extents.hpp"
+#include "leftinv/runtime/inverse_checks.hpp"
 #include "leftinv/runtime/manner.hpp"
 #include "leftinv/runtime/network.hpp"
-#include "leftinv/base/team.hpp"
 
 namespace leftinv::detail {
 
@@ -27,31 +27,24 @@ struct Stage {
   }
 };
 
-// The log-density at one sample y, where its formula gave `value`.
 template <class T>
-T on_support(const Support<T>& support, const Samples<const T>& y, T value) {
-  bool outside = std::isnan(value);
-  for (Index i = 0; i < y.columns; ++i) {
-    if (std::isnan(y(0, i))) return y(0, i);
-    outside |= support.excludes(y(0, i));
+void draw_noise(const Samples<T>& noise, Index normals, Random& random) {
+  for (Index row = 0; row < noise.rows; ++row) {
+    for (Index i = 0; i < noise.columns; ++i)
+      noise(row, i) = i < normals ? static_cast<T>(random.normal()) : random.uniform<T>();
   }
-  return outside ? -std::numeric_limits<T>::infinity() : value;
+}
+
+template <class T>
+double default_tolerance() {
+  return std::sqrt(std::numeric_limits<T>::epsilon());
 }
 
 template <class T>
 class Route {
  public:
-  Route(std::span<const Stage<T>> stages, const Manner<T>& manner)
-      : stages_(stages), manner_(manner) {
-    // A model may have been assigned another grid since it was composed.
-    for (const Stage<T>& stage : stages.subspan(1)) {
-      const Grid& first = stages.front().network->grid();
-      const Grid& other = stage.network->grid();
-      if (first.size() > 0 && first != other) {
-        fail("composition: expected both models on one grid, found grids of ", first.size(),
-             " and ", other.size(), " nodes that differ");
-      }
-    }
+  Route(std::span<const Stage<T>> stages, const Manner<T>& manner) : stages_(stages), manner_(manner) {
+    if (stages.size() > 1) require_one_grid();
   }
 
   [[nodiscard]] Extents input() const { return stages_.front().extents(false); }
@@ -61,116 +54,42 @@ class Route {
     return (of_output ? stages_.back() : stages_.front()).space(of_output).domain;
   }
 
-  [[nodiscard]] std::size_t workspace_size() const {
-    return scratch() +
-           (stages_.size() > 1 ? static_cast<std::size_t>(tile * (2 * widest() + 2)) : 0);
-  }
+  [[nodiscard]] std::size_t workspace_size() const;
 
-  [[gnu::noinline]] void run(Task task, const Samples<const T>& input, const Samples<T>& first,
-                             const Samples<T>& second = {}) const {
-    Traffic<T> traffic{input, manner_.context, first, second};
-    if (traffic.context.rows == 1) {
-      traffic.context.row_stride = 0;
-    } else if (traffic.context.columns > 0 && traffic.context.rows != input.rows) {
-      fail("context: expected 1 or ", input.rows, " rows, found ", traffic.context.rows);
-    }
-    if (manner_.threads == 1 || input.rows <= tile)
-      return run_here(task, traffic, manner_.workspace.get());
-    run_on_threads(task, traffic);
-  }
+  void run(Task task, const Samples<const T>& input, const Samples<T>& first, const Samples<T>& second = {}) const;
+
+  // Fills z with samples of the first network's base.
+  void draw_latents(Seed seed, const Samples<T>& z) const;
+
+  // For x = inverse(y). `tolerance` is relative to 1 plus the size of x.
+  [[nodiscard]] InverseChecks check_inverse(const Samples<const T>& y, const Samples<const T>& x, bool onto, double tolerance) const;
+
+  // By forward mode; each call prepares its programs. Results have no gaps between their rows.
+  // Row i is J v_i at x_i.
+  void push_forward(const Samples<const T>& x, const Samples<const T>& v, T* out) const;
+  // The columns of the Jacobian at one point, as rows.
+  void jacobian_columns(const Samples<const T>& x, T* out) const;
+  // ln det(J'J) / 2 at each row.
+  void log_volume(const Samples<const T>& x, T* out) const;
 
  private:
   static constexpr Index tile = 64;
 
-  [[nodiscard]] std::size_t scratch() const {
-    std::size_t most = 0;
-    for (const Stage<T>& stage : stages_) most = std::max(most, stage.network->compiled().scratch);
-    return most;
-  }
-
-  [[nodiscard]] Index widest() const {
-    Index most = input().numbers();
-    for (const Stage<T>& stage : stages_) most = std::max(most, stage.extents(true).numbers());
-    return most;
-  }
-
-  // About 32 parts for each thread, of whole tiles.
-  [[gnu::noinline]] void run_on_threads(Task task, const Traffic<T>& traffic) const {
-    const Index rows = traffic.input.rows;
-    const Index part = tile * std::max<Index>(rows / tile / thread_count(manner_.threads) / 32, 1);
-    for_each_task((rows + part - 1) / part, manner_.threads, [&](Index index, int member) {
-      const Index first = index * part;
-      run_here(task, traffic.part(first, std::min(part, rows - first)),
-               member == 0 ? manner_.workspace.get() : nullptr);
-    });
-  }
-
-  void run_here(Task task, const Traffic<T>& traffic, ScratchMemory<T>* workspace) const {
-    if (workspace == nullptr) workspace = &ScratchMemory<T>::of_this_thread();
-    T* const memory = workspace->reserve(workspace_size());
-    if (stages_.size() == 1 || task > Task::log_prob) {
-      const Stage<T>& stage = stages_.front();
-      return stage.network->run(task < Task::log_prob ? turned(task, stage.inverted) : task,
-                                traffic, memory);
-    }
-    for (Index done = 0; done < traffic.input.rows; done += tile) {
-      run_through(task, traffic.part(done, std::min(tile, traffic.input.rows - done)), memory);
-    }
-  }
-
-  // Exchanges forward and inverse.
-  static Task turned(Task task, bool inverted) {
-    return static_cast<Task>(static_cast<int>(task) ^ (inverted ? 1 : 0));
-  }
-
-  // The density is that of the first network, carried through the others.
-  void run_through(Task task, const Traffic<T>& traffic, T* memory) const {
-    const bool density = task == Task::log_prob;
-    const Task each = density ? Task::inverse_with_log_det : task;
-    const bool back = each == Task::inverse || each == Task::inverse_with_log_det;
-    const bool adds = each >= Task::forward_with_log_det;
-    const Index rows = traffic.input.rows;
-    const Samples<T> term{memory + scratch(), rows, adds ? 1 : 0, 1};
-    T* const total = term.data + tile;
-    std::fill_n(total, rows, T{0});
-    const auto between = [&](std::size_t turn) {
-      return total + tile + static_cast<Index>(turn % 2) * tile * widest();
-    };
-
-    Samples<const T> values = traffic.input;
-    for (std::size_t turn = 0; turn < stages_.size(); ++turn) {
-      const bool last = turn + 1 == stages_.size();
-      const Stage<T>& stage = stages_[back ? stages_.size() - 1 - turn : turn];
-      const Index width = stage.extents(!back).numbers();
-      const Samples<T> next = last ? traffic.first : Samples<T>{between(turn), rows, width, width};
-      if (last && density) {
-        // Where y lies in the support, only rounding can take these out of the first network's.
-        const Support<T> support(stage.space(true).domain);
-        for (T& value : std::span(between(turn - 1), rows * values.columns))
-          value = support.nearest(value);
-        stage.network->run(task, {values, traffic.context, term, {}}, memory);
-      } else {
-        stage.network->run(turned(each, stage.inverted), {values, traffic.context, next, term},
-                           memory);
-      }
-      for (Index row = 0; adds && row < rows; ++row) total[row] += term(row, 0);
-      values = next.read_only();
-    }
-    const Samples<T>& sums = density ? traffic.first : traffic.second;
-    for (Index row = 0; adds && row < rows; ++row) sums(row, 0) = total[row];
-    if (density) keep_to_support(traffic.input, sums);
-  }
-
-  // As Passes::on_support does for a single model.
-  void keep_to_support(const Samples<const T>& y, const Samples<T>& log_prob) const {
-    const Support<T> support(domain(true));
-    for (Index row = 0; row < y.rows; ++row) {
-      log_prob(row, 0) = on_support(support, y.part(row, 1), log_prob(row, 0));
-    }
-  }
+  void require_one_grid() const;
+  [[nodiscard]] std::size_t scratch() const;
+  [[nodiscard]] Index widest() const;
+  static Task turned(Task task, bool inverted);
+  void run_on_threads(Task task, const Traffic<T>& traffic) const;
+  void run_here(Task task, const Traffic<T>& traffic, ScratchMemory<T>* workspace) const;
+  void run_through(Task task, const Traffic<T>& traffic, T* memory) const;
+  void keep_to_support(const Samples<const T>& y, const Samples<T>& log_prob) const;
 
   std::span<const Stage<T>> stages_;
   const Manner<T>& manner_;
 };
 
 }  // namespace leftinv::detail
+
+#ifndef LEFTINV_COMPILED
+#include "leftinv/runtime/bodies/route.hpp"
+#endif

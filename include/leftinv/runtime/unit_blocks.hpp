@@ -33,14 +33,15 @@ struct UnitBlocks {
 template <class Number>
 UnitBlocks<Number> unit_blocks(const Outline& outline, const LayerOutline& layer, Number* stored) {
   const auto block = [&](const char* name) {
-    for (std::size_t i = layer.first_block; i < outline.blocks.size(); ++i) {
+    for (std::size_t i = layer.first_block; i < layer.first_block + layer.block_count; ++i) {
       const NamedBlock& each = outline.blocks[i];
       if (each.name == layer.path + name) return std::span(stored + each.offset, each.size());
     }
     return std::span<Number>();
   };
   if (layer.start != Start::standardising && !is_context(layer)) return {};
-  return {block(".centre"), block(".spread"), block(".ready")};
+  const UnitBlocks<Number> units{block(".centre"), block(".spread"), block(".ready")};
+  return units.centre.empty() || units.spread.empty() || units.ready.empty() ? UnitBlocks<Number>{} : units;
 }
 
 }  // namespace leftinv::detail

@@ -11,12 +11,6 @@
 
 namespace leftinv::detail {
 
-// Its program's output is the rows from `first` of the whole one.
-struct Band {
-  int first = 0;
-  Program program;
-};
-
 inline constexpr int band_rows = 384;
 
 // The first step of an ending "independent rows, then scalar maps", or the end if there is none.
@@ -25,37 +19,35 @@ inline auto separable_ending(const Program& program) {
   for (auto step = program.steps.rbegin(); step != program.steps.rend(); ++step) {
     if (step->call.out.size() != 1 || step->call.out[0] != result) break;
     if (step->primitive->narrow != nullptr) return std::prev(step.base());
-    if (!step->primitive->is_entrywise || step->call.in.size() != 1) break;
+    if (step->primitive->name != "map" || step->call.in.size() != 1) break;
     result = step->call.in[0];
   }
   return program.steps.end();
 }
 
-// Takes the ending from the program. All bands work in place, in the first step's output: that
+// Moves the ending into the bands. All bands work in place, in the first step's output: that
 // alone is sure not to overlap the inputs that later bands still need.
-LEFTINV_SETUP inline std::vector<Band> cut_into_bands(Program& program) {
-  if (program.outputs.size() != 1) return {};
+LEFTINV_SETUP inline void cut_into_bands(Program& program) {
+  if (program.outputs.size() != 1) return;
   const Operand whole = program.outputs[0];
-  if (whole.sites > 1 || whole.rows <= 3 * band_rows) return {};
+  if (whole.sites > 1 || whole.rows <= 3 * band_rows) return;
   const auto ending = separable_ending(program);
-  if (ending == program.steps.end()) return {};
-  std::vector<Band> bands;
+  if (ending == program.steps.end() || program.steps.end() - ending > 8) return;
   for (int first = 0; first < whole.rows; first += band_rows) {
     Operand rows = ending->call.out[0];
     rows.rows = std::min(band_rows, whole.rows - first);
-    Program part{{ending, program.steps.cend()}, {}, {rows}};
+    Program part{{ending, program.steps.cend()}, {}, {rows}, 0, {}};
     for (Step& step : part.steps) {
       step.call.out[0] = rows;
-      if (step.primitive->is_entrywise) {
+      if (step.primitive->name == "map") {
         step.call.in[0] = rows;
       } else {
         step.primitive->narrow(step.call, first);
       }
     }
-    bands.push_back({first, part});
+    program.bands.push_back({first, part});
   }
   program.steps.erase(ending, program.steps.end());
-  return bands;
 }
 
 }  // namespace leftinv::detail

@@ -1,4 +1,4 @@
-// Turns a graph into programs: drops what no output needs, joins an affine map with the activation
+// Turns a graph into programs: drops what no output needs, joins an affine map with the rectifier
 // after it, and gives every value an address. Scratch is reused after a value's last reader.
 #pragma once
 
@@ -8,6 +8,8 @@
 
 #include "leftinv/graph/graph.hpp"
 #include "leftinv/graph/program.hpp"
+#include "leftinv/graph/tape_function.hpp"
+#include "leftinv/transforms/scratch_space.hpp"
 
 namespace leftinv::detail {
 
@@ -15,7 +17,7 @@ namespace leftinv::detail {
 struct Preparation {
   struct Constant {
     std::size_t offset;
-    std::vector<double> entries;
+    SharedTable entries;
   };
   std::vector<Constant> constants;
   Program fixed;
@@ -30,34 +32,6 @@ inline std::size_t room_for(const Shape& shape) {
   return (shape.size() + padding - 1) / padding * padding + spill;
 }
 
-// First fit among the values that are alive.
-class ScratchSpace {
- public:
-  [[nodiscard]] std::size_t peak() const { return peak_; }
-
-  LEFTINV_SETUP std::size_t take(int value, std::size_t size) {
-    std::size_t start = 0;
-    auto next = taken_.begin();
-    for (; next != taken_.end() && next->start < start + size; ++next) start = next->end;
-    taken_.insert(next, {value, start, start + size});
-    if (start + size > peak_) peak_ = start + size;
-    return start;
-  }
-
-  LEFTINV_SETUP void release(int value) {
-    std::erase_if(taken_, [&](const Range& range) { return range.value == value; });
-  }
-
- private:
-  struct Range {
-    int value;
-    std::size_t start;
-    std::size_t end;
-  };
-  std::vector<Range> taken_;
-  std::size_t peak_ = 0;
-};
-
 class Planner {
  public:
   // The graph must be complete.
@@ -71,7 +45,11 @@ class Planner {
     Program program;
     ScratchSpace space;
     const auto take = [&](int value) {
-      offsets_[value] = space.take(value, room_for(graph_.value(value).shape));
+      offsets_[value] = space.take(room_for(graph_.value(value).shape));
+    };
+    const auto release = [&](int value) {
+      if (graph_.value(value).arena == Arena::scratch)
+        space.release(offsets_[value], room_for(graph_.value(value).shape));
     };
     for (const View& input : inputs) {
       take(input.value);
@@ -83,10 +61,10 @@ class Planner {
       for (int value = first; value < end; ++value) take(value);
       program.steps.push_back(step(instruction));
       for (const View& input : instruction.inputs) {
-        if (input.value != nothing && --readers[input.value] == 0) space.release(input.value);
+        if (input.value != nothing && --readers[input.value] == 0) release(input.value);
       }
       for (int value = first; value < end; ++value) {
-        if (readers[value] == 0) space.release(value);
+        if (readers[value] == 0) release(value);
       }
     }
     for (const View& output : outputs) program.outputs.push_back(operand(output));
@@ -137,12 +115,13 @@ class Planner {
     std::vector<Instruction> body;
     for (std::size_t left = last_first.size(); left > 0; --left) {
       const Instruction& next = graph_.instruction(last_first[left - 1]);
-      if (next.primitive->after_affine != nullptr && !body.empty() &&
-          body.back().primitive->is_affine) {
+      if (next.primitive->name == "map" && next.attributes.function->rectifier_slope() &&
+          !body.empty() && body.back().primitive->name == "affine" &&
+          body.back().attributes.function == nullptr) {
         const int middle = body.back().first_output;
         const View whole{middle, 0, 1, graph_.value(middle).shape.rows};
         if (next.inputs[0] == whole && readers[middle] == 1) {
-          body.back().primitive = next.primitive->after_affine;
+          body.back().attributes.function = next.attributes.function;
           body.back().first_output = next.first_output;
           continue;
         }
@@ -178,8 +157,7 @@ class Planner {
   }
 
   [[nodiscard]] LEFTINV_SETUP Step step(const Instruction& instruction) const {
-    Step result{instruction.primitive, {}, instruction.layer};
-    result.call.option = instruction.option;
+    Step result{instruction.primitive, {instruction.attributes, {}, {}}, instruction.layer};
     for (const View& input : instruction.inputs) result.call.in.push_back(operand(input));
     for (int i = 0; i < instruction.outputs; ++i) {
       const int value = instruction.first_output + i;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "leftinv/base/error.hpp"
 #include "leftinv/graph/builder.hpp"
 #include "leftinv/graph/graph.hpp"
 #include "leftinv/graph/program.hpp"
@@ -44,7 +45,10 @@ class Pullback {
       current_ = builder_.graph().instruction(index);
       bool reached = false;
       for (int i = 0; i < current_.outputs; ++i) reached |= has(current_.first_output + i);
-      if (reached) current_.primitive->pull(*this);
+      if (!reached) continue;
+      if (current_.primitive->pull == nullptr)
+        fail(current_.primitive->name, ": expected a first derivative, found a second");
+      current_.primitive->pull(*this);
     }
   }
 
@@ -60,7 +64,8 @@ class Pullback {
 
   // The rest serves `pull`, and speaks of the instruction at hand.
   Builder& op() { return builder_; }
-  [[nodiscard]] int option() const { return current_.option; }
+  [[nodiscard]] const Attributes& attributes() const { return current_.attributes; }
+  [[nodiscard]] int option() const { return attributes().options[0]; }
   [[nodiscard]] int inputs() const { return static_cast<int>(current_.inputs.size()); }
   Rows in(int i) { return again_.stand_in(builder_.rows_of(current_.inputs[i])); }
   Rows out(int i = 0) { return again_.stand_in(builder_.whole(current_.first_output + i)); }

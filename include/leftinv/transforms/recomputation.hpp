@@ -2,22 +2,13 @@
 // instructions are recorded again from there (Gomez, Ren, Urtasun and Grosse 2017).
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "leftinv/graph/builder.hpp"
 #include "leftinv/graph/graph.hpp"
+#include "leftinv/graph/recording.hpp"
 
 namespace leftinv::detail {
-
-// The instructions [first, end) of one invertible layer.
-struct Segment {
-  int first;
-  int end;
-  Rows input;
-  Rows output;
-  std::function<Rows(const Rows&)> undo;
-};
 
 class Recomputation {
  public:
@@ -46,8 +37,8 @@ class Recomputation {
         if (input.value == nothing) continue;
         input = builder_.view(stand_in(builder_.rows_of(input)), input.step == 1);
       }
-      const int first = builder_.record(old.primitive, inputs, builder_.whole(old.first_output),
-                                        old.option, old.outputs);
+      const int first = builder_.record(old.primitive->name, inputs, builder_.whole(old.first_output),
+                                        old.attributes, old.outputs);
       for (int i = 0; i < old.outputs; ++i) {
         replace(builder_.whole(old.first_output + i), builder_.whole(first + i));
       }

@@ -134,11 +134,9 @@ TEST_CASE("the sigmoidal law is solved in its tails, and sends infinity to infin
 }
 
 TEST_CASE("a closed form keeps its gradient at a closed end") {
-  using Inverse = detail::FormulaInverse<2 * exp(x), from_zero>;
-  const std::array in{detail::Vector<double>(2), detail::Vector<double>(1)};
-  detail::Vector<double> slope;
-  detail::KernelOf<detail::Adjoint<Inverse>>::evaluate(in.data(), &slope);
-  CHECK(xsimd::all(slope == detail::Vector<double>(0.5)));
+  const Model<Injective<On<Vec<1, from_zero>>, Elementwise<2 * exp(x)>>, double> model;
+  const auto undo = [](auto& net, const auto& y) { return net.inverse(y); };
+  CHECK(gradient(model, Batch<double, 1>{{2.0}}, undo).inputs(0, 0) == 0.5);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <leftinv/layers/twin_mlp.hpp>
 #include <leftinv/leftinv.hpp>
+#include <leftinv/runtime/compiled.hpp>
 #include <numbers>
 
 #include "support/laws.hpp"
@@ -120,7 +121,7 @@ TEST_CASE("an autoregressive layer is triangular, and computes each unit once in
     const auto& programs = detail::Access::network(flow).compiled().for_tile;
     int count = 0;
     for (const detail::Step& step : programs[static_cast<std::size_t>(task)].steps) {
-      if (step.primitive->is_affine) count += step.call.out[0].rows;
+      if (step.primitive->name == "affine") count += step.call.out[0].rows;
     }
     return count;
   };

@@ -9,7 +9,7 @@
 #include <initializer_list>
 #include <leftinv/emit/c_routine.hpp>
 #include <leftinv/formula/functions.hpp>
-#include <leftinv/cpu/compiled_loop.hpp>
+#include <leftinv/cpu/loops.hpp>
 #include <random>
 #include <string>
 #include <vector>
@@ -128,76 +128,32 @@ class Drawer {
   std::mt19937_64 engine_;
 };
 
-// The routine of a scalar function, run node by node through the library's vector operations.
-class Interpreted {
- public:
-  template <class Function>
-  static Interpreted of() {
-    const auto routine = detail::lower<Function>();
-    Interpreted code;
-    code.nodes_.assign(routine.nodes, routine.nodes + routine.size);
-    code.results_.assign(routine.results, routine.results + Function::outputs);
-    return code;
-  }
-
-  template <class V>
-  void evaluate(const V* in, V* out) const {
-    static std::array<V, detail::Tape::capacity> values;
-    for (std::size_t i = 0; i < nodes_.size(); ++i)
-      values[i] = value_of(nodes_[i], in, values.data());
-    for (const int result : results_) *out++ = values[result];
-  }
-
-  // Writes the routine as C, and returns the text of its first result.
-  std::string emit(detail::CText& c, const std::vector<std::string>& in) const {
-    return detail::c_routine(c, nodes_, results_, in)[0];
-  }
-
- private:
-  template <class V>
-  static V value_of(const detail::Node& node, const V* in, V* values) {
-    const auto& at = node.operand;
-    switch (node.op) {
-      case Op::input: return in[static_cast<int>(node.value)];
-      case Op::constant: return V(static_cast<typename V::value_type>(node.value));
-#define LEFTINV_CASE(name) \
-  case Op::name:           \
-    return detail::operate<Op::name>(values[at[0]], values[at[1]], values[at[2]], values[at[3]]);
-        LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
-        LEFTINV_CASE(negate)
-        LEFTINV_CASE(abs)
-        LEFTINV_CASE(erfc)
-        LEFTINV_CASE(pow)
-        LEFTINV_CASE(add)
-        LEFTINV_CASE(subtract)
-        LEFTINV_CASE(multiply)
-        LEFTINV_CASE(divide)
-        LEFTINV_CASE(select)
-#undef LEFTINV_CASE
-      default: std::abort();
-    }
-  }
-
-  std::vector<detail::Node> nodes_;
-  std::vector<int> results_;
-};
-
-// function(in) for each of `arguments` as input 0, with the other inputs alike in all lanes.
-template <class T>
-std::vector<T> in_lanes(std::vector<T> arguments,
-                        const std::array<double, DrawnFormula::inputs>& others,
-                        const auto& function) {
-  using V = detail::Vector<T>;
-  const std::size_t count = arguments.size();
-  arguments.resize(count + V::size, arguments.back());
-  std::array<V, DrawnFormula::inputs> in;
-  for (std::size_t i = 1; i < in.size(); ++i) in[i] = V(static_cast<T>(others[i]));
-  for (std::size_t i = 0; i < count; i += V::size) {
-    in[0] = V::load_unaligned(&arguments[i]);
-    function(in.data()).store_unaligned(&arguments[i]);
-  }
-  arguments.resize(count);
-  return arguments;
+// A scalar function whose trace is known only at run time.
+template <class Function>
+detail::SharedFunction at_run_time(const detail::Course& course = {}) {
+  return detail::TapeFunction::of(Function::inputs, Function::outputs, &Function::trace, course);
 }
+
+// The library's instruction "map" or "root", for each of `arguments` as input 0 and with the other
+// inputs alike in all lanes.
+struct Instruction {
+  detail::SharedFunction function;
+  bool solves = false;
+
+  template <class T>
+  std::vector<T> operator()(std::vector<T> arguments,
+                            const std::array<double, DrawnFormula::inputs>& others = {}) const {
+    const auto count = static_cast<int>(arguments.size());
+    arguments.resize(count + detail::padding);
+    std::vector<T> results(arguments.size());
+    const std::vector<T> shared(others.begin(), others.end());
+    detail::Call call{{.function = function}, {}, {{{1, count}, detail::Arena::scratch}}};
+    call.in.push_back({{1, count}, detail::Arena::stored});
+    for (int i = 1; i < function->inputs(); ++i) call.in.push_back({{1}, detail::Arena::derived, false, i});
+    (solves ? detail::cpu<T>().root : detail::cpu<T>().map)(call, {arguments.data(), shared.data(), results.data()});
+    results.resize(count);
+    return results;
+  }
+};
 
 }  // namespace leftinv::testing

@@ -54,19 +54,15 @@ struct OneCall {
   }
 };
 
-Interpreted code_of(Op op, double constant) {
+detail::SharedFunction code_of(Op op, double constant) {
   OneCall::op = op;
   OneCall::constant = constant;
-  return Interpreted::of<OneCall>();
+  return at_run_time<OneCall>();
 }
 
 template <class T>
 std::vector<T> values_of(const std::vector<T>& x, Op op, double constant = 0) {
-  return in_lanes(x, {}, [code = code_of(op, constant)](const auto* in) {
-    detail::Vector<T> out;
-    code.evaluate(in, &out);
-    return out;
-  });
+  return Instruction{code_of(op, constant)}(x);
 }
 
 struct Function {
@@ -134,7 +130,7 @@ TEST_CASE_TEMPLATE("functions written as C are accurate for every argument", T, 
   c.line("const size_t count = fread(x, sizeof y, ", x.size(), ", stdin);");
   for (const Function& f : functions<T>()) {
     c.open("for (size_t i = 0; i < count; ++i)");
-    c.line("y = ", code_of(f.op, f.constant).emit(c, {"x[i]"}), ";");
+    c.line("y = ", detail::c_routine(c, *code_of(f.op, f.constant), {"x[i]"})[0], ";");
     c.line("fwrite(&y, sizeof y, 1, stdout);");
     c.close();
   }

@@ -9,7 +9,6 @@
 #include <leftinv/formula/domain.hpp>
 #include <leftinv/formula/show.hpp>
 #include <leftinv/layers/slopes.hpp>
-#include <leftinv/runtime/primitives/root.hpp>
 #include <limits>
 #include <map>
 #include <sstream>
@@ -30,7 +29,6 @@ struct Current {
   static constexpr int outputs = 1;
   static inline DrawnFormula formula;
   static inline Interval domain;
-  static inline detail::Course course;
 
   static void trace(const detail::Scalar* in, detail::Scalar* out) {
     out[0] = formula.trace({}, in);
@@ -177,7 +175,7 @@ class Trial {
       if (!holds(formula_.ranges[i], static_cast<T>(inputs_[i]))) return;
     }
     // Values as the library computes them, then as they are, and then any numbers.
-    std::vector<T> y = in_lanes(x, inputs_, forward);
+    std::vector<T> y = forward(x, inputs_);
     for (std::size_t i = 0; i < x.size(); ++i) {
       expect(std::abs(y[i] - exact[i].value) <= 4 * exact[i].error, named<T>("value"), x[i], y[i]);
       y.push_back(
@@ -186,7 +184,7 @@ class Trial {
     y.insert(y.end(), {0, 1, -1, Limits::infinity(), -Limits::infinity(), Limits::quiet_NaN()});
     for (int i = 0; i < 6; ++i) y.push_back(static_cast<T>(draw_.number()));
 
-    const std::vector<T> found = in_lanes(y, inputs_, inverse);
+    const std::vector<T> found = inverse(y, inputs_);
     const std::array ends{approach(true), approach(false)};
     const Interval closure =
         Interval::closed(static_cast<T>(domain_.low), static_cast<T>(domain_.high));
@@ -332,28 +330,14 @@ class Trial {
   int failures_ = 0;
 };
 
-auto as_function(Interpreted code) {
-  return [code = std::move(code)]<class V>(const V* in) {
-    V out;
-    code.evaluate(in, &out);
-    return out;
-  };
-}
-
 void check_inverses(Trial& trial, const FormulaFacts& facts) {
-  const auto forward = as_function(Interpreted::of<Current>());
+  const Instruction forward{at_run_time<Current>()};
   const auto check = [&](const auto& inverse) {
     trial.check_inverse<float>(forward, inverse);
     trial.check_inverse<double>(forward, inverse);
   };
-  if (facts.closed_form) return check(as_function(Interpreted::of<CurrentInverse>()));
-  Current::course = detail::course_of(Current::formula, Current::domain);
-  const auto start = Interpreted::of<detail::SearchStart<Current>>();
-  const auto step = Interpreted::of<detail::SearchStep<Current>>();
-  const auto finish = Interpreted::of<detail::SearchFinish<Current>>();
-  check([&](const auto* in) {
-    return detail::primitives::solve_lanes<Current::inputs>(in, start, step, finish);
-  });
+  if (facts.closed_form) return check(Instruction{at_run_time<CurrentInverse>()});
+  check(Instruction{at_run_time<Current>(detail::course_of(Current::formula, Current::domain)), true});
 }
 
 long setting(const char* name, long otherwise) {

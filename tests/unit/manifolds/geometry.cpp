@@ -5,11 +5,6 @@
 #include <leftinv/layers/residual.hpp>
 #include <leftinv/manifold/geometry.hpp>
 #include <leftinv/operators/language.hpp>
-#include <leftinv/runtime/primitives/block_product.hpp>
-#include <leftinv/runtime/primitives/contraction.hpp>
-#include <leftinv/runtime/primitives/harmonics.hpp>
-#include <leftinv/runtime/primitives/sparse_affine.hpp>
-#include <leftinv/runtime/primitives/winners.hpp>
 #include <leftinv/random/random_linear.hpp>
 #include <leftinv/random/units.hpp>
 

@@ -5,47 +5,11 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "leftinv/graph/program.hpp"
-#include "leftinv/formula/tape.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/cpu/tasks.hpp"
+#include "leftinv/formula/tape.hpp"
 
-namespace leftinv::detail {
-
-// Where the sites of an image lie in its frame. The zeros after one row also precede the next.
-struct Frame {
-  int height;
-  int width;
-  int kernel;
-
-  [[nodiscard]] int margin() const { return kernel / 2; }
-  [[nodiscard]] int pitch() const { return width + margin(); }
-  [[nodiscard]] int first_site() const { return margin() * pitch() + margin(); }
-  // From the first site of the image to its last.
-  [[nodiscard]] int span() const { return (height - 1) * pitch() + width; }
-  // With zeros for a last, partial vector. An odd count spreads the channels over the cache's sets.
-  [[nodiscard]] int sites(int lanes) const {
-    constexpr int vector = static_cast<int>(padding);
-    return (2 * first_site() + span() + (lanes % vector == 0 ? 0 : vector)) | 1;
-  }
-};
-
-// out[o] = bias[o] + sum over i and taps t of weight[o w_out + i w_in + t w_tap] framed[i](. + t).
-template <class T>
-struct Convolved {
-  Frame frame;
-  std::ptrdiff_t lanes;
-  int inputs;
-  int outputs;
-  const T* weight;
-  std::ptrdiff_t w_out;
-  std::ptrdiff_t w_in;
-  std::ptrdiff_t w_tap;
-  const T* bias;  // or null
-  const T* framed;
-  std::ptrdiff_t framed_stride;
-  T* out;
-  std::ptrdiff_t out_stride;
-};
+namespace leftinv::detail::LEFTINV_SET {
 
 // At most one vector of one row of the image.
 struct Stretch {
@@ -126,20 +90,6 @@ template <class T>
   }
 }
 
-// out[o][i][t] += the sum over sites and lanes of seed[o](.) framed[i](. + t). Both are framed, so
-// the sum runs straight through the margins, where the seed is zero.
-template <class T>
-struct Correlated {
-  Frame frame;
-  std::ptrdiff_t lanes;
-  int inputs;
-  int outputs;
-  const T* seed;
-  const T* framed;
-  std::ptrdiff_t stride;
-  T* out;
-};
-
 inline constexpr int taps_in_block = vector_registers == 32 ? 6 : 3;
 
 // A block that reaches past the last row or tap repeats it, and does not store the copy.
@@ -195,4 +145,4 @@ template <class T>
   }
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::LEFTINV_SET

@@ -3,18 +3,17 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <limits>
 #include <type_traits>
 
+#include "leftinv/cpu/loops/simd.hpp"
 #include "leftinv/formula/operations.hpp"
 #include "leftinv/formula/tape.hpp"
-#include "leftinv/kernels/exponential.hpp"
-#include "leftinv/cpu/loops/simd.hpp"
-#include "leftinv/kernels/sine.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::LEFTINV_SET {
 
 // `values`, with function(a) in the lanes that are `unusual`.
 template <class V>
@@ -75,7 +74,6 @@ V erf_series(const V& a) {
   return a * sum;
 }
 
-// Long functions are called and not inlined, which costs little and saves much compile time.
 template <Op op, class V>
 [[gnu::noinline, gnu::flatten]] V long_function(V a) {
   using T = typename V::value_type;
@@ -105,7 +103,7 @@ template <Op op, class V>
     const auto function = [](T v) { return op == Op::sin ? std::sin(v) : std::cos(v); };
     if constexpr (is_float) {
       const auto suits = size < V(widest_sine_wave);
-      return amended(sine_wave<(op == Op::cos)>(a), a, ~suits, function);
+      return amended(std::bit_cast<V>(sine_wave<op == Op::cos>(lanes_of(a))), a, ~suits, function);
     } else {
       // Next to a zero other than 0, the reduction of the argument decides every digit.
       const V values = plain_function<op>(a);
@@ -114,16 +112,6 @@ template <Op op, class V>
   } else {
     return plain_function<op>(a);
   }
-}
-
-// A lane's result does not depend on its neighbours.
-template <class V>
-V exponential(const V& a) {
-  const auto is_moderate = xsimd::abs(a) < V(widest_short_exp);
-  const V moderate = short_exp(a);
-  if (xsimd::all(is_moderate)) [[likely]]
-    return moderate;
-  return xsimd::select(is_moderate, moderate, long_function<Op::exp>(a));
 }
 
 // a^p, with one p in all lanes. exp(p ln a) is off by about |p ln a| roundings.
@@ -139,4 +127,38 @@ template <class V>
   });
 }
 
-}  // namespace leftinv::detail
+// What `operate` calls. Where it has a short form, the usual lanes get that form's bits here too.
+template <Op op, class T>
+Lanes<T> called_function(Lanes<T> a) {
+  const Lanes<T> values = lanes_of(long_function<op>(std::bit_cast<Vector<T>>(a)));
+  if constexpr (op == Op::exp && std::is_same_v<T, float>) {
+    return magnitude(a) < widest_short_exp ? short_exp(a) : values;
+  } else {
+    return values;
+  }
+}
+
+template <class T>
+Lanes<T> called_power(Lanes<T> a, Lanes<T> p) {
+  return lanes_of(power(std::bit_cast<Vector<T>>(a), std::bit_cast<Vector<T>>(p)));
+}
+
+// Indexed by Op.
+template <class T>
+const VectorFunction* vector_functions() {
+  static const auto functions = [] {
+    std::array<VectorFunction, static_cast<std::size_t>(Op::pow) + 1> all{};
+    const auto set = [&](Op op, auto* function) {
+      all[static_cast<std::size_t>(op)] = reinterpret_cast<VectorFunction>(function);
+    };
+#define LEFTINV_CASE(name) set(Op::name, &called_function<Op::name, T>);
+    LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
+    LEFTINV_CASE(erfc)
+#undef LEFTINV_CASE
+    set(Op::pow, &called_power<T>);
+    return all;
+  }();
+  return functions.data();
+}
+
+}  // namespace leftinv::detail::LEFTINV_SET

@@ -1,49 +1,26 @@
-// Runs a function of vectors over whole operands, entry by entry.
+// Runs a scalar function, or the solver of an equation, over whole operands, entry by entry.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 
-#include "leftinv/graph/program.hpp"
-#include "leftinv/formula/tape.hpp"
+#include "leftinv/cpu/loops/interpreter.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/formula/solver.hpp"
+#include "leftinv/graph/program.hpp"
 
-namespace leftinv::detail {
-
-inline constexpr int most_map_operands = 256;
-
-// Input i moves on by advance[i] numbers after each vector.
-template <class T>
-using VectorLoop = void (*)(const T* const* in, const int* advance, T* const* out, int vectors);
-
-// `Kernel` has inputs, outputs and evaluate(const Vector* in, Vector* out).
-template <class T, class Kernel>
-[[gnu::flatten]] void vector_loop(const T* const* in, const int* advance, T* const* out,
-                                  int vectors) {
-  static_assert(Kernel::inputs <= most_map_operands && Kernel::outputs <= most_map_operands);
-  for (std::ptrdiff_t k = 0; k < vectors; ++k) {
-    Table<Vector<T>, Kernel::inputs> arguments;
-    Table<Vector<T>, Kernel::outputs> results;
-    _Pragma("GCC unroll 256") for (int i = 0; i < Kernel::inputs; ++i) {
-      arguments[i] = Vector<T>::load_unaligned(in[i] + k * advance[i]);
-    }
-    Kernel::evaluate(arguments, results);
-    _Pragma("GCC unroll 256") for (int i = 0; i < Kernel::outputs; ++i) {
-      results[i].store_unaligned(out[i] + k * vector_size<T>);
-    }
-  }
-}
+namespace leftinv::detail::LEFTINV_SET {
 
 // One run of `count` entries that starts at `row`: along the rows if `down`, else along that row.
 // Spare lanes repeat the last entry, so that they never slow an iteration or change a branch.
-template <class T>
-void run_entries(const Call& call, const Memory& memory, VectorLoop<T> loop, int row, int count,
+template <class T, class Loop>
+void run_entries(const Call& call, const Memory& memory, const Loop& loop, int row, int count,
                  bool down) {
   constexpr int size = vector_size<T>;
-  alignas(64) Table<Table<T, size>, most_map_operands> staged;
-  Table<const T*, most_map_operands> in;
-  Table<int, most_map_operands> advance;
-  Table<T*, most_map_operands> out;
+  alignas(64) Table<Table<T, size>, most_operands> staged;
+  Table<const T*, most_operands> in;
+  Table<int, most_operands> advance;
+  Table<T*, most_operands> out;
 
   for (int done = 0; done < count;) {
     const int left = count - done;
@@ -73,12 +50,12 @@ void run_entries(const Call& call, const Memory& memory, VectorLoop<T> loop, int
 }
 
 // The same for a column that fits one vector, as most do when there is one sample.
-template <class T>
-void run_short_column(const Call& call, const Memory& memory, VectorLoop<T> loop) {
-  static constexpr Table<int, most_map_operands> stay{};
-  alignas(64) Table<Table<T, vector_size<T>>, most_map_operands> staged;
-  Table<const T*, most_map_operands> in;
-  Table<T*, most_map_operands> out;
+template <class T, class Loop>
+void run_short_column(const Call& call, const Memory& memory, const Loop& loop) {
+  static constexpr Table<int, most_operands> stay{};
+  alignas(64) Table<Table<T, vector_size<T>>, most_operands> staged;
+  Table<const T*, most_operands> in;
+  Table<T*, most_operands> out;
   // Among many operands, whole loads are worth the one stall.
   const bool many = call.in.size() > 4;
   int i = 0;
@@ -97,10 +74,10 @@ void run_short_column(const Call& call, const Memory& memory, VectorLoop<T> loop
   loop(in, stay, out, 1);
 }
 
-template <class T>
-[[gnu::noinline]] void run_elementwise(const Call& call, const Memory& memory, VectorLoop<T> loop) {
+template <class T, class Loop>
+void run_elementwise(const Call& call, const Memory& memory, const Loop& loop) {
   const Operand& out = call.out[0];
-  if (out.width() == 1 && out.rows < vector_size<T>) return run_short_column(call, memory, loop);
+  if (out.width() == 1 && out.rows < vector_size<T>) return run_short_column<T>(call, memory, loop);
   bool flat = true;
   for (const Operand& in : call.in) {
     flat &= in.width() == 1 ? in.stride == 0 : in.stride == out.stride;
@@ -108,8 +85,74 @@ template <class T>
   const bool down = out.width() == 1;
   const int runs = down || flat ? 1 : out.rows;
   for (int row = 0; row < runs; ++row) {
-    run_entries(call, memory, loop, row, out.rows / runs * out.width(), down);
+    run_entries<T>(call, memory, loop, row, out.rows / runs * out.width(), down);
   }
 }
 
-}  // namespace leftinv::detail
+template <class T>
+void run_map(const Call& call, const Memory& memory) {
+  run_elementwise<T>(call, memory, FunctionLoop<T>(*call.function));
+}
+
+template <class T>
+void map_in_place(const TapeFunction& function, T* numbers, std::size_t count) {
+  constexpr int size = vector_size<T>;
+  constexpr std::size_t most = 1 << 20;
+  const FunctionLoop<T> loop(function);
+  for (std::size_t done = 0; done < count; done += most) {
+    T* const part = numbers + done;
+    loop(&part, &size, &part, static_cast<int>(std::min(most, count - done) + size - 1) / size);
+  }
+}
+
+// The three stages of formula/solver.hpp, as a loop. A lane that has finished stays as it is.
+template <class T>
+class SolverLoop {
+ public:
+  explicit SolverLoop(const TapeFunction& equation)
+      : inputs_(equation.inputs()),
+        start_(*equation.derived(Derivation::search_start)),
+        step_(*equation.derived(Derivation::search_step)),
+        finish_(*equation.derived(Derivation::search_finish)) {}
+
+  void operator()(const T* const* in, const int* advance, T* const* out, int vectors) const {
+    constexpr int size = vector_size<T>;
+    alignas(64) Table<Table<T, interpreted_block * size>, Search::size> state;
+    Table<const T*, most_operands> all;
+    Table<int, most_operands> steps;
+    Table<T*, Search::size> next;
+    for (int i = 0; i < Search::size; ++i) {
+      all[inputs_ + i] = next[i] = state[i];
+      steps[inputs_ + i] = size;
+    }
+    const int block = step_.is_compiled() ? 1 : interpreted_block;
+    for (std::ptrdiff_t done = 0; done < vectors; done += block) {
+      const int count = std::min(block, vectors - static_cast<int>(done));
+      for (int i = 0; i < inputs_; ++i) all[i] = in[i] + done * (steps[i] = advance[i]);
+      start_(all, steps, next, count);
+      while (any_runs(state[Search::outcome], count)) step_(all, steps, next, count);
+      T* const roots = out[0] + done * size;
+      finish_(all, steps, &roots, count);
+    }
+  }
+
+ private:
+  static bool any_runs(const T* outcomes, int vectors) {
+    for (; vectors > 0; --vectors, outcomes += vector_size<T>) {
+      if (xsimd::any(Vector<T>::load_aligned(outcomes) == Vector<T>(Search::running))) return true;
+    }
+    return false;
+  }
+
+  int inputs_;
+  FunctionLoop<T> start_;
+  FunctionLoop<T> step_;
+  FunctionLoop<T> finish_;
+};
+
+template <class T>
+void run_root(const Call& call, const Memory& memory) {
+  run_elementwise<T>(call, memory, SolverLoop<T>(*call.function));
+}
+
+}  // namespace leftinv::detail::LEFTINV_SET

@@ -3,61 +3,30 @@
 #pragma once
 
 #include <cstddef>
-#include <utility>
 
 #include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/cpu/tasks.hpp"
 
-namespace leftinv::detail {
-
-// The radix of the next pass, when transforms of this length remain.
-constexpr int next_radix(int length) {
-  if (length % 4 == 0) return 4;
-  for (int factor = 2; factor * factor <= length; ++factor) {
-    if (length % factor == 0) return factor;
-  }
-  return length;
-}
-
-// Complex multiplications for each entry.
-constexpr int fft_cost(int length) {
-  int cost = 0;
-  for (; length > 1; length /= next_radix(length)) cost += next_radix(length);
-  return cost;
-}
+namespace leftinv::detail::LEFTINV_SET {
 
 template <class T>
-class Fft {
+class Butterflies {
  public:
-  // `turns` holds cos(2 pi j / n) for j < n and then the sines. `room` has 4 n run numbers.
-  Fft(int n, int run, const T* turns, T* room)
-      : n_(n),
-        plane_(static_cast<std::ptrdiff_t>(n) * run),
-        turns_(turns),
-        now_(room),
-        next_(room + 2 * plane_) {}
+  explicit Butterflies(const FftPass<T>& pass) : pass_(pass) {}
 
-  [[nodiscard]] T* real() const { return now_; }
-  [[nodiscard]] T* imaginary() const { return now_ + plane_; }
-
-  void transform() {
-    for (int length = n_; length > 1; length /= next_radix(length)) {
-      pass(length, next_radix(length));
-      std::swap(now_, next_);
-    }
-  }
-
- private:
   // Entry p q + r becomes the sum over k of entry q + k m times w^(r (q + k m)), where w is the
   // root of unity of this length p m.
-  [[gnu::flatten]] void pass(int length, int radix) const {
+  [[gnu::flatten]] void run() const {
+    const int length = pass_.length;
+    const int radix = pass_.radix;
     const int m = length / radix;
-    const int stride = n_ / length;
-    const std::ptrdiff_t run = plane_ / length;
+    const int stride = pass_.n / length;
+    const std::ptrdiff_t run = pass_.plane / length;
     for (int q = 0; q < m; ++q) {
       for (int r = 0; r < radix; ++r) {
         const Butterfly wing{radix, m * run, r * q * stride, r * m * stride};
-        const T* const from = now_ + q * run;
-        T* const to = next_ + (radix * q + r) * run;
+        const T* const from = pass_.now + q * run;
+        T* const to = pass_.next + (radix * q + r) * run;
         std::ptrdiff_t t = 0;
         for (; t + vector_size<T> <= run; t += vector_size<T>)
           combine<Vector<T>>(wing, from + t, to + t);
@@ -66,6 +35,7 @@ class Fft {
     }
   }
 
+ private:
   struct Butterfly {
     int radix;
     std::ptrdiff_t gap;
@@ -85,24 +55,25 @@ class Fft {
     V re(T{0});
     V im(T{0});
     for (int k = 0, turn = wing.first_turn; k < wing.radix; ++k, from += wing.gap) {
-      const V cosine(turns_[turn]);
-      const V sine(turns_[n_ + turn]);
+      const V cosine(pass_.turns[turn]);
+      const V sine(pass_.turns[pass_.n + turn]);
       const V a = load(from, re);
-      const V b = load(from + plane_, re);
+      const V b = load(from + pass_.plane, re);
       re += a * cosine - b * sine;
       im += a * sine + b * cosine;
       turn += wing.turn_step;
-      if (turn >= n_) turn -= n_;
+      if (turn >= pass_.n) turn -= pass_.n;
     }
     store(re, to);
-    store(im, to + plane_);
+    store(im, to + pass_.plane);
   }
 
-  int n_;
-  std::ptrdiff_t plane_;
-  const T* turns_;
-  T* now_;
-  T* next_;
+  FftPass<T> pass_;
 };
 
-}  // namespace leftinv::detail
+template <class T>
+void fft_pass(const FftPass<T>& pass) {
+  Butterflies<T>(pass).run();
+}
+
+}  // namespace leftinv::detail::LEFTINV_SET

@@ -1,39 +1,15 @@
-// out = finish(A B + C), in blocks that stay in registers, with lanes along the rows of B.
-// It may read, and never writes, up to a vector past the end of a row of B or C.
+// A Product, in blocks that stay in registers, with lanes along the rows of B.
 #pragma once
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
+#include "leftinv/cpu/tasks.hpp"
 #include "leftinv/formula/tape.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
 
-namespace leftinv::detail {
-
-template <class T>
-struct Product {
-  int rows;
-  int depth;
-  int columns;
-  const T* a;
-  std::ptrdiff_t a_row;
-  std::ptrdiff_t a_step;
-  const T* b;
-  std::ptrdiff_t b_row;
-  T* out;
-  std::ptrdiff_t out_row;
-  const T* row_bias = nullptr;  // C(i, j) = row_bias[i]
-  const T* addend = nullptr;    // C, laid out like `out`
-  bool finishes = true;
-};
-
-struct NoFinish {
-  template <class V>
-  static void evaluate(const V* in, V* out) {
-    *out = *in;
-  }
-};
+namespace leftinv::detail::LEFTINV_SET {
 
 inline constexpr int panel_vectors = vector_registers / 8;
 
@@ -70,11 +46,18 @@ struct RegisterBlock {
     }
   }
 
-  template <class Finish>
-  void finish() {
-    LEFTINV_UNROLL for (int i = 0; i < Rows; ++i) {
-      LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) Finish::evaluate(&sum[i][j], &sum[i][j]);
-    }
+  void rectify(const T* slope) {
+    if (slope == nullptr) return;
+    const V zero(T{0});
+    const auto replace_negatives = [&](const auto& by) {
+      LEFTINV_UNROLL for (int i = 0; i < Rows; ++i) {
+        LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) {
+          sum[i][j] = xsimd::select(sum[i][j] < zero, by(sum[i][j]), sum[i][j]);
+        }
+      }
+    };
+    if (*slope == 0) return replace_negatives([&](const V& /*value*/) { return zero; });
+    replace_negatives([factor = V(*slope)](const V& value) { return factor * value; });
   }
 
   void store(T* out, std::ptrdiff_t out_row, int columns) const {
@@ -93,7 +76,7 @@ struct RegisterBlock {
 };
 
 // Rows [row, end) of the columns from `column`, `Rows` at a time.
-template <class T, class Finish, int Rows, int Vectors>
+template <class T, int Rows, int Vectors>
 [[gnu::flatten, gnu::noinline]] void multiply_rows(const Product<T>& product, int row, int end,
                                                    int column) {
   // One short row keeps several sums, to hide the latency of the multiply-add.
@@ -126,23 +109,23 @@ template <class T, class Finish, int Rows, int Vectors>
       __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
       block[0].add_outer(a, p.a_row, b);
     }
-    if (p.finishes) block[0].template finish<Finish>();
+    block[0].rectify(p.slope);
     block[0].store(p.out + corner, p.out_row, p.columns - column);
   }
 }
 
-template <class T, class Finish, int Vectors>
+template <class T, int Vectors>
 void multiply_panel(const Product<T>& p, int column) {
   // 6 + 2 rows are slower than 4 + 4.
   const int sixes = p.rows % 6 == 2 && p.rows > 2 ? p.rows - 8 : p.rows - p.rows % 6;
   const int fours = p.rows - (p.rows - sixes) % 4;
-  if (sixes > 0) multiply_rows<T, Finish, 6, Vectors>(p, 0, sixes, column);
-  if (fours > sixes) multiply_rows<T, Finish, 4, Vectors>(p, sixes, fours, column);
-  if (p.rows > fours) multiply_rows<T, Finish, 1, Vectors>(p, fours, p.rows, column);
+  if (sixes > 0) multiply_rows<T, 6, Vectors>(p, 0, sixes, column);
+  if (fours > sixes) multiply_rows<T, 4, Vectors>(p, sixes, fours, column);
+  if (p.rows > fours) multiply_rows<T, 1, Vectors>(p, fours, p.rows, column);
 }
 
 // Rows of B that lie far apart compete for the same cache lines, so a panel is copied first.
-template <class T, class Finish>
+template <class T>
 void multiply_packed(const Product<T>& p, int column) {
   constexpr int width = panel_width<T>;
   constexpr int chunk = 16384 / (width * static_cast<int>(sizeof(T)));
@@ -156,28 +139,28 @@ void multiply_packed(const Product<T>& p, int column) {
   for (int k = 0; k < p.depth; k += chunk) {
     part.depth = std::min(chunk, p.depth - k);
     part.a = p.a + k * p.a_step;
-    part.finishes = k + chunk >= p.depth;
+    part.slope = k + chunk >= p.depth ? p.slope : nullptr;
     for (int i = 0; i < part.depth; ++i) {
       std::copy_n(p.b + (k + i) * p.b_row + column, width, packed + i * width);
     }
-    multiply_panel<T, Finish, panel_vectors>(part, 0);
+    multiply_panel<T, panel_vectors>(part, 0);
     part.addend = part.out;
   }
 }
 
-template <class T, class Finish = NoFinish>
+template <class T>
 [[gnu::noinline]] void multiply(const Product<T>& p) {
   constexpr int size = vector_size<T>;
   int column = 0;
   const bool spread = p.rows >= 24 && p.depth * p.b_row * static_cast<int>(sizeof(T)) > 32768;
   for (; column + panel_width<T> <= p.columns; column += panel_width<T>) {
     if (spread && p.b_row > panel_width<T>) {
-      multiply_packed<T, Finish>(p, column);
+      multiply_packed<T>(p, column);
     } else {
-      multiply_panel<T, Finish, panel_vectors>(p, column);
+      multiply_panel<T, panel_vectors>(p, column);
     }
   }
-  for (; column < p.columns; column += size) multiply_panel<T, Finish, 1>(p, column);
+  for (; column < p.columns; column += size) multiply_panel<T, 1>(p, column);
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::LEFTINV_SET

@@ -1,6 +1,5 @@
-// out = finish(x B + bias) for one sample, with lanes along the rows of B. Reading B is the cost,
+// A VectorProduct, with lanes along the rows of B. Reading B is the cost,
 // so the rows that meet a zero of x, half of them after a ReLU, are skipped.
-// It reads and writes up to a vector past the end of each array.
 #pragma once
 
 #include <algorithm>
@@ -12,19 +11,7 @@
 #include "leftinv/cpu/loops/multiply.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
 
-namespace leftinv::detail {
-
-template <class T>
-struct VectorProduct {
-  int depth;
-  int columns;
-  const T* x;
-  std::ptrdiff_t x_step;
-  const T* b;
-  std::ptrdiff_t b_row;
-  const T* bias;
-  T* out;
-};
+namespace leftinv::detail::LEFTINV_SET {
 
 // Bit k tells whether x[k] is not zero, for count <= 64.
 template <class T>
@@ -35,7 +22,7 @@ std::uint64_t nonzero_bits(const T* x, int count) {
   return ~bits & ~std::uint64_t{0} >> (64 - count);
 }
 
-template <class T, class Finish, int Vectors>
+template <class T, int Vectors>
 void multiply_columns(const VectorProduct<T>& p, int column) {
   // Several sums hide the latency of the multiply-add.
   constexpr int ways = 8 / Vectors;
@@ -67,22 +54,22 @@ void multiply_columns(const VectorProduct<T>& p, int column) {
       block[(w - 1) / 2].sum[0][j] += block[w].sum[0][j];
     }
   }
-  block[0].template finish<Finish>();
+  block[0].rectify(p.slope);
   block[0].store(p.out + column, 0, vector_size<T>);
 }
 
-template <class T, class Finish>
+template <class T>
 [[gnu::flatten]] void multiply_vector(const VectorProduct<T>& p) {
   constexpr int size = vector_size<T>;
   int column = 0;
   for (; column + 7 * size < p.columns; column += 8 * size)
-    multiply_columns<T, Finish, 8>(p, column);
+    multiply_columns<T, 8>(p, column);
   if (column + 5 * size < p.columns) {
-    multiply_columns<T, Finish, 6>(p, std::exchange(column, column + 6 * size));
+    multiply_columns<T, 6>(p, std::exchange(column, column + 6 * size));
   } else if (column + 3 * size < p.columns) {
-    multiply_columns<T, Finish, 4>(p, std::exchange(column, column + 4 * size));
+    multiply_columns<T, 4>(p, std::exchange(column, column + 4 * size));
   }
-  for (; column < p.columns; column += size) multiply_columns<T, Finish, 1>(p, column);
+  for (; column < p.columns; column += size) multiply_columns<T, 1>(p, column);
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::LEFTINV_SET

@@ -3,7 +3,7 @@
 //
 // The operands are u, the weights and the coefficients. The function takes u_a(x_i), u_b(y_j) and
 // row (a, b, l) of each coefficient. A second row of weights means that only j < i count, and is
-// added for j = i - 1.
+// added for j = i - 1. The options count the coefficients that go with x, and the operands.
 #pragma once
 
 #include <algorithm>
@@ -11,12 +11,13 @@
 #include <cstddef>
 #include <limits>
 
-#include "leftinv/graph/program.hpp"
-#include "leftinv/base/finite.hpp"
-#include "leftinv/formula/tape.hpp"
+#include "leftinv/cpu/loops/interpreter.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/cpu/tasks.hpp"
+#include "leftinv/formula/tape.hpp"
+#include "leftinv/graph/program.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::LEFTINV_SET {
 
 // One sample of an operand. What all samples or all nodes share is repeated.
 template <class T>
@@ -37,37 +38,27 @@ class Sheet {
 };
 
 template <class T>
-struct PairFunction {
-  void (*evaluate)(const Vector<T>* in, Vector<T>* out);
-  int inputs;   // without a seed
-  int targets;  // the coefficients that go with x
-};
-
-// A sweep is the last if it hardly moves u, or if rounding keeps it from moving less than before.
-template <class T>
-struct Settling {
-  static constexpr int most_sweeps = 20000;
-  static constexpr T settled = 2 * std::numeric_limits<T>::epsilon();
-  static constexpr T stalled = 1024 * std::numeric_limits<T>::epsilon();
-};
-
-template <class T>
 class Pairs {
  public:
   using V = Vector<T>;
   static constexpr int size = vector_size<T>;
-  static constexpr int most_inputs = 24;
 
-  Pairs(const Call& call, const Memory& memory, int lane, const PairFunction<T>& function,
+  Pairs(const Call& call, const Memory& memory, int lane, const TapeFunction& function,
         const Sheet<T>& u)
-      : function_(function),
+      : loop_(function),
+        targets_(call.options[0]),
+        inputs_(call.options[1]),
         weights_(call.in[1], memory, lane),
         channels_(call.in[0].rows),
         terms_(call.in[2].rows / (channels_ * channels_)),
         nodes_(call.in[0].sites),
         causal_(call.in[1].rows == 2) {
     sheets_[0] = sheets_[1] = u;
-    for (int k = 2; k < function.inputs; ++k) sheets_[k] = {call.in[k], memory, lane};
+    for (int k = 2; k < inputs_; ++k) sheets_[k] = {call.in[k], memory, lane};
+    for (int k = 0; k < most_pair_inputs; ++k) {
+      in_[k] = arguments_[k];
+      out_[k] = results_[k];
+    }
   }
 
   // out = K(u)
@@ -89,42 +80,41 @@ class Pairs {
     each_entry([&](int a, int i) { unknown(a, i) = std::numeric_limits<T>::quiet_NaN(); });
   }
 
-  // Calls add(row, column, term) for the terms of DK(u), where the function is dg/du(y).
-  void each_slope(const auto& add) const {
+  // Adds DK(u) to a square matrix, where the function is dg/du(y).
+  void add_slopes(T* matrix) const {
+    const std::ptrdiff_t n = channels_ * nodes_;
     each_block([&](int row, int first) {
       visit(row, true, first, 0, reach(first),
-            [&](int j, V* in, const V& weight, const auto& counts) {
-              V slope;
-              function_.evaluate(in, &slope);
+            [&](int j, const V& weight, const auto& counts) {
+              const V slope = evaluate();
               each_lane(xsimd::select(counts, weight * slope, V(T{0})), first, [&](int i, T value) {
-                add(row_of(0, row) * nodes_ + i, row_of(1, row) * nodes_ + j, value);
+                matrix[(row_of(0, row) * nodes_ + i) * n + row_of(1, row) * nodes_ + j] += value;
               });
             });
     });
   }
 
-  // The function is an adjoint, and seed(a, b, i, j) is the cotangent of one pair's term. `out` has
-  // the rows of u and then those of each coefficient, and starts at zero.
-  void pull(const auto& seed, bool seed_varies_with_j, const Sheet<T>& out) const {
-    const int count = function_.inputs;
+  // The function is an adjoint, and `out` has the rows of u and then those of each coefficient, and starts at zero.
+  void pull(const PairSeed<T>& seed, const Sheet<T>& out) const {
+    const int count = inputs_;
     each_block([&](int row, int first) {
       const auto place = [&](int k) {
         return k < 2 ? row_of(k, row) : channels_ + (k - 2) * rows() + row;
       };
       const auto seeds_at = [&](int j) {
-        return gathered(first, [&](int i) { return seed(row_of(0, row), row_of(1, row), i, j); });
+        const T* const from = seed.data + row_of(0, row) * seed.a_step + row_of(1, row) * seed.b_step + j * seed.j_step;
+        return gathered(first, [&](int i) { return from[i * seed.i_step]; });
       };
       V seeds = seeds_at(0);
-      Table<V, most_inputs> held;
+      Table<V, most_pair_inputs> held;
       std::fill_n(held, count, V(T{0}));
       visit(row, true, first, 0, reach(first),
-            [&](int j, V* in, const V& weight, const auto& counts) {
-              if (seed_varies_with_j) seeds = seeds_at(j);
-              in[count] = weight * seeds;
-              Table<V, most_inputs> terms;
-              function_.evaluate(in, terms);
+            [&](int j, const V& weight, const auto& counts) {
+              if (seed.j_step != 0) seeds = seeds_at(j);
+              (weight * seeds).store_aligned(arguments_[count]);
+              static_cast<void>(evaluate());
               for (int k = 0; k < count; ++k) {
-                const V term = xsimd::select(counts, terms[k], V(T{0}));
+                const V term = xsimd::select(counts, V::load_aligned(results_[k]), V(T{0}));
                 if (goes_with_x(k)) {
                   held[k] += term;
                 } else {
@@ -140,8 +130,15 @@ class Pairs {
   }
 
  private:
+  // The first result of the function at `arguments_`.
+  [[nodiscard]] V evaluate() const {
+    static constexpr Table<int, most_pair_inputs> stay{};
+    loop_(in_, stay, out_, 1);
+    return V::load_aligned(results_[0]);
+  }
+
   [[nodiscard]] int rows() const { return channels_ * channels_ * terms_; }
-  [[nodiscard]] bool goes_with_x(int k) const { return k != 1 && k < 2 + function_.targets; }
+  [[nodiscard]] bool goes_with_x(int k) const { return k != 1 && k < 2 + targets_; }
   // The row of input k that belongs to row (a, b, l).
   [[nodiscard]] int row_of(int k, int row) const {
     if (k > 1) return row;
@@ -178,12 +175,11 @@ class Pairs {
 
   // Holds the targets from `first`, or the sources, and runs the other side over [from, to).
   void visit(int row, bool holds_x, int first, int from, int to, const auto& act) const {
-    Table<V, most_inputs> in;
-    Table<int, most_inputs> at;
-    for (int k = 0; k < function_.inputs; ++k) {
+    Table<int, most_pair_inputs> at;
+    for (int k = 0; k < inputs_; ++k) {
       at[k] = row_of(k, row);
       if (goes_with_x(k) == holds_x)
-        in[k] = gathered(first, [&](int i) { return sheets_[k](at[k], i); });
+        gathered(first, [&](int i) { return sheets_[k](at[k], i); }).store_aligned(arguments_[k]);
     }
     const auto weights = [&](int which, int j) {
       return holds_x ? V(weights_(which, j))
@@ -191,8 +187,8 @@ class Pairs {
     };
     const V held = gathered(0, [](int lane) { return lane; }, size) + V(static_cast<T>(first));
     for (int other = from; other < to; ++other) {
-      for (int k = 0; k < function_.inputs; ++k) {
-        if (goes_with_x(k) != holds_x) in[k] = V(sheets_[k](at[k], other));
+      for (int k = 0; k < inputs_; ++k) {
+        if (goes_with_x(k) != holds_x) V(sheets_[k](at[k], other)).store_aligned(arguments_[k]);
       }
       V weight = weights(0, other);
       auto counts = held < V(static_cast<T>(nodes_));
@@ -201,7 +197,7 @@ class Pairs {
         counts = counts & (gap > V(T{0}));
         weight += xsimd::select(gap == V(T{1}), weights(1, other), V(T{0}));
       }
-      act(other, in, weight, counts);
+      act(other, weight, counts);
     }
   }
 
@@ -213,9 +209,8 @@ class Pairs {
       const int b = factor != nullptr ? channel : k / terms_;
       V part(T{0});
       visit((a * channels_ + b) * terms_ + k % terms_, factor == nullptr, first, from, to,
-            [&](int other, V* in, const V& weight, const auto& counts) {
-              V value;
-              function_.evaluate(in, &value);
+            [&](int other, const V& weight, const auto& counts) {
+              V value = evaluate();
               if (factor != nullptr) value *= V((*factor)(a, other));
               part += xsimd::select(counts, weight * value, V(T{0}));
             });
@@ -255,7 +250,7 @@ class Pairs {
           each_lane(total(a, first, 0, nodes_, adjoint ? &unknown : nullptr), first,
                     [&](int i, T value) {
                       const T next = z(a, i) - value;
-                      finite &= is_finite(next);
+                      finite &= std::abs(next) <= std::numeric_limits<T>::max();
                       step = std::max(step, std::abs(next - unknown(a, i)));
                       scale = std::max(scale, std::abs(z(a, i)) + std::abs(value));
                       unknown(a, i) = next;
@@ -269,8 +264,14 @@ class Pairs {
     return false;
   }
 
-  PairFunction<T> function_;
-  Table<Sheet<T>, most_inputs> sheets_;
+  alignas(64) mutable Table<Table<T, size>, most_pair_inputs> arguments_;
+  alignas(64) mutable Table<Table<T, size>, most_pair_inputs> results_;
+  Table<const T*, most_pair_inputs> in_;
+  Table<T*, most_pair_inputs> out_;
+  FunctionLoop<T> loop_;
+  int targets_;  // the coefficients that go with x
+  int inputs_;   // without a seed
+  Table<Sheet<T>, most_pair_inputs> sheets_;
   Sheet<T> weights_;
   int channels_;
   int terms_;
@@ -278,4 +279,32 @@ class Pairs {
   bool causal_;
 };
 
-}  // namespace leftinv::detail
+template <class T>
+void pair_sum(const Call& call, const Memory& memory, const TapeFunction& function) {
+  for (int lane = 0; lane < call.out[0].lanes; ++lane) {
+    Pairs<T>(call, memory, lane, function, {call.in[0], memory, lane}).sum({call.out[0], memory, lane});
+  }
+}
+
+// The first operand is z; for the adjoint it is u, and the last one is the right side.
+template <class T>
+void pair_solve(const Call& call, const Memory& memory, const TapeFunction& function, bool adjoint) {
+  for (int lane = 0; lane < call.out[0].lanes; ++lane) {
+    const Sheet<T> first(call.in[0], memory, lane);
+    const Sheet<T> unknown(call.out[0], memory, lane);
+    Pairs<T>(call, memory, lane, function, adjoint ? first : unknown)
+        .solve(adjoint ? Sheet<T>(call.in.back(), memory, lane) : first, unknown, adjoint);
+  }
+}
+
+template <class T>
+void pair_slopes(const Call& call, const Memory& memory, const TapeFunction& slope, int lane, T* matrix) {
+  Pairs<T>(call, memory, lane, slope, {call.in[0], memory, lane}).add_slopes(matrix);
+}
+
+template <class T>
+void pair_pull(const Call& call, const Memory& memory, const TapeFunction& adjoint, int lane, const PairSeed<T>& seed) {
+  Pairs<T>(call, memory, lane, adjoint, {call.in[0], memory, lane}).pull(seed, {call.out[0], memory, lane});
+}
+
+}  // namespace leftinv::detail::LEFTINV_SET

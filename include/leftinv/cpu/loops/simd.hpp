@@ -1,4 +1,4 @@
-// The vector type of the instruction set that the user's flags select.
+// xsimd's vectors for the instruction set of this file's flags, with its faults mended.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <vector>
+#include <type_traits>
 // Without optimisation g++ makes these two intrinsics macros, whose casts refuse xsimd 8's batches.
 #if defined(__AVX512BW__) && !defined(__OPTIMIZE__) && !defined(__clang__)
 #include <immintrin.h>
@@ -18,17 +18,18 @@
 
 #include <xsimd/xsimd.hpp>
 
+#include "leftinv/cpu/lanes.hpp"
+
 // Register blocks must be unrolled whatever the optimisation level.
 #define LEFTINV_UNROLL _Pragma("GCC unroll 16")
 
-namespace leftinv::detail {
+namespace leftinv::detail::LEFTINV_SET {
 
 // Construct one from a number with parentheses: in xsimd 8 braces do not broadcast.
 template <class T>
 using Vector = xsimd::batch<T>;
 
-template <class T>
-inline constexpr int vector_size = static_cast<int>(Vector<T>::size);
+static_assert(Vector<float>::size == vector_size<float>);
 
 #if defined(__AVX512F__) || defined(__aarch64__)
 inline constexpr int vector_registers = 32;
@@ -37,15 +38,17 @@ inline constexpr int vector_registers = 16;
 #endif
 
 template <class T>
-using Numbers = std::vector<T, xsimd::aligned_allocator<T, 64>>;
-
-template <class T>
 T total_of(const Vector<T>& lanes) {
 #if XSIMD_VERSION_MAJOR >= 9  // hadd was renamed
   return xsimd::reduce_add(lanes);
 #else
   return xsimd::hadd(lanes);
 #endif
+}
+
+template <class V>
+[[gnu::always_inline]] inline auto lanes_of(const V& vector) {
+  return std::bit_cast<Lanes<typename V::value_type>>(vector);
 }
 
 // a b + c. With AVX-512, xsimd 8 multiplies and then adds, and clang does not fuse the two.
@@ -65,15 +68,12 @@ template <class V>
 // On Arm, xsimd 8 only estimates these two for floats, and is wrong for tiny and infinite ones.
 template <class V>
 [[gnu::always_inline]] inline V quotient(const V& a, const V& b) {
-  return a.data / b.data;
+  return std::bit_cast<V>(lanes_of(a) / lanes_of(b));
 }
 
 template <class V>
 [[gnu::always_inline]] inline V square_root(const V& a) {
-#ifdef __aarch64__
-  if constexpr (sizeof(typename V::value_type) == 4) return vsqrtq_f32(a);
-#endif
-  return xsimd::sqrt(a);
+  return std::bit_cast<V>(root_of(lanes_of(a)));
 }
 
 template <class T>
@@ -111,10 +111,10 @@ std::uint64_t zero_lanes(const Vector<T>& lanes) {
 #if XSIMD_VERSION_MAJOR >= 10
   return is_zero.mask();
 #elif defined(__AVX512F__)
-  return is_zero.data;
+  return std::bit_cast<std::conditional_t<sizeof(T) == 4, std::uint16_t, std::uint8_t>>(is_zero);
 #elif defined(__AVX__)
-  return sizeof(T) == 4 ? _mm256_movemask_ps(std::bit_cast<__m256>(is_zero.data))
-                        : _mm256_movemask_pd(std::bit_cast<__m256d>(is_zero.data));
+  return sizeof(T) == 4 ? _mm256_movemask_ps(std::bit_cast<__m256>(is_zero))
+                        : _mm256_movemask_pd(std::bit_cast<__m256d>(is_zero));
 #else
   const Vector<T> powers =
       xsimd::select(is_zero, Vector<T>::load_unaligned(powers_of_two<T>.data()), Vector<T>(T{0}));
@@ -124,7 +124,7 @@ std::uint64_t zero_lanes(const Vector<T>& lanes) {
 
 // to += factor from
 template <class T>
-void add_to(T* to, const T* from, int count, T factor = 1) {
+void add_to(T* to, const T* from, int count, T factor) {
   int i = 0;
   for (; i + vector_size<T> <= count; i += vector_size<T>) {
     (Vector<T>::load_unaligned(to + i) + Vector<T>::load_unaligned(from + i) * factor)
@@ -148,4 +148,4 @@ T total_of(const T* from, int count) {
   return total;
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::LEFTINV_SET

@@ -3,26 +3,17 @@
 
 #include <algorithm>
 
-#include "leftinv/graph/program.hpp"
+#include "leftinv/base/samples.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
 #include "leftinv/cpu/loops/transpose.hpp"
-#include "leftinv/model/arrays.hpp"
+#include "leftinv/graph/program.hpp"
 
-namespace leftinv::detail {
-
-// Samples in a tile. Images and fields fill the cache with fewer.
-template <class T>
-int lanes_for(int sites) {
-  constexpr int for_vectors =
-      std::max(vector_registers / 8 * vector_size<T>, 128 / static_cast<int>(sizeof(T)));
-  if (sites == 1) return for_vectors;
-  return sites <= 1024 ? vector_size<T> : 1;
-}
+namespace leftinv::detail::LEFTINV_SET {
 
 // Lane i gets row chosen[i] of `from`, or row i without a choice. Spare lanes repeat the last row.
 template <class T>
 [[gnu::noinline]] void load_tile(const Operand& to, T* tile, const Samples<const T>& from,
-                                 Index count, const Index* chosen = nullptr) {
+                                 Index count, const Index* chosen) {
   constexpr Index size = vector_size<T>;
   const Index numbers = static_cast<Index>(to.rows) * to.sites;
   const Index lanes = to.lanes;
@@ -83,4 +74,4 @@ template <class T>
   }
 }
 
-}  // namespace leftinv::detail
+}  // namespace leftinv::detail::LEFTINV_SET

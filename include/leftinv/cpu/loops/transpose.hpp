@@ -1,20 +1,21 @@
-// Transposes a square of vectors in registers.
+// Transposes matrices, a square of vectors at a time.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <utility>
 
 #include "leftinv/formula/tape.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
 
-namespace leftinv::detail {
+namespace leftinv::detail::LEFTINV_SET {
 
 // (a_First, b_First, a_(First + 1), b_(First + 1), ...). xsimd 8 zips only within 128 bits.
 template <int First, class V, int... Lane>
 [[gnu::always_inline]] inline V interleaved(const V& a, const V& b,
                                             std::integer_sequence<int, Lane...> /*lanes*/) {
   constexpr int size = sizeof...(Lane);
-  return V(__builtin_shufflevector(a.data, b.data, (First + Lane / 2 + Lane % 2 * size)...));
+  return std::bit_cast<V>(__builtin_shufflevector(lanes_of(a), lanes_of(b), (First + Lane / 2 + Lane % 2 * size)...));
 }
 
 // to(j)[i] = from(i)[j], for i and j below vector_size<T>.
@@ -36,4 +37,24 @@ template <class T>
   LEFTINV_UNROLL for (int j = 0; j < size; ++j) rows[j].store_unaligned(to(j));
 }
 
-}  // namespace leftinv::detail
+
+  // out is rows x columns.
+  template <class T>
+  void transpose_matrix(const T* in, std::ptrdiff_t stride, T* out, std::ptrdiff_t rows,
+                               std::ptrdiff_t columns) {
+    constexpr int size = vector_size<T>;
+    const std::ptrdiff_t whole_rows = rows / size * size;
+    const std::ptrdiff_t whole_columns = columns / size * size;
+    for (std::ptrdiff_t row = 0; row < whole_rows; row += size) {
+      for (std::ptrdiff_t column = 0; column < whole_columns; column += size) {
+        transpose_square<T>([&](int i) { return in + (column + i) * stride + row; },
+                            [&](int j) { return out + (row + j) * columns + column; });
+      }
+    }
+    for (std::ptrdiff_t column = 0; column < columns; ++column) {
+      for (std::ptrdiff_t row = column < whole_columns ? whole_rows : 0; row < rows; ++row)
+        out[row * columns + column] = in[column * stride + row];
+    }
+  }
+
+}  // namespace leftinv::detail::LEFTINV_SET

@@ -12,7 +12,7 @@
 
 #include "leftinv/formula/functions.hpp"
 #include "leftinv/kernel_methods/normal.hpp"
-#include "leftinv/cpu/compiled_loop.hpp"
+#include "leftinv/runtime/in_place.hpp"
 
 namespace leftinv::detail {
 
@@ -26,23 +26,9 @@ struct Drive {
 };
 
 struct ScalarFunction {
-  void (*apply)(std::vector<double>& values) = nullptr;
+  void (*apply)(std::span<double> values) = nullptr;
   std::vector<double> kinks = {};
 };
-
-template <class Function>
-void apply_in_place(std::vector<double>& values) {
-  constexpr auto lanes = static_cast<std::size_t>(vector_size<double>);
-  const std::size_t count = values.size();
-  values.resize((count + lanes - 1) / lanes * lanes);
-  for (std::size_t i = 0; i < values.size(); i += lanes) {
-    const auto in = Vector<double>::load_unaligned(&values[i]);
-    Vector<double> out;
-    KernelOf<Function>::evaluate(&in, &out);
-    out.store_unaligned(&values[i]);
-  }
-  values.resize(count);
-}
 
 inline double node_value(const Node& node, double x, const std::vector<double>& earlier) {
   const double a = earlier[node.operand[0]];

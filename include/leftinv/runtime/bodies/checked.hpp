@@ -105,23 +105,17 @@ class Probe {
 };
 
 template <class T>
-double default_tolerance() {
-  return std::sqrt(std::numeric_limits<T>::epsilon());
-}
-
-// `tolerance` is relative to 1 plus the size of x.
-template <class T>
-[[gnu::noinline]] InverseChecks check_inverse(const Route<T>& route, const Samples<const T>& y,
+InverseChecks Route<T>::check_inverse(const Samples<const T>& y,
                                               const Samples<const T>& x, bool onto,
-                                              double tolerance) {
+                                              double tolerance) const {
   if (!is_finite(tolerance) || tolerance < 0)
     fail("tolerance: expected a finite number from 0, found ", tolerance);
-  Probe<T> near_x(x, route.domain(false));
-  Probe<T> x_again(x, route.domain(false));
-  Probe<T> near_y(y, route.domain(true));
+  Probe<T> near_x(x, domain(false));
+  Probe<T> x_again(x, domain(false));
+  Probe<T> near_y(y, domain(true));
   const auto round_trip = [&](const Samples<const T>& from) {
-    route.run(Task::forward, from, near_y.room());
-    route.run(Task::inverse, near_y.rows(), x_again.room());
+    run(Task::forward, from, near_y.room());
+    run(Task::inverse, near_y.rows(), x_again.room());
   };
 
   InverseChecks checks;
@@ -140,7 +134,7 @@ template <class T>
     near_y.move(pattern, [](T entry, T sign) {
       return std::nextafter(entry, sign * std::numeric_limits<T>::infinity());
     });
-    route.run(Task::inverse, near_y.rows(), x_again.room());
+    run(Task::inverse, near_y.rows(), x_again.room());
     for (Index row = 0; row < y.rows; ++row) note(row, x_again.gap_to(x, row).largest);
   }
 

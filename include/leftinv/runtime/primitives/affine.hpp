@@ -1,23 +1,23 @@
-// finish(W x + b) across the rows of x, or the same with W transposed. Into a total it adds.
+// W x + b across the rows of x, or the same with W transposed. Into a total it adds. The planner
+// may give it a rectifier to end in, as its function.
 #pragma once
 
-#include <algorithm>
 #include <string>
-#include <type_traits>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
-#include "leftinv/cpu/loops/multiply.hpp"
-#include "leftinv/cpu/loops/multiply_vector.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
-template <class Finish = NoFinish>
 struct Affine {
-  static constexpr bool is_affine = std::is_same_v<Finish, NoFinish>;
+  static constexpr const char* name = "affine";
+
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows bias = in.inputs() > 2 ? in.in(2) : Rows{};
+    return op.affine(in.shared(0), in.in(1), in.inputs() > 2 ? &bias : nullptr);
+  }
 
   static bool is_across_outputs(const Call& call) {
-    return call.option == matrix_transposed && call.out[0].width() == 1;
+    return call.options[0] == matrix_transposed && call.out[0].width() == 1;
   }
 
   template <class T>
@@ -27,22 +27,23 @@ struct Affine {
     const Operand& y = call.out[0];
     const T* bias = call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr;
     T* out = memory.at<T>(y);
+    const T slope = call.function ? static_cast<T>(*call.function->rectifier_slope()) : 1;
+    const T* const ending = call.function ? &slope : nullptr;
     if (is_across_outputs(call)) {
-      return multiply_vector<T, Finish>(
-          {x.rows, y.rows, memory.at<T>(x), x.stride, memory.at<T>(w), w.stride, bias, out});
+      return cpu<T>().multiply_vector(
+          {x.rows, y.rows, memory.at<T>(x), x.stride, memory.at<T>(w), w.stride, bias, out, ending});
     }
-    const bool transposed = call.option == matrix_transposed;
-    multiply<T, Finish>({y.rows, x.rows, y.width(), memory.at<T>(w), transposed ? 1 : w.stride,
+    const bool transposed = call.options[0] == matrix_transposed;
+    multiply<T>({y.rows, x.rows, y.width(), memory.at<T>(w), transposed ? 1 : w.stride,
                          transposed ? w.stride : 1, memory.at<T>(x), x.stride, out, y.stride, bias,
-                         y.arena == Arena::totals ? out : nullptr});
+                         y.arena == Arena::totals ? out : nullptr, ending});
   }
 
   static void narrow(Call& call, int first) {
-    call.in[0].offset += first * (call.option == matrix_transposed ? 1 : call.in[0].stride);
+    call.in[0].offset += first * (call.options[0] == matrix_transposed ? 1 : call.in[0].stride);
     if (call.in.size() > 2) call.in[2].offset += first;
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
     Builder& op = at.op();
     const bool transposed = at.option() == matrix_transposed;
@@ -52,8 +53,10 @@ struct Affine {
     if (at.inputs() > 2) at.add(2, g);
   }
 
+  static void push(Pushforward& at) { at.repeat_on_tangents(2); }
+
   // Sums run in a short local array, which compilers keep in vector registers.
-  static void emit(const Call& call, auto& c) {
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     constexpr int block = 64;
     const int length = is_across_outputs(call) ? call.out[0].rows : call.out[0].sites;
     if (length >= block) emit_blocks(call, c, 0, length / block, block);
@@ -61,14 +64,14 @@ struct Affine {
   }
 
  private:
-  static void emit_blocks(const Call& call, auto& c, int first, int blocks, int size) {
+  LEFTINV_SETUP static void emit_blocks(const Call& call, CText& c, int first, int blocks, int size) {
     const bool across = is_across_outputs(call);
     const std::string outer = c.loop("i", across ? 1 : call.out[0].rows);
     const std::string start = c.index({{"1", first}, {c.loop("b", blocks), size}});
     const std::string along = c.index({{start, 1}, {"j", 1}});
     const std::string row = across ? along : outer;
     const std::string site = across ? "0" : along;
-    const std::string w = call.option == matrix_transposed ? c.entry(call.in[0], "k", row)
+    const std::string w = call.options[0] == matrix_transposed ? c.entry(call.in[0], "k", row)
                                                            : c.entry(call.in[0], row, "k");
     const std::string each = "for (int j = 0; j < " + std::to_string(size) + "; ++j) ";
     c.line(c.real(), " sum[", size, "];");
@@ -76,11 +79,11 @@ struct Affine {
     c.open("for (int k = 0; k < ", call.in[1].rows, "; ++k)");
     c.line(each, "sum[j] += ", w, " * ", c.entry(call.in[1], "k", site), ";");
     c.close();
-    if constexpr (is_affine) {
+    if (call.function == nullptr) {
       c.line(each, c.entry(call.out[0], row, site), " = sum[j];");
     } else {
       c.open("for (int j = 0; j < ", size, "; ++j)");
-      const std::string result = c.template routine<typename Finish::Function>({"sum[j]"})[0];
+      const std::string result = c_routine(c, *call.function, {"sum[j]"})[0];
       c.line(c.entry(call.out[0], row, site), " = ", result, ";");
       c.close();
     }

@@ -4,66 +4,88 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <string>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
-#include "leftinv/cpu/compiled_loop.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
-template <int N, int Hidden, class Function>
+// The option is the most steps. Rows of the output after those of x are room to work in.
 struct Contraction {
-  // The option is the number of steps that shrink an error by 1e-17 at the worst rate.
-  template <class Interpreter>
-  static Rows record(Builder& op, const Rows& y, const Rows& u, const Rows& b, const Rows& v,
-                     double rate) {
-    const auto turns = static_cast<int>(std::min(2 + std::log(1e-17) / std::log(rate), 1e6));
-    return op.whole(op.record(&Interpreter::template primitive<Contraction>,
-                              {op.view(y), op.view(u), op.view(b), op.view(v)}, y, turns));
+  static constexpr const char* name = "contraction";
+
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows y = in.in(0);
+    const Rows u = in.shared(1, nothing, y.rows);
+    const Rows b = in.shared(2, u.rows, 1);
+    const Rows v = in.shared(3, y.rows, u.rows);
+    const int rows = size_from(2 * std::int64_t{y.rows} + u.rows + 2);
+    const int value = op.record(name, {op.view(y), op.view(u), op.view(b, true), op.view(v)},
+                                {{rows, y.sites, y.lanes}, y.phase},
+                                {{in.integer(0, 1, 1000000)}, in.function(1, 1)});
+    return op.rows_of({value, 0, 1, y.rows});
   }
 
   template <class T>
   static void run(const Call& call, const Memory& memory) {
-    constexpr int size = vector_size<T>;
-    const Operand& in = call.in[0];
-    const Operand& out = call.out[0];
-    for (int first = 0; first < in.width(); first += size) {
-      const int count = std::min(size, in.width() - first);
-      std::array<Vector<T>, N> y;
-      std::array<T, size> staged{};
-      for (int i = 0; i < N; ++i) {
-        std::copy_n(memory.at<T>(in) + i * in.stride + first, count, staged.data());
-        y[i] = Vector<T>::load_unaligned(staged.data());
+    constexpr T overflowed = std::numeric_limits<T>::infinity();
+    const Operand& given = call.in[0];
+    const int n = given.rows;
+    const int hidden = call.in[1].rows;
+    const int width = given.width();
+    const std::ptrdiff_t pitch = width;
+    const T* const y = memory.at<T>(given);
+    T* const x = memory.at<T>(call.out[0]);
+    T* const next = x + n * pitch;
+    T* const last = next + n * pitch;  // the square of the last step's length
+    T* const step = last + pitch;
+    T* const units = step + pitch;
+    for (int i = 0; i < n; ++i) std::copy_n(y + i * given.stride, width, x + i * pitch);
+    std::fill_n(last, width, overflowed);
+    bool any_moves = true;
+    for (int turn = 0; turn < call.options[0] && any_moves; ++turn) {
+      multiply<T>({hidden, n, width, memory.at<T>(call.in[1]), call.in[1].stride, 1, x, pitch, units,
+                   pitch, memory.at<T>(call.in[2])});
+      cpu_for<T>(call.function->loops(), hidden * pitch).map_in_place(*call.function, units, hidden * pitch);
+      multiply<T>({n, hidden, width, memory.at<T>(call.in[3]), call.in[3].stride, 1, units, pitch, next, pitch});
+      std::fill_n(step, width, T{0});
+      for (int i = 0; i < n; ++i) {
+        for (int j = 0; j < width; ++j) {
+          T& entry = next[i * pitch + j];
+          entry = y[i * given.stride + j] - entry;
+          step[j] += (entry - x[i * pitch + j]) * (entry - x[i * pitch + j]);
+        }
       }
-      const std::array<Vector<T>, N> x = iterate<T>(call, memory, y);
-      for (int i = 0; i < N; ++i) {
-        x[i].store_unaligned(staged.data());
-        std::copy_n(staged.data(), count, memory.at<T>(out) + i * out.stride + first);
+      any_moves = false;
+      for (int j = 0; j < width; ++j) {
+        if (!(step[j] < last[j] || step[j] == overflowed)) continue;
+        any_moves = true;
+        last[j] = step[j];
+        for (int i = 0; i < n; ++i) x[i * pitch + j] = next[i * pitch + j];
       }
     }
   }
 
-  template <class Interpreter>
   static void pull(Pullback& /*at*/) {}
+  static void push(Pushforward& /*at*/) {}
 
-  static void emit(const Call& call, auto& c) {
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const std::string site = c.loop("j", call.out[0].sites);
     const std::string x = c.entry(call.out[0], "i", site);
     const std::string y = c.entry(call.in[0], "i", site);
-    const std::string each = "for (int i = 0; i < " + std::to_string(N) + "; ++i) ";
-    c.line(c.real(), " next[", N, "], last = INFINITY;");
+    const std::string each = "for (int i = 0; i < " + std::to_string(call.in[0].rows) + "; ++i) ";
+    c.line(c.real(), " next[", call.in[0].rows, "], last = INFINITY;");
     c.line(each, x, " = ", y, ";");
-    c.open("for (int turn = 0; turn < ", call.option, "; ++turn)");
+    c.open("for (int turn = 0; turn < ", call.options[0], "; ++turn)");
     c.line(c.real(), " step = 0;");
     c.line(each, "next[i] = ", y, ";");
-    c.open("for (int k = 0; k < ", Hidden, "; ++k)");
+    c.open("for (int k = 0; k < ", call.in[1].rows, "; ++k)");
     c.line(c.real(), " t = ", c.entry(call.in[2], "k"), ";");
     c.line(each, "t += ", c.entry(call.in[1], "k", "i"), " * ", x, ";");
-    c.line("t = ", c.template routine<Function>({"t"})[0], ";");
+    c.line("t = ", c_routine(c, *call.function, {"t"})[0], ";");
     c.line(each, "next[i] -= ", c.entry(call.in[3], "i", "k"), " * t;");
     c.close();
     c.line(each, "step += (next[i] - ", x, ") * (next[i] - ", x, ");");
@@ -71,36 +93,6 @@ struct Contraction {
     c.line(each, x, " = next[i];");
     c.line("last = step;");
     c.close(2);
-  }
-
- private:
-  template <class T>
-  static std::array<Vector<T>, N> iterate(const Call& call, const Memory& memory,
-                                          const std::array<Vector<T>, N>& y) {
-    using V = Vector<T>;
-    const auto entry = [&](int input, int row, int column) {
-      return V(memory.at<T>(call.in[input])[row * call.in[input].stride + column]);
-    };
-    const V overflowed(std::numeric_limits<T>::infinity());
-    std::array<V, N> x = y;
-    V last = overflowed;  // the square of the last step's length
-    for (int turn = 0; turn < call.option; ++turn) {
-      std::array<V, N> next = y;
-      for (int k = 0; k < Hidden; ++k) {
-        V t = entry(2, k, 0);
-        for (int i = 0; i < N; ++i) t += entry(1, k, i) * x[i];
-        V active;
-        KernelOf<Function>::evaluate(&t, &active);
-        for (int i = 0; i < N; ++i) next[i] -= entry(3, i, k) * active;
-      }
-      V step(T{0});
-      for (int i = 0; i < N; ++i) step += (next[i] - x[i]) * (next[i] - x[i]);
-      const auto moves = (step < last) | (step == overflowed);
-      if (!xsimd::any(moves)) break;
-      for (int i = 0; i < N; ++i) x[i] = xsimd::select(moves, next[i], x[i]);
-      last = xsimd::select(moves, step, last);
-    }
-    return x;
   }
 };
 

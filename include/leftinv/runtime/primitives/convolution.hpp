@@ -7,38 +7,30 @@
 #include <string>
 #include <vector>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
-#include "leftinv/base/error.hpp"
-#include "leftinv/cpu/loops/convolve.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
-// The option of all three holds the frame, and whether the convolution is transposed.
-struct FrameOption {
-  static constexpr int longest_side = 4095;
-  static constexpr int transposed = 1 << 30;
-
-  static int of(const Frame& frame) {
-    return frame.height | frame.width << 12 | frame.kernel << 24;
-  }
-  static Frame frame(int option) {
-    return {option & longest_side, option >> 12 & longest_side, option >> 24 & 63};
-  }
-};
+// The options of all three are the frame, and whether the convolution is transposed.
+inline Frame frame_of(const Attributes& attributes) {
+  return {attributes.options[0], attributes.options[1], attributes.options[2]};
+}
+inline Attributes attributes_of(const Frame& frame, bool transposed = false) {
+  return {{frame.height, frame.width, frame.kernel, transposed ? 1 : 0}};
+}
 
 struct Framing {
-  template <class Interpreter>
-  static View record(Builder& op, const Rows& x, int option) {
-    const Frame frame = FrameOption::frame(option);
+  static constexpr const char* name = "framing";
+
+  LEFTINV_SETUP static View record(Builder& op, const Rows& x, const Frame& frame) {
     const Rows like{{x.rows, frame.sites(x.lanes), x.lanes}, x.phase};
-    return op.view(op.whole(op.record(&Interpreter::template primitive<Framing>, {op.view(x)}, like,
-                                      FrameOption::of(frame))));
+    return op.view(op.whole(op.record(name, {op.view(x)}, like,
+                                      attributes_of(frame))));
   }
 
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
-    const Frame frame = FrameOption::frame(call.option);
+  static void run(const Call& call, const Memory& memory) {
+    const Frame frame = frame_of(call);
     const Operand& x = call.in[0];
     const Operand& y = call.out[0];
     const std::ptrdiff_t lanes = x.lanes;
@@ -54,16 +46,14 @@ struct Framing {
   }
 
   // Convolution passes its gradient to the image directly, so none arrives here.
-  template <class Interpreter>
-  static void pull(Pullback& /*at*/) {}
+  LEFTINV_SETUP static void pull(Pullback& /*at*/) {}
 
-  template <class Interpreter>
-  static void push(auto& at) {
+  LEFTINV_SETUP static void push(Pushforward& at) {
     at.repeat_on_tangents(1);
   }
 
-  static void emit(const Call& call, auto& c) {
-    const Frame frame = FrameOption::frame(call.option);
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
+    const Frame frame = frame_of(call);
     const std::string row = c.loop("i", call.out[0].rows);
     c.line(c.entry(call.out[0], row, c.loop("j", call.out[0].sites)), " = 0;");
     c.close();
@@ -78,69 +68,77 @@ struct Framing {
 
 // Into a total it adds.
 struct Correlation {
+  static constexpr const char* name = "correlation";
+
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
+  static void run(const Call& call, const Memory& memory) {
     const Operand& seed = call.in[0];
     const Operand& x = call.in[1];
     T* const out = memory.at<T>(call.out[0]);
     if (call.out[0].arena != Arena::totals) std::fill_n(out, call.out[0].size(), T{0});
-    correlate<T>({FrameOption::frame(call.option), x.lanes, x.rows, seed.rows, memory.at<T>(seed),
+    cpu<T>().correlate({frame_of(call), x.lanes, x.rows, seed.rows, memory.at<T>(seed),
                   memory.at<T>(x), x.stride, out});
   }
 };
 
 // Its inputs are the weights, the framed image, the image itself and perhaps a bias.
 struct Convolution {
-  template <class Interpreter>
-  LEFTINV_SETUP static Rows record(Builder& op, const Rows& w, const Rows& x, const Rows& bias,
-                                   int width, int kernel) {
-    const Frame frame{x.sites / width, width, kernel};
-    if (std::max(frame.height, width) > FrameOption::longest_side) {
-      fail("convolution: expected sides of at most ", FrameOption::longest_side, ", found ",
-           frame.height, " x ", width);
+  static constexpr const char* name = "convolution";
+
+  static constexpr int longest_side = 4095;
+
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows x = in.in(1);
+    const int width = in.integer(0, 1);
+    const Frame frame{x.sites / width, width, in.integer(1, 1, 63)};
+    in.require(x.sites % width == 0, "whole rows of an image", x.sites);
+    in.require(frame.kernel % 2 == 1, "an odd kernel", frame.kernel);
+    if (std::max(frame.height, width) > longest_side) {
+      fail("convolution: expected sides of at most ", longest_side, ", found ", frame.height, " x ", width);
     }
-    return with_option<Interpreter>(op, w, x, &bias, FrameOption::of(frame));
+    const Rows w = in.shared(0, nothing, size_from(x.rows, frame.kernel * frame.kernel));
+    const Rows bias = in.shared(2, w.rows, 1);
+    return record(op, w, x, &bias, frame, false);
   }
 
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
-    const Frame frame = FrameOption::frame(call.option);
+  static void run(const Call& call, const Memory& memory) {
+    const Frame frame = frame_of(call);
     const Operand& w = call.in[0];
     const Operand& x = call.in[1];
     const Operand& y = call.out[0];
     const std::ptrdiff_t taps = frame.kernel * frame.kernel;
-    const bool back = (call.option & FrameOption::transposed) != 0;
-    convolve<T>({frame, x.lanes, x.rows, y.rows, memory.at<T>(w) + (back ? taps - 1 : 0),
+    const bool back = call.options[3] != 0;
+    cpu<T>().convolve({frame, x.lanes, x.rows, y.rows, memory.at<T>(w) + (back ? taps - 1 : 0),
                  back ? taps : w.stride, back ? w.stride : taps, back ? -1 : 1,
                  call.in.size() > 3 ? memory.at<T>(call.in[3]) : nullptr, memory.at<T>(x), x.stride,
                  memory.at<T>(y), y.stride});
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
     Builder& op = at.op();
     const Rows w = at.in(0);
     const Rows g = at.seed();
+    const Frame frame = frame_of(at.attributes());
     if (at.wants(0)) {
       const Rows like{w, std::max(g.phase, at.in(1).phase)};
-      const View framed = Framing::record<Interpreter>(op, g, at.option());
-      at.add(0, op.whole(op.record(&Interpreter::template primitive<Correlation>,
-                                   {framed, op.view(at.in(1))}, like, at.option(), 1,
+      const View framed = Framing::record(op, g, frame);
+      at.add(0, op.whole(op.record(Correlation::name,
+                                   {framed, op.view(at.in(1))}, like, at.attributes(), 1,
                                    like.phase == Phase::sample)));
     }
     if (at.wants(2)) {
-      at.add(2, with_option<Interpreter>(op, w, g, nullptr, at.option() | FrameOption::transposed));
+      at.add(2, record(op, w, g, nullptr, frame, true));
     }
     at.add(3, g);
   }
 
-  template <class Interpreter>
-  static void push(auto& at) {
+  LEFTINV_SETUP static void push(Pushforward& at) {
     at.repeat_on_tangents(3);
   }
 
-  static void emit(const Call& call, auto& c) {
-    const Frame frame = FrameOption::frame(call.option);
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
+    const Frame frame = frame_of(call);
     const int kernel = frame.kernel;
     const std::string each = "for (int j = 0; j < " + std::to_string(frame.width) + "; ++j) ";
     const std::string row = c.loop("i", call.out[0].rows);
@@ -160,18 +158,16 @@ struct Convolution {
   }
 
  private:
-  template <class Interpreter>
-  static Rows with_option(Builder& op, const Rows& w, const Rows& x, const Rows* bias, int option) {
-    const int kernel = FrameOption::frame(option).kernel;
-    const bool back = (option & FrameOption::transposed) != 0;
+  LEFTINV_SETUP static Rows record(Builder& op, const Rows& w, const Rows& x, const Rows* bias, const Frame& frame, bool back) {
+    const int kernel = frame.kernel;
     Rows like{{back ? w.sites / (kernel * kernel) : w.rows, x.sites, x.lanes},
               std::max(w.phase, x.phase)};
-    std::vector<View> inputs{op.view(w), Framing::record<Interpreter>(op, x, option), op.view(x)};
+    std::vector<View> inputs{op.view(w), Framing::record(op, x, frame), op.view(x)};
     if (bias != nullptr) {
       inputs.push_back(op.view(*bias, true));
       like.phase = std::max(like.phase, bias->phase);
     }
-    return op.whole(op.record(&Interpreter::template primitive<Convolution>, inputs, like, option));
+    return op.whole(op.record(name, inputs, like, attributes_of(frame, back)));
   }
 };
 

@@ -3,25 +3,22 @@
 
 #include <limits>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
 struct Epsilon {
-  template <class Interpreter>
-  static Rows record(Builder& op) {
+  static constexpr const char* name = "epsilon";
+
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& /*in*/) {
     const Rows one = op.scalar(1);
-    return op.whole(op.record(&Interpreter::template primitive<Epsilon>, {op.view(one)}, one));
+    return op.whole(op.record(name, {op.view(one)}, one));
   }
 
   template <class T>
   static void run(const Call& call, const Memory& memory) {
     *memory.at<T>(call.out[0]) = std::numeric_limits<T>::epsilon();
   }
-
-  template <class Interpreter>
-  static void pull(Pullback& /*at*/) {}
 };
 
 }  // namespace leftinv::detail::primitives

@@ -5,19 +5,20 @@
 #include <string>
 #include <vector>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
 struct Gather {
+  static constexpr const char* name = "gather";
+
   // Of the rows that are copied. Rows of zeros have none of their own.
   static int width_of(const Call& call) {
     return call.in[0].absent ? call.out[0].width() : call.in[0].width();
   }
 
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
+  static void run(const Call& call, const Memory& memory) {
     const int width = width_of(call);
     T* out = memory.at<T>(call.out[0]);
     for (const Operand& in : call.in) {
@@ -33,7 +34,6 @@ struct Gather {
     }
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
     Rows seed = at.seed();
     if (at.inputs() == 1) seed = at.op().reshape(seed, at.in(0).rows, at.in(0).sites);
@@ -42,7 +42,18 @@ struct Gather {
     }
   }
 
-  static void emit(const Call& call, auto& c) {
+  LEFTINV_SETUP static void push(Pushforward& at) {
+    std::vector<Row> rows;
+    Rows like;
+    for (int i = 0; i < at.inputs(); ++i) {
+      const Rows part = at.tangent(i);
+      if (at.moves(i)) like = part;
+      for (int k = 0; k < part.rows; ++k) rows.push_back(at.op().row(part, k));
+    }
+    at.add(at.op().reshape(at.op().listing(rows, like), at.out().rows, at.out().sites));
+  }
+
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     Operand out = call.out[0];
     out.rows = static_cast<int>(out.size()) / width_of(call);
     out.stride = out.sites = width_of(call);
@@ -57,7 +68,7 @@ struct Gather {
   }
 
  private:
-  static void emit_table(const Call& call, auto& c, const Operand& out) {
+  LEFTINV_SETUP static void emit_table(const Call& call, CText& c, const Operand& out) {
     std::vector<std::string> sources;
     for (const Operand& in : call.in) {
       for (int row = 0; row < in.rows; ++row) {

@@ -5,35 +5,36 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <cstdlib>
 #include <numbers>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
-#include "leftinv/cpu/loops/fft.hpp"
-#include "leftinv/cpu/loops/multiply.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
 // A constant matrix along the axis. Inputs are x, the matrix and its transpose; the option is the
 // number of inner sites.
 struct AlongAxis {
-  template <class Interpreter>
-  static Rows record(Builder& op, const Rows& x, const Rows& matrix, const Rows& flipped,
+  static constexpr const char* name = "along_axis";
+
+  LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& matrix, const Rows& flipped,
                      int inner) {
-    const Rows like{{x.rows, x.sites / matrix.sites * matrix.rows, x.lanes}, x.phase};
-    return op.whole(op.record(&Interpreter::template primitive<AlongAxis>,
-                              {op.view(x), op.view(matrix), op.view(flipped)}, like, inner));
+    const Rows like{{x.rows, size_from(x.sites / matrix.sites, matrix.rows), x.lanes}, x.phase};
+    return op.whole(op.record(name,
+                              {op.view(x), op.view(matrix), op.view(flipped)}, like, {{inner}}));
   }
 
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
+  static void run(const Call& call, const Memory& memory) {
     const Operand& x = call.in[0];
     const Operand& y = call.out[0];
     const int m = call.in[1].rows;
     const int n = call.in[1].sites;
-    const int run = call.option * x.lanes;
+    const int run = call.options[0] * x.lanes;
     const int groups = x.width() / (n * run);
     const T* const matrix = memory.at<T>(call.in[run == 1 ? 2 : 1]);
     if (run == 1 && groups == 1) {
@@ -51,15 +52,16 @@ struct AlongAxis {
     }
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
-    at.add(0, record<Interpreter>(at.op(), at.seed(), at.in(2), at.in(1), at.option()));
+    at.add(0, record(at.op(), at.seed(), at.in(2), at.in(1), at.option()));
   }
 
-  static void emit(const Call& call, auto& c) {
+  static void push(Pushforward& at) { at.repeat_on_tangents(3); }
+
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const int m = call.in[1].rows;
     const int n = call.in[1].sites;
-    const int inner = call.option;
+    const int inner = call.options[0];
     const std::string row = c.loop("r", call.in[0].rows);
     const std::string group = c.loop("g", call.in[0].sites / (n * inner));
     const std::string k = c.loop("k", m);
@@ -74,9 +76,52 @@ struct AlongAxis {
   }
 };
 
+// The radix of the next pass, when transforms of this length remain.
+constexpr int next_radix(int length) {
+  if (length % 4 == 0) return 4;
+  for (int factor = 2; factor * factor <= length; ++factor) {
+    if (length % factor == 0) return factor;
+  }
+  return length;
+}
+
+// Complex multiplications for each entry.
+constexpr int fft_cost(int length) {
+  int cost = 0;
+  for (; length > 1; length /= next_radix(length)) cost += next_radix(length);
+  return cost;
+}
+
+// Transforms in `room`, which has 4 n run numbers.
+template <class T>
+class Fft {
+ public:
+  Fft(int n, int run, const T* turns, T* room)
+      : n_(n), plane_(static_cast<std::ptrdiff_t>(n) * run), turns_(turns), now_(room), next_(room + 2 * plane_) {}
+
+  [[nodiscard]] T* real() const { return now_; }
+  [[nodiscard]] T* imaginary() const { return now_ + plane_; }
+
+  void transform() {
+    for (int length = n_; length > 1; length /= next_radix(length)) {
+      cpu<T>().fft_pass({n_, length, next_radix(length), plane_, turns_, now_, next_});
+      std::swap(now_, next_);
+    }
+  }
+
+ private:
+  int n_;
+  std::ptrdiff_t plane_;
+  const T* turns_;
+  T* now_;
+  T* next_;
+};
+
 // The same by the FFT. Inputs are x and the table of turns; the option is the number of inner
 // sites, negated for the transpose. Rows of the output after those of x are room to work in.
 struct ByFft {
+  static constexpr const char* name = "by_fft";
+
   struct Sizes {
     bool back;
     int n;
@@ -85,25 +130,24 @@ struct ByFft {
     int groups;
 
     explicit Sizes(const Call& call)
-        : back(call.option < 0),
+        : back(call.options[0] < 0),
           n(call.in[1].sites),
-          run(std::abs(call.option) * call.in[0].lanes) {
+          run(std::abs(call.options[0]) * call.in[0].lanes) {
       groups = (back ? call.out[0] : call.in[0]).width() / (n * run);
       harmonics = (back ? call.in[0] : call.out[0]).width() / (groups * run);
     }
   };
 
-  template <class Interpreter>
-  static Rows record(Builder& op, const Rows& x, const Rows& turns, int sites, int option) {
-    const int room = (4 * turns.sites * std::abs(option) + sites - 1) / sites;
+  LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& turns, int sites, int option) {
+    const int room = (size_from(4, size_from(turns.sites, std::abs(option))) - 1) / sites + 1;
     const int value =
-        op.record(&Interpreter::template primitive<ByFft>, {op.view(x), op.view(turns)},
-                  {{x.rows + room, sites, x.lanes}, x.phase}, option);
+        op.record(name, {op.view(x), op.view(turns)},
+                  {{size_from(std::int64_t{x.rows} + room), sites, x.lanes}, x.phase}, {{option}});
     return op.rows_of({value, 0, 1, x.rows});
   }
 
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
+  static void run(const Call& call, const Memory& memory) {
     const Operand& x = call.in[0];
     const Sizes size(call);
     T* out = memory.at<T>(call.out[0]);
@@ -131,14 +175,15 @@ struct ByFft {
     }
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
     const Rows x = at.in(0);
     const Rows seed = at.op().stride(at.seed(), 0, 1, x.rows);
-    at.add(0, record<Interpreter>(at.op(), seed, at.in(1), x.sites, -at.option()));
+    at.add(0, record(at.op(), seed, at.in(1), x.sites, -at.option()));
   }
 
-  static void emit(const Call& call, auto& c) {
+  static void push(Pushforward& at) { at.repeat_on_tangents(2); }
+
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const Sizes size(call);
     const int plane = size.n * size.run;
     const int kept = size.harmonics * size.run;
@@ -175,7 +220,7 @@ struct ByFft {
   }
 
  private:
-  static void emit_passes(const Operand& turns, int plane, auto& c) {
+  LEFTINV_SETUP static void emit_passes(const Operand& turns, int plane, CText& c) {
     const int n = turns.sites;
     c.open("for (int length = ", n, ", radix; length > 1; length /= radix)");
     c.line("for (radix = length % 4 == 0 ? 4 : 2; length % radix != 0;) ++radix;");
@@ -202,36 +247,37 @@ struct ByFft {
   }
 };
 
+// The integers are n, the number of modes, the inner sites, and 1 for the transpose.
 struct Harmonics {
+  static constexpr const char* name = "harmonics";
+
   // The matrix costs a multiplication for each harmonic, at a far higher rate than the FFT's.
   static constexpr bool prefers_fft(int n, int harmonics) { return harmonics > 8 * fft_cost(n); }
 
-  template <class Interpreter>
-  LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, int n, int modes, int inner,
-                                   bool back) {
-    const int m = 2 * modes - 1;
-    std::vector<double> turns(2 * static_cast<std::size_t>(n));
-    for (int j = 0; j < n; ++j) {
-      turns[j] = std::cos(2 * std::numbers::pi * j / n);
-      turns[n + j] = std::sin(2 * std::numbers::pi * j / n);
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows x = in.in(0);
+    const int n = in.integer(0, 1, 1 << 22);
+    const int m = 2 * in.integer(1, 1, 1 << 22) - 1;
+    const int inner = in.integer(2, 1);
+    const bool back = in.integer(3, 0, 1) == 1;
+    in.require(x.sites % size_from(back ? m : n, inner) == 0, "whole axes of sites", x.sites);
+    const auto turn = [n](bool is_sine, std::int64_t k) {
+      const double angle = 2 * std::numbers::pi * static_cast<double>(k % n) / n;
+      return is_sine ? std::sin(angle) : std::cos(angle);
+    };
+    const auto table = [&](const char* key, int rows, int columns, const auto& entry) {
+      return op.constant(key, 0, rows, columns, [&](std::vector<double>& entries) {
+        for (std::int64_t k = 0; k < std::ssize(entries); ++k) entries[k] = entry(k / columns, k % columns);
+      });
+    };
+    if (m < 2 * n && prefers_fft(n, m)) {
+      const Rows turns = table("turns", 2, n, [&](std::int64_t row, std::int64_t k) { return turn(row == 1, k); });
+      return ByFft::record(op, x, turns, size_from(x.sites / (back ? m : n), back ? n : m), back ? -inner : inner);
     }
-    if (n > 1 && prefers_fft(n, m)) {
-      return ByFft::record<Interpreter>(op, x, op.whole(op.graph().constant({2, n}, turns)),
-                                        back ? x.sites / m * n : x.sites / n * m,
-                                        back ? -inner : inner);
-    }
-    std::vector<double> wide(static_cast<std::size_t>(m) * n);
-    std::vector<double> tall(wide.size());
-    for (std::ptrdiff_t h = 0; h < m; ++h) {
-      for (std::ptrdiff_t j = 0; j < n; ++j) {
-        wide[h * n + j] = tall[j * m + h] =
-            turns[(h > 0 && h % 2 == 0 ? n : 0) + (h + 1) / 2 * j % n];
-      }
-    }
-    const Rows analysis = op.whole(op.graph().constant({m, n}, std::move(wide)));
-    const Rows synthesis = op.whole(op.graph().constant({n, m}, std::move(tall)));
-    return AlongAxis::record<Interpreter>(op, x, back ? synthesis : analysis,
-                                          back ? analysis : synthesis, inner);
+    const auto harmonic = [&](std::int64_t h, std::int64_t j) { return turn(h > 0 && h % 2 == 0, (h + 1) / 2 * j); };
+    const Rows analysis = table("analysis", m, n, harmonic);
+    const Rows synthesis = table("synthesis", n, m, [&](std::int64_t j, std::int64_t h) { return harmonic(h, j); });
+    return AlongAxis::record(op, x, back ? synthesis : analysis, back ? analysis : synthesis, inner);
   }
 };
 

@@ -2,86 +2,70 @@
 // factorises the whole derivative.
 #pragma once
 
-#include <Eigen/Core>
-#include <Eigen/LU>
 #include <algorithm>
-#include <cmath>
+#include <cstddef>
 #include <string>
+#include <vector>
 
 #include "leftinv/base/derivative_limit.hpp"
-#include "leftinv/runtime/primitives/pair_sum.hpp"
+#include "leftinv/cpu/least_squares.hpp"
+#include "leftinv/runtime/primitives/pair_derivative.hpp"
 
 namespace leftinv::detail::primitives {
 
-template <class T, class Matrix = Eigen::MatrixXd>
-Eigen::PartialPivLU<Matrix> factorised_derivative(const Call& call, const Memory& memory, int lane,
-                                                  const PairFunction<T>& slope) {
+// `room` is left with the matrix.
+template <class T>
+HouseholderQr<double> factorised_derivative(const Call& call, const Memory& memory, int lane, std::vector<T>& room) {
   const int n = call.in[0].rows * call.in[0].sites;
   require_small_derivative("log_det of a dense kernel", n);
-  Matrix J = Matrix::Identity(n, n);
-  Pairs<T>(call, memory, lane, slope, {call.in[0], memory, lane})
-      .each_slope([&](int row, int column, T term) { J(row, column) += term; });
-  return Eigen::PartialPivLU<Matrix>(J);
+  room.resize(static_cast<std::size_t>(n) * n);
+  write_derivative(call, memory, lane, room.data());
+  return {Strided<T>{room.data(), n}, n, n};
 }
 
 // d ln det J = tr(J^-1 dJ)
-template <class T>
-void pull_log_det(const Call& call, const Memory& memory, const PairFunction<T>& slope,
-                  const PairFunction<T>& adjoint) {
-  const int nodes = call.in[0].sites;
-  std::fill_n(memory.at<T>(call.out[0]), call.out[0].size(), T{0});
-  for (int lane = 0; lane < call.out[0].lanes; ++lane) {
-    const T seed = Sheet<T>(call.in.back(), memory, lane)(0, 0);
-    const auto inverse = factorised_derivative(call, memory, lane, slope).inverse().eval();
-    const auto seed_of_pair = [&](int a, int b, int i, int j) {
-      return seed * inverse(b * nodes + j, a * nodes + i);
-    };
-    Pairs<T>(call, memory, lane, adjoint, {call.in[0], memory, lane})
-        .pull(seed_of_pair, true, {call.out[0], memory, lane});
-  }
-}
+struct PairLogDetAdjoint {
+  static constexpr const char* name = "pair_log_det_adjoint";
 
-template <class F>
-struct PairLogDetAdjoint : NotDifferentiated {
   template <class T>
   static void run(const Call& call, const Memory& memory) {
-    pull_log_det(call, memory, pair_function<T, F, SourceSlope<F>>,
-                 pair_function<T, F, Adjoint<SourceSlope<F>>>);
+    const int n = call.in[0].rows * call.in[0].sites;
+    std::fill_n(memory.at<T>(call.out[0]), call.out[0].size(), T{0});
+    std::vector<T> room;
+    for (int lane = 0; lane < call.out[0].lanes; ++lane) {
+      HouseholderQr<double> factors = factorised_derivative(call, memory, lane, room);
+      factors.write_transposed_inverse(Strided<T>{room.data(), n});
+      for (T& entry : room) entry *= memory.at<T>(call.in.back())[lane];
+      pull_derivative<T>(call, memory, lane, room.data(), n);
+    }
   }
 };
 
-template <class F>
 struct PairLogDet {
+  static constexpr const char* name = "pair_log_det";
+
   // C code cannot allocate, so there the rows after the first hold the matrix.
-  template <class Interpreter>
-  static Rows record(Builder& op, int terms, const Rows& u, const auto&... others) {
-    const Primitive* primitive = &Interpreter::template primitive<PairLogDet>;
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows u = in.in(0);
     const int n = u.rows * u.sites;
-    const int room = primitive->emit != nullptr && n <= most_dense_unknowns ? n * n : 0;
-    const int value = op.record(primitive, pair_operands(op, terms, {u, others...}),
-                                {{1 + room, 1, u.lanes}, like_field(u).phase});
-    return op.rows_of({value, 0, 1, 1});
+    const int room = op.is_for_c && n <= most_dense_unknowns ? n * n : 0;
+    return op.rows_of({record_pairs(op, name, in, {1 + room, 1, u.lanes}), 0, 1, 1});
   }
 
   template <class T>
   static void run(const Call& call, const Memory& memory) {
+    std::vector<T> room;
     for (int lane = 0; lane < call.out[0].lanes; ++lane) {
-      const auto lu =
-          factorised_derivative(call, memory, lane, pair_function<T, F, SourceSlope<F>>);
-      double total = 0;
-      for (Eigen::Index i = 0; i < lu.rows(); ++i) total += std::log(std::abs(lu.matrixLU()(i, i)));
-      memory.at<T>(call.out[0])[lane] = static_cast<T>(total);
+      memory.at<T>(call.out[0])[lane] = static_cast<T>(factorised_derivative(call, memory, lane, room).log_det());
     }
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
-    at.add(0, pull_pairs(at, &Interpreter::template primitive<PairLogDetAdjoint<F>>, at.in(0),
-                         at.seed()));
+    at.add(0, pull_pairs(at, PairLogDetAdjoint::name, at.in(0), at.seed()));
   }
 
   // The matrix is diagonally dominant, so elimination needs no pivoting.
-  static void emit(const Call& call, auto& c) {
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const Operand& u = call.in[0];
     const int n = u.rows * u.sites;
     const std::string total = c.entry(call.out[0], "0");
@@ -90,7 +74,7 @@ struct PairLogDet {
     c.line(c.real(), " *const J = &", total, " + 1;");
     c.line("for (long k = 0; k < ", n * n, "; ++k) J[k] = k % ", n + 1, " == 0;");
     open_targets(u, c);
-    emit_pairs<F, SourceSlope<F>>(call, u, c, [&](const std::string& b, const std::string& term) {
+    emit_pairs(call, slope_of(*call.function), u, c, [&](const std::string& b, const std::string& term) {
       c.line("J[", c.index({{"a", u.sites * n}, {"i", n}, {b, u.sites}, {"j", 1}}), "] += ", term,
              ";");
     });

@@ -3,6 +3,7 @@
 // from the implicit function theorem.
 #pragma once
 
+#include <limits>
 #include <string>
 
 #include "leftinv/runtime/primitives/pair_sum.hpp"
@@ -10,55 +11,53 @@
 namespace leftinv::detail::primitives {
 
 // The lambda with (I + DK(u))' lambda = seed.
-template <class F>
-struct PairSolveAdjoint : NotDifferentiated {
+struct PairSolveAdjoint {
+  static constexpr const char* name = "pair_solve_adjoint";
+
   template <class T>
   static void run(const Call& call, const Memory& memory) {
-    for (int lane = 0; lane < call.out[0].lanes; ++lane) {
-      Pairs<T>(call, memory, lane, pair_function<T, F, SourceSlope<F>>, {call.in[0], memory, lane})
-          .solve({call.in.back(), memory, lane}, {call.out[0], memory, lane}, true);
-    }
+    const TapeFunction& slope = slope_of(*call.function);
+    pair_loops<T>(slope).pair_solve(call, memory, slope, true);
   }
 };
 
-template <class F>
 struct PairSolve {
-  template <class Interpreter>
-  static Rows record(Builder& op, int terms, const Rows& z, const auto&... others) {
-    return op.whole(op.record(&Interpreter::template primitive<PairSolve>,
-                              pair_operands(op, terms, {z, others...}), like_field(z)));
+  static constexpr const char* name = "pair_solve";
+
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    return op.whole(record_pairs(op, name, in, in.in(0)));
   }
 
   template <class T>
   static void run(const Call& call, const Memory& memory) {
-    for (int lane = 0; lane < call.out[0].lanes; ++lane) {
-      const Sheet<T> u(call.out[0], memory, lane);
-      Pairs<T>(call, memory, lane, pair_function<T, F>, u)
-          .solve({call.in[0], memory, lane}, u, false);
-    }
+    pair_loops<T>(*call.function).pair_solve(call, memory, *call.function, false);
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
     Builder& op = at.op();
     const Rows u = at.out();
     const Rows seed = at.seed();
-    const Rows lambda = op.whole(op.record(&Interpreter::template primitive<PairSolveAdjoint<F>>,
-                                           pair_operands(at, u, seed), seed));
+    const Rows lambda = op.whole(op.record(PairSolveAdjoint::name,
+                                           pair_operands(at, u, seed), seed, at.attributes()));
     at.add(0, lambda);
-    pull_pairs(at, &Interpreter::template primitive<PairSumAdjoint<F>>, u,
+    pull_pairs(at, PairSumAdjoint::name, u,
                op.subtract(op.scalar(0), lambda));
   }
 
-  template <class Writer>
-  static void emit(const Call& call, Writer& c) {
-    using Rule = Settling<typename Writer::Real>;
+  static void emit(const Call& call, CText& c) {
+    c.is_float() ? emit_in<float>(call, c) : emit_in<double>(call, c);
+  }
+
+ private:
+  template <class T>
+  LEFTINV_SETUP static void emit_in(const Call& call, CText& c) {
+    using Rule = Settling<T>;
     const Operand& u = call.out[0];
     const std::string z_entry = c.entry(call.in[0], "a", "i");
     const std::string u_entry = c.entry(u, "a", "i");
     const auto assign = [&](const std::string& value, bool with_sum = false) {
       open_targets(u, c);
-      if (with_sum) emit_pair_sum<F>(call, u, c);
+      if (with_sum) emit_pair_sum(call, u, c);
       c.line(u_entry, " = ", value, ";");
       c.close(2);
     };
@@ -71,9 +70,9 @@ struct PairSolve {
     assign(z_entry);
     c.open("for (int sweep = 0; sweep < ", Rule::most_sweeps, " && !settled; ++sweep)");
     c.line(c.real(),
-           " step = 0, scale = ", c.number(std::numeric_limits<typename Writer::Real>::min()), ";");
+           " step = 0, scale = ", c.number(std::numeric_limits<T>::min()), ";");
     open_targets(u, c);
-    emit_pair_sum<F>(call, u, c);
+    emit_pair_sum(call, u, c);
     c.line("const ", c.real(), " move = ", size, "(", z_entry, " - sum - ", u_entry, ");");
     c.line("if (move > step || isnan(move)) step = move;");
     c.line("scale = fmax", c.suffix(), "(scale, ", size, "(", z_entry, ") + ", size, "(sum));");

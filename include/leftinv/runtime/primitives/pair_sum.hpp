@@ -1,46 +1,44 @@
-// K(u) for a dense kernel with the scalar function F. kernels/pairs.hpp describes the operands.
+// K(u) for a dense kernel with a scalar function g. cpu/loops/pairs.hpp describes the operands.
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
-#include "leftinv/formula/lowering.hpp"
-#include "leftinv/cpu/loops/pairs.hpp"
-#include "leftinv/cpu/compiled_loop.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
-// dg/du(y)
-template <class F>
-struct SourceSlope {
-  static constexpr int inputs = F::inputs;
-  static constexpr int outputs = 1;
-  static constexpr void trace(const Scalar* in, Scalar* out) {
-    F::trace(in, out);
-    out[0] = derivative(out[0], in[1]);
-  }
-};
+inline const TapeFunction& slope_of(const TapeFunction& g) { return *g.derived(Derivation::second_slope); }
+inline const TapeFunction& adjoint_of(const TapeFunction& g) { return *g.derived(Derivation::adjoint); }
 
-template <class T, class Function>
-[[gnu::flatten]] void evaluate_pairs(const Vector<T>* in, Vector<T>* out) {
-  KernelOf<Function>::evaluate(in, out);
+// The nodes fill many vectors.
+template <class T>
+const Loops<T>& pair_loops(const TapeFunction& function) {
+  return cpu_for<T>(function.loops(), largest_value);
 }
 
-// `Function` is F, or something derived from it.
-template <class T, class F, class Function = F>
-inline constexpr PairFunction<T> pair_function{&evaluate_pairs<T, Function>, F::inputs, F::targets};
-
-LEFTINV_SETUP inline std::vector<View> pair_operands(Builder& op, int terms,
-                                                     const std::vector<Rows>& in) {
-  const int rows = in[0].rows * in[0].rows * terms;
-  std::vector<View> views;
-  for (const Rows& x : in) {
-    views.push_back(op.view(views.size() > 1 && x.rows == 1 ? op.stride(x, 0, 0, rows) : x));
+// A statement has u, the weights and the coefficients, and as integers the terms and the count of
+// the coefficients that go with x.
+LEFTINV_SETUP inline int record_pairs(Builder& op, const char* name, const Arguments& in, const Shape& shape) {
+  const Rows u = in.in(0);
+  const Rows weights = in.shared(1, nothing, u.sites);
+  in.require(weights.rows <= 2, "one or two rows of weights", weights.rows);
+  in.require(in.inputs() > 2 && in.inputs() < most_pair_inputs, "3 to 23 inputs", in.inputs());
+  const int rows = size_from(size_from(u.rows, u.rows), in.integer(0, 1));
+  std::vector<View> views{op.view(u), op.view(weights)};
+  for (int k = 2; k < in.inputs(); ++k) {
+    const Rows x = in.in(k);
+    in.require(x.rows == 1 || x.rows == rows, "a coefficient with a row for each term", x.rows);
+    in.require(x.sites == 1 || x.sites == u.sites, "a coefficient for each node", x.sites);
+    in.require(x.phase != Phase::sample || u.phase == Phase::sample, "shared coefficients for a shared field", k);
+    views.push_back(op.view(x.rows == 1 ? op.stride(x, 0, 0, rows) : x));
   }
-  return views;
+  // A field that no sample decides still changes with the coefficients.
+  return op.record(name, std::move(views), {shape, std::max(u.phase, Phase::prepared)},
+                   {{in.integer(1, 0, in.inputs() - 2), in.inputs()}, in.function(in.inputs(), 1)});
 }
 
 // The operands of the instruction at hand with another u, and then a seed.
@@ -53,107 +51,81 @@ LEFTINV_SETUP inline std::vector<View> pair_operands(Pullback& at, const Rows& u
 }
 
 // Records `adjoint`, hands each coefficient its cotangent, and returns that of u.
-LEFTINV_SETUP inline Rows pull_pairs(Pullback& at, const Primitive* adjoint, const Rows& u,
+LEFTINV_SETUP inline Rows pull_pairs(Pullback& at, const char* adjoint, const Rows& u,
                                      const Rows& seed) {
   Builder& op = at.op();
   const int rows = at.in(2).rows;
   const Rows like{{u.rows + (at.inputs() - 2) * rows, u.sites, u.lanes}, seed.phase};
-  const int value = op.record(adjoint, pair_operands(at, u, seed), like);
+  const int value = op.record(adjoint, pair_operands(at, u, seed), like, at.attributes());
   for (int k = 2; k < at.inputs(); ++k)
     at.add(k, op.rows_of({value, u.rows + (k - 2) * rows, 1, rows}));
   return op.rows_of({value, 0, 1, u.rows});
 }
 
-// A field that no sample decides still changes with the coefficients.
-inline Rows like_field(const Rows& u) { return {u, std::max(u.phase, Phase::prepared)}; }
-
-// One type for all kernels, so that they share the code of Pairs::pull.
-template <class T>
-auto seed_of_target(const Sheet<T>& seed) {
-  return [seed](int a, int /*b*/, int i, int /*j*/) { return seed(a, i); };
-}
-
-// Instructions that only adjoints record.
-struct NotDifferentiated {
-  template <class Interpreter>
-  static void pull(Pullback& /*at*/) {
-    fail("expected a first derivative of an integral operator, found a second");
-  }
-};
-
-// Writes the loops over the terms of K(u)_a(x_i), and body(b, weight times Function).
-template <class F, class Function = F>
-void emit_pairs(const Call& call, const Operand& u, auto& c, const auto& body) {
+// Writes the loops over the terms of K(u)_a(x_i), and body(b, weight times the function).
+void emit_pairs(const Call& call, const TapeFunction& function, const Operand& u, CText& c, const auto& body) {
   const Operand& weights = call.in[1];
   const int terms = call.in[2].rows / (u.rows * u.rows);
   const std::string b = c.loop("b", u.rows);
   const std::string row = c.index({{"a", u.rows * terms}, {b, terms}, {c.loop("l", terms), 1}});
   c.open("for (int j = 0; j < ", weights.rows == 2 ? "i" : std::to_string(u.sites), "; ++j)");
   std::vector<std::string> in{c.entry(u, "a", "i"), c.entry(u, b, "j")};
-  for (int k = 0; k + 2 < F::inputs; ++k)
-    in.push_back(c.entry(call.in[k + 2], row, k < F::targets ? "i" : "j"));
+  for (int k = 0; k + 2 < call.options[1]; ++k)
+    in.push_back(c.entry(call.in[k + 2], row, k < call.options[0] ? "i" : "j"));
   std::string weight = c.entry(weights, "0", "j");
   if (weights.rows == 2)
     weight = "(" + weight + " + (j + 1 == i ? " + c.entry(weights, "1", "j") + " : 0))";
-  body(b, weight + " * " + c.template routine<Function>(in)[0]);
+  body(b, weight + " * " + c_routine(c, function, in)[0]);
   c.close(3);
 }
 
 // Opens the loops over i and a.
-void open_targets(const Operand& u, auto& c) {
+inline void open_targets(const Operand& u, CText& c) {
   c.open("for (int i = 0; i < ", u.sites, "; ++i)");
   c.open("for (int a = 0; a < ", u.rows, "; ++a)");
 }
 
 // Leaves K(u)_a(x_i) in `sum`.
-template <class F>
-void emit_pair_sum(const Call& call, const Operand& u, auto& c) {
+inline void emit_pair_sum(const Call& call, const Operand& u, CText& c) {
   c.line(c.real(), " sum = 0;");
-  emit_pairs<F>(call, u, c, [&](const std::string& /*b*/, const std::string& term) {
+  emit_pairs(call, *call.function, u, c, [&](const std::string& /*b*/, const std::string& term) {
     c.line("sum += ", term, ";");
   });
 }
 
-template <class F>
-struct PairSumAdjoint : NotDifferentiated {
+struct PairSumAdjoint {
+  static constexpr const char* name = "pair_sum_adjoint";
+
   template <class T>
   static void run(const Call& call, const Memory& memory) {
+    const TapeFunction& adjoint = adjoint_of(*call.function);
+    const Operand& seed = call.in.back();
     std::fill_n(memory.at<T>(call.out[0]), call.out[0].size(), T{0});
     for (int lane = 0; lane < call.out[0].lanes; ++lane) {
-      const Sheet<T> seed(call.in.back(), memory, lane);
-      Pairs<T>(call, memory, lane, pair_function<T, F, Adjoint<F>>, {call.in[0], memory, lane})
-          .pull(seed_of_target(seed), false, {call.out[0], memory, lane});
+      pair_loops<T>(adjoint).pair_pull(call, memory, adjoint, lane, {memory.at<T>(seed) + lane, seed.stride, 0, seed.lanes, 0});
     }
   }
 };
 
-template <class F>
 struct PairSum {
-  static_assert(F::inputs < Pairs<float>::most_inputs);
+  static constexpr const char* name = "pair_sum";
 
-  template <class Interpreter>
-  static Rows record(Builder& op, int terms, const Rows& u, const auto&... others) {
-    return op.whole(op.record(&Interpreter::template primitive<PairSum>,
-                              pair_operands(op, terms, {u, others...}), like_field(u)));
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    return op.whole(record_pairs(op, name, in, in.in(0)));
   }
 
   template <class T>
   static void run(const Call& call, const Memory& memory) {
-    for (int lane = 0; lane < call.out[0].lanes; ++lane) {
-      Pairs<T>(call, memory, lane, pair_function<T, F>, {call.in[0], memory, lane})
-          .sum({call.out[0], memory, lane});
-    }
+    pair_loops<T>(*call.function).pair_sum(call, memory, *call.function);
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
-    at.add(0, pull_pairs(at, &Interpreter::template primitive<PairSumAdjoint<F>>, at.in(0),
-                         at.seed()));
+    at.add(0, pull_pairs(at, PairSumAdjoint::name, at.in(0), at.seed()));
   }
 
-  static void emit(const Call& call, auto& c) {
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     open_targets(call.in[0], c);
-    emit_pair_sum<F>(call, call.in[0], c);
+    emit_pair_sum(call, call.in[0], c);
     c.line(c.entry(call.out[0], "a", "i"), " = sum;");
     c.close(2);
   }

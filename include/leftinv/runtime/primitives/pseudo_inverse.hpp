@@ -1,25 +1,25 @@
 // P = (A'A)^-1 A' for a shared matrix A of full column rank, computed in double.
 #pragma once
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
-#include "leftinv/base/error.hpp"
 #include "leftinv/cpu/least_squares.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
 struct PseudoInverse {
-  template <class Interpreter>
-  static Rows record(Builder& op, const Rows& a) {
+  static constexpr const char* name = "pseudo_inverse";
+
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows a = in.in(0);
     if (a.phase == Phase::sample || a.rows < a.sites) {
       fail("expected a shared square or tall matrix to invert, found ", a.rows, " x ", a.sites);
     }
-    return op.whole(op.record(&Interpreter::template primitive<PseudoInverse>, {op.view(a)},
+    return op.whole(op.record(name, {op.view(a)},
                               {{a.sites, a.rows}, a.phase}));
   }
 
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
+  static void run(const Call& call, const Memory& memory) {
     const Operand& a = call.in[0];
     const Strided<const T> matrix{memory.at<T>(a), a.stride};
     const Strided<T> transposed{memory.at<T>(call.out[0]), 1, a.rows};
@@ -31,7 +31,6 @@ struct PseudoInverse {
   }
 
   // The cotangent of A is (I - A P) G' P P' - P' G P' (Golub and Pereyra 1973).
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
     Builder& op = at.op();
     const Rows p = at.out();

@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
-#include "leftinv/base/error.hpp"
 #include "leftinv/cpu/panels.hpp"
 #include "leftinv/cpu/reflections.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
@@ -56,24 +54,27 @@ T* coupling_at(int first, const Operand& couplings, const Memory& memory) {
 
 // Apart from Reflect, so that fixed reflections are coupled only once.
 struct CoupleReflections {
+  static constexpr const char* name = "couple_reflections";
+
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
+  static void run(const Call& call, const Memory& memory) {
     ReflectionPanels<T> panels(call.in[0], memory);
     for (int first = 0; first < call.in[0].rows; first += panel_columns)
       couple_reflections(panels.vectors(first), coupling_at<T>(first, call.out[0], memory));
   }
 
   // Reflect passes its whole cotangent straight to the raw matrix.
-  template <class Interpreter>
-  static void pull(Pullback& /*at*/) {}
+  LEFTINV_SETUP static void pull(Pullback& /*at*/) {}
 };
 
 // The cotangent of the raw matrix, from Y = Q M and its cotangent G. Undoing a panel takes V A from
 // Y and adds V B to G. The cotangent of that V is G_before A' + Y_after B' + V C, where C is
 // symmetric and has the upper triangle of B A'.
 struct ReflectionCotangent {
+  static constexpr const char* name = "reflection_cotangent";
+
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
+  static void run(const Call& call, const Memory& memory) {
     const Operand& raw = call.in[0];
     const int columns = call.in[2].sites;
     ReflectionPanels<T> panels(raw, memory);
@@ -125,23 +126,26 @@ struct ReflectionCotangent {
 
 // With the option `matrix_transposed`, Q'M.
 struct Reflect {
-  template <class Interpreter>
-  static Rows record(Builder& op, const Rows& raw, const Rows& matrix) {
+  static constexpr const char* name = "reflect";
+
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows raw = in.in(0);
+    const Rows matrix = in.in(1);
     if (raw.phase == Phase::sample || matrix.phase == Phase::sample || raw.rows > raw.sites ||
         raw.sites != matrix.rows) {
       fail("expected shared reflections of ", matrix.rows, " entries, found ", raw.rows, " of ",
            raw.sites);
     }
     const Rows couplings =
-        op.whole(op.record(&Interpreter::template primitive<CoupleReflections>, {op.view(raw)},
+        op.whole(op.record(CoupleReflections::name, {op.view(raw)},
                            {{raw.rows, std::min(raw.rows, panel_columns)}, raw.phase}));
-    return product<Interpreter>(op, raw, couplings, matrix, 0);
+    return product(op, raw, couplings, matrix, 0);
   }
 
   template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
+  static void run(const Call& call, const Memory& memory) {
     const Operand& out = call.out[0];
-    const bool transposed = call.option == matrix_transposed;
+    const bool transposed = call.options[0] == matrix_transposed;
     ReflectionPanels<T> panels(call.in[0], memory);
     Panels<T> y(out.rows, out.sites);
     y.load(strided<T>(call.in[2], memory));
@@ -155,25 +159,23 @@ struct Reflect {
     y.store(strided<T>(out, memory));
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
     Builder& op = at.op();
     const Rows g = at.seed();
-    if (at.wants(2)) at.add(2, product<Interpreter>(op, at.in(0), at.in(1), g, matrix_transposed));
+    if (at.wants(2)) at.add(2, product(op, at.in(0), at.in(1), g, matrix_transposed));
     if (!at.wants(0)) return;
     at.add(0,
-           op.whole(op.record(&Interpreter::template primitive<ReflectionCotangent>,
+           op.whole(op.record(ReflectionCotangent::name,
                               {op.view(at.in(0)), op.view(at.in(1)), op.view(at.out()), op.view(g)},
                               {at.in(0), g.phase})));
   }
 
  private:
-  template <class Interpreter>
-  static Rows product(Builder& op, const Rows& raw, const Rows& couplings, const Rows& matrix,
+  LEFTINV_SETUP static Rows product(Builder& op, const Rows& raw, const Rows& couplings, const Rows& matrix,
                       int option) {
-    return op.whole(op.record(&Interpreter::template primitive<Reflect>,
+    return op.whole(op.record(name,
                               {op.view(raw), op.view(couplings), op.view(matrix)},
-                              {matrix, std::max(raw.phase, matrix.phase)}, option));
+                              {matrix, std::max(raw.phase, matrix.phase)}, {{option}}));
   }
 };
 

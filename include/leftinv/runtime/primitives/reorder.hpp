@@ -1,22 +1,30 @@
-// y_i = x_order(i), or y_order(i) = x_i, for a stored permutation.
+// y_i = x_order(i), or y_order(i) = x_i, for a stored permutation. An entry that is no index
+// stands for its own position.
 #pragma once
 
 #include <algorithm>
 #include <string>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
 struct Reorder {
+  static constexpr const char* name = "reorder";
+
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows x = in.in(0);
+    const Rows order = in.shared(1);
+    in.require(order.rows * order.sites == x.rows, "an index for each channel", order.rows * order.sites);
+    return record(op, x, order, in.integer(0, 0, undo));
+  }
+
   static constexpr int undo = 1;
 
-  template <class Interpreter>
-  static Rows record(Builder& op, const Rows& x, const Rows& order, int option) {
+  LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& order, int option) {
     const View rows = op.view(x);
-    return op.whole(op.record(&Interpreter::template primitive<Reorder>,
-                              {rows, op.view(order, true)}, x, option));
+    return op.whole(op.record(name,
+                              {rows, op.view(order, true)}, x, {{option}}));
   }
 
   template <class T>
@@ -24,24 +32,29 @@ struct Reorder {
     const Operand& x = call.in[0];
     const T* order = memory.at<T>(call.in[1]);
     for (int i = 0; i < x.rows; ++i) {
-      const auto other = static_cast<int>(order[i]);
+      const auto other = order[i] >= 0 && order[i] < static_cast<T>(x.rows) ? std::min(static_cast<int>(order[i]), x.rows - 1) : i;
       std::copy_n(
-          memory.at<T>(x) + (call.option == undo ? i : other) * x.stride, x.width(),
-          memory.at<T>(call.out[0]) + (call.option == undo ? other : i) * call.out[0].stride);
+          memory.at<T>(x) + (call.options[0] == undo ? i : other) * x.stride, x.width(),
+          memory.at<T>(call.out[0]) + (call.options[0] == undo ? other : i) * call.out[0].stride);
     }
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
-    at.add(0, record<Interpreter>(at.op(), at.seed(), at.in(1), undo - at.option()));
+    at.add(0, record(at.op(), at.seed(), at.in(1), undo - at.option()));
   }
 
-  static void emit(const Call& call, auto& c) {
+  static void push(Pushforward& at) { at.repeat_on_tangents(2); }
+
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const std::string row = c.loop("i", call.in[0].rows);
     const std::string site = c.loop("j", call.in[0].sites);
-    c.line("const int other = (int)", c.entry(call.in[1], row), ";");
-    c.line(c.entry(call.out[0], call.option == undo ? "other" : row, site), " = ",
-           c.entry(call.in[0], call.option == undo ? row : "other", site), ";");
+    Operand order = call.in[1];
+    order.rows = call.in[0].rows;
+    order.stride = order.sites = 1;
+    const std::string entry = c.entry(order, row);
+    c.line("const int other = ", entry, " >= 0 && (double)", entry, " < ", order.rows, " ? (int)", entry, " : ", row, ";");
+    c.line(c.entry(call.out[0], call.options[0] == undo ? "other" : row, site), " = ",
+           c.entry(call.in[0], call.options[0] == undo ? row : "other", site), ";");
     c.close(2);
   }
 };

@@ -2,69 +2,62 @@
 // none. Gradients come from the implicit function theorem.
 #pragma once
 
-#include <algorithm>
-#include <array>
 #include <string>
 #include <vector>
 
 #include "leftinv/formula/solver.hpp"
-#include "leftinv/runtime/primitives/map.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
-// Each of the three stages has evaluate(inputs, outputs). A lane that has finished stays as it is.
-template <int Inputs, class V>
-[[gnu::always_inline]] inline V solve_lanes(const V* in, const auto& start, const auto& step,
-                                            const auto& finish) {
-  Table<V, Inputs + Search::size> all;
-  std::copy_n(in, Inputs, all);
-  V* const state = all + Inputs;
-  start.evaluate(in, state);
-  while (xsimd::any(state[Search::outcome] == V(Search::running))) step.evaluate(all, state);
-  V x;
-  finish.evaluate(all, &x);
-  return x;
-}
-
-template <class Equation>
 struct Root {
-  static constexpr int inputs = Equation::inputs;
-  static constexpr int outputs = 1;
+  static constexpr const char* name = "root";
 
-  template <class V>
-  static void evaluate(const V* in, V* out) {
-    *out =
-        solve_lanes<inputs>(in, KernelOf<SearchStart<Equation>>{}, KernelOf<SearchStep<Equation>>{},
-                            KernelOf<SearchFinish<Equation>>{});
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const SharedFunction& equation = in.function(in.inputs(), 1);
+    // Evaluation allocates nothing, so the stages are made now.
+    for (const Derivation stage : {Derivation::search_start, Derivation::search_step, Derivation::search_finish})
+      static_cast<void>(equation->derived(stage));
+    return op.whole(op.map(equation, in.all(), name));
   }
 
   template <class T>
   static void run(const Call& call, const Memory& memory) {
-    run_elementwise<T>(call, memory, &vector_loop<T, Root>);
+    const TapeFunction& step = *call.function->derived(Derivation::search_step);
+    cpu_for<T>(step.loops(), call.out[0].size()).root(call, memory);
   }
 
-  template <class Interpreter>
   LEFTINV_SETUP static void pull(Pullback& at) {
-    std::array<Rows, inputs + 1> in;
-    for (int i = 0; i < inputs; ++i) in[i] = i == 0 ? at.out() : at.in(i);
-    in[inputs] = at.seed();
-    const int first = Map<ImplicitAdjoint<Equation>>::template record<Interpreter>(at.op(), in);
-    for (int i = 0; i < inputs; ++i) at.add(i, at.op().whole(first + i));
+    const int first = implicit_adjoint(at, at.seed());
+    for (int i = 0; i < at.inputs(); ++i) at.add(i, at.op().whole(first + i));
   }
 
-  template <class Writer>
-  static void emit(const Call& call, Writer& c) {
-    c.elementwise(call, [&](std::vector<std::string> in) {
-      for (const std::string& start : c.template routine<SearchStart<Equation>>(in)) {
+  LEFTINV_SETUP static void push(Pushforward& at) {
+    at.add_partials(implicit_adjoint(at, at.op().scalar(1)), 0);
+  }
+
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
+    const int inputs = call.function->inputs();
+    c_elementwise(c, call, [&](std::vector<std::string> in) {
+      const auto stage = [&](Derivation way) { return c_routine(c, *call.function->derived(way), in); };
+      for (const std::string& start : stage(Derivation::search_start)) {
         in.push_back(c.new_name());
         c.line(c.real(), " ", in.back(), " = ", start, ";");
       }
       c.open("while (", in[inputs + Search::outcome], " == ", c.number(Search::running), ")");
-      const std::vector<std::string> next = c.template routine<SearchStep<Equation>>(in);
+      const std::vector<std::string> next = stage(Derivation::search_step);
       for (int i = 0; i < Search::size; ++i) c.line(in[inputs + i], " = ", next[i], ";");
       c.close();
-      return c.template routine<SearchFinish<Equation>>(in);
+      return stage(Derivation::search_finish);
     });
+  }
+
+ private:
+  static int implicit_adjoint(auto& at, const Rows& seed) {
+    std::vector<Rows> in{at.out()};
+    for (int i = 1; i < at.inputs(); ++i) in.push_back(at.in(i));
+    in.push_back(seed);
+    return at.op().map(at.attributes().function->derived(Derivation::implicit_adjoint), in);
   }
 };
 

@@ -2,34 +2,27 @@
 // Into a total it adds.
 #pragma once
 
-#include <algorithm>
 #include <string>
+#include <vector>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
-#include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
 struct Sum {
-  template <class T>
-  [[gnu::noinline]] static void run(const Call& call, const Memory& memory) {
-    const Operand& y = call.out[0];
-    T* const out = memory.at<T>(y);
-    if (y.arena != Arena::totals) std::fill_n(out, y.size(), T{0});
-    for (const Operand& x : call.in) {
-      const T* const in = memory.at<T>(x);
-      if (y.size() == 1 && x.stride == x.width()) {
-        *out += total_of(in, x.rows * x.width());
-        continue;
-      }
-      for (int row = 0; row < x.rows; ++row) {
-        add_row(out + (y.rows == 1 ? 0 : row * y.stride), y, in + row * x.stride, x);
-      }
-    }
+  static constexpr const char* name = "sum";
+
+  // Over all channels and sites of each sample.
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows x = in.in(0);
+    return x.rows * x.sites == 1 ? x : op.sum({&x, 1}, {1, 1, x.lanes});
   }
 
-  template <class Interpreter>
+  template <class T>
+  static void run(const Call& call, const Memory& memory) {
+    cpu<T>().sum(call, memory);
+  }
+
   LEFTINV_SETUP static void pull(Pullback& at) {
     const Rows seed = at.seed();
     for (int i = 0; i < at.inputs(); ++i) {
@@ -38,7 +31,15 @@ struct Sum {
     }
   }
 
-  static void emit(const Call& call, auto& c) {
+  LEFTINV_SETUP static void push(Pushforward& at) {
+    std::vector<Rows> terms;
+    for (int i = 0; i < at.inputs(); ++i) {
+      if (at.moves(i)) terms.push_back(at.tangent(i));
+    }
+    at.add(at.op().sum(terms, at.out()));
+  }
+
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const Operand& y = call.out[0];
     const auto each = [&](const Operand& x, const char* assign, bool zero) {
       const std::string row = c.loop("i", x.rows);
@@ -49,24 +50,6 @@ struct Sum {
     };
     each(y, " = ", true);
     for (const Operand& x : call.in) each(x, " += ", false);
-  }
-
- private:
-  template <class T>
-  static void add_row(T* to, const Shape& y, const T* from, const Shape& x) {
-    if (y.sites == x.sites && y.lanes == x.lanes) {
-      add_to(to, from, x.width());
-    } else if (y.width() == 1) {
-      *to += total_of(from, x.width());
-    } else {
-      for (int site = 0; site < x.sites; ++site, from += x.lanes) {
-        if (y.lanes == x.lanes) {
-          add_to(to, from, x.lanes);
-        } else {
-          to[site] += total_of(from, x.lanes);
-        }
-      }
-    }
   }
 };
 

@@ -8,17 +8,16 @@
 #include <limits>
 #include <string>
 
-#include "leftinv/graph/builder.hpp"
-#include "leftinv/transforms/pullback.hpp"
+#include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
 
 struct Winners {
-  template <class Interpreter>
-  static Rows record(Builder& op, const Rows& x, double fraction) {
-    const int count = std::clamp(static_cast<int>(std::lround(fraction * x.rows)), 1, x.rows);
-    return op.whole(
-        op.record(&Interpreter::template primitive<Winners>, {op.view(x)}, x, count, 2));
+  static constexpr const char* name = "winners";
+
+  LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
+    const Rows x = in.in(0);
+    return op.whole(op.record(name, {op.view(x)}, x, {{in.integer(0, 1, x.rows)}}, 2));
   }
 
   template <class T>
@@ -26,7 +25,7 @@ struct Winners {
     const Operand& x = call.in[0];
     const Operand& y = call.out[0];
     T* const room = memory.at<T>(call.out[1]);
-    T* const last = room + call.option - 1;
+    T* const last = room + call.options[0] - 1;
     for (int lane = 0; lane < x.width(); ++lane) {
       const T* in = memory.at<T>(x) + lane;
       T* out = memory.at<T>(y) + lane;
@@ -45,13 +44,13 @@ struct Winners {
   }
 
   // It is constant almost everywhere.
-  template <class Interpreter>
   static void pull(Pullback& /*at*/) {}
+  static void push(Pushforward& /*at*/) {}
 
   // Hoare's selection.
-  static void emit(const Call& call, auto& c) {
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const Operand& x = call.in[0];
-    const int last = call.option - 1;
+    const int last = call.options[0] - 1;
     const auto room = [&](const std::string& row) { return c.entry(call.out[1], row); };
     const std::string each = "for (int i = 0; i < " + std::to_string(x.rows) + "; ++i)";
     const std::string site = c.loop("j", x.sites);

@@ -7,76 +7,23 @@
 #include <limits>
 
 #include "leftinv/base/finite.hpp"
-#include "leftinv/formula/tape.hpp"
-#include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/cpu/loops.hpp"
 #include "leftinv/runtime/training/options.hpp"
 
 namespace leftinv::detail {
 
+// The gradient is multiplied by `shrink`.
 template <class T>
-struct AdamArrays {
-  const T* gradient;
-  const T* before;
-  T* after;
-  T* mean;
-  T* square;
-};
-
-template <class T>
-class AdamStep {
- public:
-  // The gradient is multiplied by `shrink`.
-  AdamStep(const FitOptions& options, int step, double shrink)
-      : shrink_(static_cast<T>(shrink)),
-        fresh1_(static_cast<T>(1 - options.beta1)),
-        fresh2_(static_cast<T>(1 - options.beta2)),
-        rate_(static_cast<T>(rate_at(options, step) / (1 - std::pow(options.beta1, step + 1)))),
-        unbias_(static_cast<T>(1 / std::sqrt(1 - std::pow(options.beta2, step + 1)))),
-        epsilon_(static_cast<T>(options.epsilon)),
-        keep_(static_cast<T>(1 - rate_at(options, step) * options.weight_decay)) {}
-
-  void apply(const AdamArrays<T>& a, std::size_t first, std::size_t end) const {
-    constexpr std::size_t size = vector_size<T>;
-    const AdamStep local = *this;
-    for (; first + size <= end; first += size) local.apply_vector(a, first);
-    if (first == end) return;
-    Table<Table<T, size>, 5> last{};
-    const Table<const T*, 5> sources{a.gradient, a.before, a.after, a.mean, a.square};
-    for (int i = 0; i < 5; ++i) std::copy(sources[i] + first, sources[i] + end, last[i]);
-    apply_vector({last[0], last[1], last[2], last[3], last[4]}, 0);
-    const Table<T*, 3> targets{a.after, a.mean, a.square};
-    for (int i = 0; i < 3; ++i) std::copy_n(last[2 + i], end - first, targets[i] + first);
-  }
-
- private:
-  using V = Vector<T>;
-
-  // The moments of a dead unit decay into subnormal numbers, which are very slow.
-  static V flushed(const V& value, T least) {
-    return xsimd::select(xsimd::abs(value) < V(least), V(T{0}), value);
-  }
-
-  [[gnu::always_inline]] void apply_vector(const AdamArrays<T>& a, std::size_t i) const {
-    const V g = flushed(V::load_unaligned(a.gradient + i) * shrink_, static_cast<T>(1e-17));
-    V mean = V::load_unaligned(a.mean + i);
-    V square = V::load_unaligned(a.square + i);
-    mean = flushed(mean + (g - mean) * fresh1_, static_cast<T>(1e-25));
-    square = flushed(square + (g * g - square) * fresh2_, static_cast<T>(1e-34));
-    mean.store_unaligned(a.mean + i);
-    square.store_unaligned(a.square + i);
-    (V::load_unaligned(a.before + i) * keep_ -
-     quotient(mean * rate_, square_root(square) * unbias_ + epsilon_))
-        .store_unaligned(a.after + i);
-  }
-
-  T shrink_;
-  T fresh1_;
-  T fresh2_;
-  T rate_;
-  T unbias_;
-  T epsilon_;
-  T keep_;
-};
+AdamStep<T> adam_step(const FitOptions& options, int step, double shrink) {
+  const double rate = rate_at(options, step);
+  return {.shrink = static_cast<T>(shrink),
+          .fresh1 = static_cast<T>(1 - options.beta1),
+          .fresh2 = static_cast<T>(1 - options.beta2),
+          .rate = static_cast<T>(rate / (1 - std::pow(options.beta1, step + 1))),
+          .unbias = static_cast<T>(1 / std::sqrt(1 - std::pow(options.beta2, step + 1))),
+          .epsilon = static_cast<T>(options.epsilon),
+          .keep = static_cast<T>(1 - rate * options.weight_decay)};
+}
 
 // Adam squares a gradient, so a longer one is clipped to this.
 template <class T>
@@ -113,21 +60,10 @@ template <class T>
   return std::min(largest * std::sqrt(total), std::numeric_limits<double>::max());
 }
 
-// Finite if all the numbers are. Sums run in T over short stretches, and in double across them.
+// Finite if all the numbers are.
 template <class T>
 double norm_of(const T* numbers, std::size_t count) {
-  constexpr std::size_t stretch = 16 * vector_size<T>;
-  double total = 0;
-  std::size_t i = 0;
-  for (; i + stretch <= count; i += stretch) {
-    Vector<T> lanes(T{0});
-    for (std::size_t j = 0; j < stretch; j += vector_size<T>) {
-      const auto next = Vector<T>::load_unaligned(numbers + i + j);
-      lanes = multiply_add(next, next, lanes);
-    }
-    total += total_of(lanes);
-  }
-  for (; i < count; ++i) total += numbers[i] * numbers[i];
+  const double total = cpu<T>().sum_of_squares(numbers, count);
   constexpr double least = std::numeric_limits<T>::min() / std::numeric_limits<T>::epsilon();
   return is_finite(total) && total > least ? std::sqrt(total) : scaled_norm_of(numbers, count);
 }

@@ -17,12 +17,9 @@
 namespace leftinv::detail {
 
 template <class T>
-using Stream = std::function<Dataset<T>(const BatchRequest&)>;
-
-template <class T>
 class Batches {
  public:
-  Batches(const Dataset<T>& data, const FitOptions& options)
+  Batches(const TrainingData<T>& data, const FitOptions& options)
       : data_(data), seed_(options.seed), share_(options.validation), asked_(options.batch) {
     check_columns(columns(), "");
     hold_out(options);
@@ -37,7 +34,7 @@ class Batches {
     hold_out(options);
   }
 
-  [[nodiscard]] const Columns<T>& columns() const { return Access::columns(*data_); }
+  [[nodiscard]] const Columns<T>& columns() const { return data_->columns; }
   [[nodiscard]] Index batch() const { return batch_; }
   // 0 for a stream.
   [[nodiscard]] Index rows() const { return std::ssize(training_); }
@@ -56,7 +53,7 @@ class Batches {
   }
 
   [[nodiscard]] Selection<T> validation() const {
-    const Columns<T>& held = Access::columns(*held_out_);
+    const Columns<T>& held = held_out_->columns;
     return {held, validation_, scale_for(held, validation_, std::ssize(validation_))};
   }
 
@@ -92,7 +89,7 @@ class Batches {
   // Asks a stream, even if its last answer was for this step.
   Selection<T> drawn(int step) {
     current_ = step;
-    Dataset<T> next = stream_({step, static_cast<int>(batch_),
+    TrainingData<T> next = stream_({step, static_cast<int>(batch_),
                                Seed(Random(seed_, 3 + static_cast<std::uint64_t>(step)).bits())});
     check_like(next, training_place());
     data_ = std::move(next);
@@ -108,8 +105,8 @@ class Batches {
   }
 
  private:
-  [[nodiscard]] std::vector<Index> rows_of(const Dataset<T>& data) const {
-    return deals_every_row_ ? all_rows(data.rows()) : counted_rows(Access::columns(data));
+  [[nodiscard]] std::vector<Index> rows_of(const TrainingData<T>& data) const {
+    return deals_every_row_ ? all_rows(data.rows()) : counted_rows(data.columns);
   }
 
   // Makes the weights of `count` of these rows add up to 1, on average.
@@ -117,19 +114,19 @@ class Batches {
     return 1 / (mean_weight(columns, rows) * static_cast<double>(count));
   }
 
-  void check_like(const Dataset<T>& other, const std::string& which) const {
-    const Widths found = widths_of(Access::columns(other));
+  void check_like(const TrainingData<T>& other, const std::string& which) const {
+    const Widths found = widths_of(other.columns);
     for (std::size_t k = 0; data_ && k < found.size(); ++k) {
       const Index expected = widths_of(columns())[k];
       if (found[k] != expected)
         fail(which, column_names[k], ": expected ", expected, " numbers in each row, found ",
              found[k]);
     }
-    check_columns(Access::columns(other), which);
+    check_columns(other.columns, which);
   }
 
   void hold_out(const FitOptions& options) {
-    if (const Dataset<T>* other = Access::validation(*data_)) {
+    if (const TrainingData<T>* other = data_->validation.get()) {
       if (share_ > 0) fail("fit, validation: expected a share or a dataset, found both");
       check_like(*other, validation_place());
       held_out_ = *other;
@@ -159,8 +156,8 @@ class Batches {
   }
 
   Stream<T> stream_;
-  std::optional<Dataset<T>> data_;
-  std::optional<Dataset<T>> held_out_;
+  std::optional<TrainingData<T>> data_;
+  std::optional<TrainingData<T>> held_out_;
   Seed seed_;
   double share_ = 0;  // of the rows, for validation
   Index asked_;

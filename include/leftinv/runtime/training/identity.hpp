@@ -16,40 +16,12 @@
 #include <string_view>
 #include <vector>
 
+#include "leftinv/base/fingerprint.hpp"
 #include "leftinv/runtime/network.hpp"
 #include "leftinv/runtime/training/batches.hpp"
+#include "leftinv/runtime/training/state.hpp"
 
 namespace leftinv::detail {
-
-// 64 bits of a sequence of numbers, the same on every machine.
-class Fingerprint {
- public:
-  void add(double number) {
-    const auto bits = number == 0 ? 0 : std::bit_cast<std::uint64_t>(number);
-    state_ = (std::rotl(state_, 32) ^ bits ^ bits >> 32U) * 0x9e3779b97f4a7c15U + 1;
-  }
-  void add_all(const auto& numbers) {
-    for (const auto number : numbers) add(number);
-  }
-
-  [[nodiscard]] std::uint64_t value() const { return state_; }
-  [[nodiscard]] std::string line(std::string_view name) const {
-    return std::string(name) + " " + std::to_string(state_) + "\n";
-  }
-
- private:
-  std::uint64_t state_ = 0;
-};
-
-// Each text has lines of a name and a value. Format version 1 has only the options.
-struct Identity {
-  std::string options;
-  std::string model;
-  std::string rows;
-  std::string seen;  // by a stream that takes the model, when it gave the first batch
-  // A loss has no name, so it is known by its values at a few rows.
-  std::vector<double> losses;
-};
 
 inline std::string options_text(const FitOptions& o, Index rows) {
   std::ostringstream text;

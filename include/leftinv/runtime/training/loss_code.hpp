@@ -4,74 +4,20 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <functional>
 #include <string>
-#include <type_traits>
-#include <utility>
 #include <vector>
 
-#include "leftinv/model/net.hpp"
+#include "leftinv/runtime/primitives.hpp"
+#include "leftinv/runtime/tracing.hpp"
+#include "leftinv/runtime/training/data.hpp"
+#include "leftinv/runtime/training/loss_text.hpp"
+#include "leftinv/runtime/training/options.hpp"
 #include "leftinv/transforms/planner.hpp"
 #include "leftinv/transforms/pullback.hpp"
-#include "leftinv/runtime/compiled.hpp"
-#include "leftinv/model/dataset.hpp"
-#include "leftinv/model/losses.hpp"
 
-namespace leftinv {
-
-struct GradientOptions {
-  bool parameters = true;
-  bool inputs = false;                   // with respect to the data too
-  std::vector<std::string> frozen = {};  // blocks or layers, as in "0.bias" or "1"
-  bool recompute = false;  // recover activations by the inverse instead of keeping them
-  int threads = 1;
-};
-
-namespace detail {
+namespace leftinv::detail {
 
 using LossInputs = std::array<Rows, column_names.size()>;
-
-// A loss with its types erased.
-struct LossText {
-  std::function<Rows(Recording&, const LossInputs&)> record;
-  const Toolkit* forward;
-  const Toolkit* backward;
-  Recording::Undo undo = nullptr;
-  Side data = Side::either;
-  Side targets = Side::either;
-  bool has_targets = false;
-  Noise noise = {};
-  bool is_likelihood = false;
-  // For rows that are computed from the user's: what messages put before "data", and what stands
-  // for them in the identity of the problem.
-  std::string prefix = {};
-  std::string origin = {};
-};
-
-template <class F, class T, class Loss>
-LossText loss_text(const Loss& loss) {
-  using Net = Passes<F, Differentiation<T>>;
-  using Tensor = typename Net::Tensor;
-  constexpr bool pairs = std::is_invocable_v<const Loss&, Net&, const Tensor&, const Tensor&>;
-  const auto record = [loss](Recording& recording, const LossInputs& in) {
-    Net net(recording, in[context_column]);
-    const Tensor x(recording, in[x_column]);
-    if constexpr (pairs) {
-      const Tensor y(recording, in[y_column]);
-      return loss(net, x, y).list();
-    } else {
-      return loss(net, x).list();
-    }
-  };
-  LossText text{record, &toolkit_of<Differentiation<T>>, &toolkit_of<Evaluation<T>>};
-  if constexpr (HasLogDet<F>) text.undo = &Passes<F, Evaluation<T>>::undo;
-  if constexpr (requires { Loss::data; }) text.data = Loss::data;
-  if constexpr (requires { Loss::targets; }) text.targets = Loss::targets;
-  text.has_targets = pairs;
-  text.is_likelihood = std::is_base_of_v<Likelihood, Loss>;
-  text.noise = noise_of<F>;
-  return text;
-}
 
 inline std::vector<bool> frozen_blocks(const Outline& outline, const GradientOptions& options) {
   std::vector<bool> frozen(outline.blocks.size(), !options.parameters);
@@ -109,21 +55,23 @@ struct LossCode {
   std::vector<Trained> trained;
   Preparation preparation;
 
-  LEFTINV_SETUP LossCode(const Compiled& model, const LossText& text, const Widths& column_widths,
-                         int tile_lanes, const GradientOptions& options)
+  LEFTINV_SETUP LossCode(const Definition& model, const LossText& text, const Widths& column_widths, int tile_lanes, bool in_float, const GradientOptions& options)
       : widths(column_widths),
         lanes(tile_lanes),
         frozen(frozen_blocks(model.outline, options)),
         has_output_targets(text.has_targets && text.targets == Side::output) {
-    Recording recording(*text.forward, model.outline, model.grid, frozen);
-    if (options.recompute && text.undo == nullptr)
+    Recording recording(all_primitives(), model, lanes, frozen);
+    if (options.recompute && !model.claims.has_log_det)
       fail("recompute: expected a bijection, found a network that is not proved to be one");
-    if (options.recompute) recording.undo = text.undo;
+    recording.notes_segments = options.recompute;
     const LossInputs in = record_inputs(recording, text);
     std::vector<View> inputs;
     for (const Column column : reads) inputs.push_back(recording.view(in[column]));
 
-    const Rows loss = text.record(recording, in);
+    Tracing tracing(recording, in_float);
+    const Handle x = tracing.handle(in[x_column]);
+    const Handle y = tracing.handle(in[y_column]);
+    const Rows loss = tracing.rows(text.record(tracing, x, y));
     if (loss.rows * loss.sites != 1)
       fail("loss: expected one number a sample, found ", loss.rows * loss.sites,
            "; use sum or mean");
@@ -132,7 +80,6 @@ struct LossCode {
 
     std::vector<View> totals;
     if (options.parameters || options.inputs) {
-      recording.use(*text.backward);
       Pullback pullback(recording, options.inputs ? std::vector{inputs[0]} : std::vector<View>{});
       pullback.run(outputs[0], in[weight_column], recording.segments);
       if (options.inputs) outputs.push_back(recording.view(pullback.cotangent(inputs[0].value)));
@@ -187,10 +134,11 @@ struct LossCode {
     const auto add = [&](Column column, const Shape& shape) {
       reads.push_back(column);
       sites[column] = shape.sites;
-      in[column] = recording.input(shape);
+      in[column] = column == context_column ? recording.context_input() : recording.input(shape.rows, shape.sites);
     };
+    const Noise& noise = recording.definition().noise;
     add(x_column, text.data == Side::noise
-                      ? Shape{text.noise.normal + text.noise.uniform,
+                      ? Shape{noise.normal + noise.uniform,
                               sites_of(outline.input, recording.grid()), lanes}
                       : shape_for(recording, x_column, text.data,
                                   text.has_targets ? Side::input : Side::output));
@@ -203,11 +151,12 @@ struct LossCode {
   // The first visit to each layer that can be started from data.
   std::vector<View> record_visits(Recording& recording) {
     std::vector<View> views;
+    std::vector<bool> seen(recording.outline().layers.size());
     for (const Visit& visit : recording.visits()) {
-      const auto same = [&](const Visit& other) { return other.layer == visit.layer; };
       if (recording.outline().layers[visit.layer].start == Start::as_filled ||
-          visit.values.phase != Phase::sample || std::any_of(visits.begin(), visits.end(), same))
+          visit.values.phase != Phase::sample || seen[visit.layer])
         continue;
+      seen[visit.layer] = true;
       visits.push_back(visit);
       views.push_back(recording.view(visit.values));
     }
@@ -228,5 +177,4 @@ struct LossCode {
   }
 };
 
-}  // namespace detail
-}  // namespace leftinv
+}  // namespace leftinv::detail

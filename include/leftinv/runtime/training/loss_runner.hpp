@@ -2,13 +2,16 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <span>
+#include <type_traits>
 #include <vector>
 
-#include "leftinv/runtime/compiled.hpp"
-#include "leftinv/cpu/loops/tiles.hpp"
 #include "leftinv/base/team.hpp"
+#include "leftinv/runtime/compiled.hpp"
+#include "leftinv/runtime/network.hpp"
+#include "leftinv/runtime/tile_loop.hpp"
 #include "leftinv/runtime/training/loss_code.hpp"
 #include "leftinv/runtime/training/selection.hpp"
 
@@ -30,9 +33,9 @@ template <class T>
 class LossRunner {
  public:
   // `batch` is the usual number of rows.
-  LEFTINV_SETUP LossRunner(const Compiled& model, const LossText& text, const Widths& widths,
+  LEFTINV_SETUP LossRunner(const Network<T>& model, const LossText& text, const Widths& widths,
                            Index batch, const GradientOptions& options)
-      : code_(model, text, widths, lanes_for_batch(model, batch / thread_count(options.threads)),
+      : code_(model.definition(), text, widths, lanes_for_batch(model.lanes(), batch / thread_count(options.threads)), std::is_same_v<T, float>,
               options),
         team_(static_cast<int>(std::min<Index>(thread_count(options.threads),
                                                (batch + code_.lanes - 1) / code_.lanes))),
@@ -47,8 +50,8 @@ class LossRunner {
   Team& team() { return team_; }
 
   // `stored` must stay as it is until the next of these two calls.
-  void reset(const T* stored) { derived_.reset(code_.preparation, stored_ = stored); }
-  void update(const T* stored) { derived_.update(code_.preparation, stored_ = stored); }
+  void reset(const T* stored) { reset_derived(code_.preparation, stored_ = stored, derived_); }
+  void update(const T* stored) { update_derived(code_.preparation, stored_ = stored, derived_); }
 
   double value(const Selection<T>& selection, const PerRow<T>& out = {}) {
     return run(code_.value, selection, out);
@@ -61,29 +64,22 @@ class LossRunner {
     for (std::size_t other = 1; other < members_.size(); ++other)
       add_to(totals.data(), members_[other].totals.data(), static_cast<int>(totals.size()));
     const Memory memory = memory_of(members_[0]);
-    code_.preparation.finish.run(memory);
+    code_.preparation.finish.template run<T>(memory);
     for (const LossCode::Trained& block : code_.trained)
       std::copy_n(memory.at<T>(block.gradient), block.gradient.size(), parameters + block.offset);
     return loss;
   }
 
-  // The values of code().visits[visit], with a row for each site of each sample.
+  // The values of code().visits[visit], a sample a row.
   std::vector<T> probe(std::size_t visit, const Selection<T>& selection) {
     Member& member = members_[0];
     if (member.scratch.size() < code_.probe.scratch) member.scratch.resize(code_.probe.scratch);
-    const Memory memory = memory_of(member);
     const Operand& seen = code_.probe.outputs[visit];
-    const auto rows = static_cast<Index>(selection.rows.size());
-    std::vector<T> values(rows * seen.sites * seen.rows);
-    for (Index first = 0; first < rows; first += code_.lanes) {
-      const Index count = std::min<Index>(code_.lanes, rows - first);
-      run_tile(code_.probe, selection, first, count, memory);
-      for (Index i = 0; i < count * seen.sites; ++i) {
-        const T* from = memory.at<T>(seen) + i % seen.sites * seen.lanes + i / seen.sites;
-        for (Index row = 0; row < seen.rows; ++row)
-          values[(first * seen.sites + i) * seen.rows + row] = from[row * seen.stride];
-      }
-    }
+    const Index width = Index{seen.rows} * seen.sites;
+    std::vector<T> values(selection.size() * width);
+    std::vector<Samples<T>> outputs(visit + 1);
+    outputs[visit] = {values.data(), selection.size(), width, width};
+    run_rows(code_.probe, member, selection, outputs);
     return values;
   }
 
@@ -91,52 +87,43 @@ class LossRunner {
   struct Member {
     Numbers<T> scratch;
     Numbers<T> totals;
+    std::vector<T> weights;
+    std::vector<T> losses;
     double loss = 0;
   };
 
   // Wider tiles than in evaluation, since each one adds to all the weight gradients.
-  static int lanes_for_batch(const Compiled& model, Index rows) {
-    if (rows <= 1 && model.lanes <= vector_size<T>) return 1;
-    if (model.lanes <= vector_size<T>) return model.lanes;
-    return rows <= 1 ? 1 : (rows >= 2 * model.lanes ? 2 * model.lanes : model.lanes);
+  static int lanes_for_batch(int lanes, Index rows) {
+    if (rows <= 1) return 1;
+    return lanes > cpu<T>().vector_size && rows >= 2 * lanes ? 2 * lanes : lanes;
   }
 
   Memory memory_of(Member& member) const {
     return {stored_, derived_.data(), member.scratch.data(), member.totals.data()};
   }
 
-  void run_tile(const Program& program, const Selection<T>& selection, Index first, Index count,
-                const Memory& memory) const {
-    for (std::size_t i = 0; i + 1 < code_.reads.size(); ++i) {
-      load_tile<T>(program.inputs[i], memory.at<T>(program.inputs[i]),
-                   selection.columns[code_.reads[i]], count, &selection.rows[first]);
-    }
-    T* const weights = memory.at<T>(program.inputs.back());
-    for (Index lane = 0; lane < code_.lanes; ++lane)
-      weights[lane] = lane < count ? static_cast<T>(selection.weight(first + lane)) : 0;
-    program.run(memory);
+  void run_rows(const Program& program, Member& member, const Selection<T>& selection,
+                std::span<const Samples<T>> outputs) const {
+    member.weights.resize(selection.size());
+    for (Index i = 0; i < selection.size(); ++i) member.weights[i] = static_cast<T>(selection.weight(i));
+    std::array<Feed<T>, column_names.size()> feeds;
+    const std::size_t last = code_.reads.size() - 1;
+    for (std::size_t i = 0; i < last; ++i) feeds[i] = {selection.columns[code_.reads[i]], selection.rows.data()};
+    feeds[last] = {{member.weights.data(), selection.size(), 1, 1}, nullptr, true};
+    run_tiles<T>(program, nullptr, memory_of(member), selection.size(), feeds, outputs);
   }
 
   double run(const Program& program, const Selection<T>& selection, const PerRow<T>& out) {
     team_.run([&](int index) {
       Member& member = members_[index];
-      const Memory memory = memory_of(member);
       if (&program == &code_.gradient) std::fill(member.totals.begin(), member.totals.end(), T{0});
+      const auto [begin, end] = share_of(selection.size(), index, team_.size(), code_.lanes);
+      const Selection<T> own = selection.part(begin, end - begin);
+      member.losses.resize(own.size());
+      const Samples<T> losses = out.loss.columns > 0 ? out.loss.part(begin, own.size()) : Samples<T>{member.losses.data(), own.size(), 1, 1};
+      run_rows(program, member, own, std::array{losses, out.gradient.part(begin, own.size())});
       double total = 0;
-      const auto [begin, end] =
-          share_of(std::ssize(selection.rows), index, team_.size(), code_.lanes);
-      for (Index first = begin; first < end; first += code_.lanes) {
-        const Index count = std::min<Index>(code_.lanes, end - first);
-        run_tile(program, selection, first, count, memory);
-        const T* const losses = memory.at<T>(program.outputs[0]);
-        for (Index lane = 0; lane < count; ++lane)
-          total += selection.weight(first + lane) * losses[lane];
-        if (out.loss.columns > 0)
-          store_tile(program.outputs[0], losses, out.loss.part(first, count), count);
-        if (out.gradient.columns > 0)
-          store_tile(program.outputs[1], memory.at<T>(program.outputs[1]),
-                     out.gradient.part(first, count), count);
-      }
+      for (Index i = 0; i < own.size(); ++i) total += own.weight(i) * losses(i, 0);
       member.loss = total;
     });
     double loss = 0;
@@ -147,7 +134,7 @@ class LossRunner {
   LossCode code_;
   Team team_;
   std::vector<Member> members_;
-  Derived<T> derived_;
+  Numbers<T> derived_;
   const T* stored_ = nullptr;
 };
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -43,21 +44,9 @@ class Cluster {
 
 namespace detail {
 
-template <class T>
-struct TrainingState;
-
-// Keeps files out of the programs that do not ask for them.
-class StateStore {
- public:
-  virtual ~StateStore() = default;
-  [[nodiscard]] virtual std::string name() const = 0;
-  [[nodiscard]] virtual int every() const = 0;
-  virtual void require_writable() const = 0;
-  virtual void write(const TrainingState<float>& state) const = 0;
-  virtual void write(const TrainingState<double>& state) const = 0;
-  // Returns false if nothing has been written yet.
-  virtual bool read(TrainingState<float>& state) const = 0;
-  virtual bool read(TrainingState<double>& state) const = 0;
+struct Checkpoint {
+  std::string path;
+  int every;
 };
 
 }  // namespace detail
@@ -80,11 +69,26 @@ struct FitOptions {
   int patience = 0;  // validations without a new best before it stops; 0 for no limit
   std::vector<std::string> frozen = {};  // blocks or layers, as in "0.bias" or "1"
   bool recompute = false;  // recover activations by the inverse instead of keeping them
-  std::shared_ptr<const detail::StateStore> checkpoint = {};  // from checkpoint(path, every)
+  std::shared_ptr<const detail::Checkpoint> checkpoint = {};  // from checkpoint(path, every)
   const Cluster* cluster = nullptr;
   bool progress = true;                                // on standard error
   std::function<bool(const FitReport&)> on_step = {};  // returns false to stop
 };
+
+struct GradientOptions {
+  bool parameters = true;
+  bool inputs = false;                   // with respect to the data too
+  std::vector<std::string> frozen = {};  // blocks or layers, as in "0.bias" or "1"
+  bool recompute = false;  // recover activations by the inverse instead of keeping them
+  int threads = 1;
+};
+
+// For FitOptions::checkpoint. fit resumes from the file if it exists, and replaces it atomically
+// after every `every` steps and at its end. It loads as the model that fit would leave.
+inline std::shared_ptr<const detail::Checkpoint> checkpoint(const std::filesystem::path& path, int every = 100) {
+  if (every < 1) detail::fail("checkpoint: expected a positive number of steps, found ", every);
+  return std::make_shared<const detail::Checkpoint>(detail::Checkpoint{path.string(), every});
+}
 
 namespace detail {
 

@@ -5,9 +5,12 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
-#include "leftinv/model/dataset.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/base/finite.hpp"
+#include "leftinv/runtime/training/data.hpp"
 
 namespace leftinv::detail {
 
@@ -20,6 +23,37 @@ inline std::vector<Index> all_rows(Index count) {
   std::vector<Index> rows(count);
   for (Index row = 0; row < count; ++row) rows[row] = row;
   return rows;
+}
+
+// Checks every weight, and every number of the rows that count. `which` opens each message.
+template <class T>
+void check_columns(const Columns<T>& columns, const std::string& which) {
+  const Index rows = columns[x_column].rows;
+  if (rows == 0 || columns[x_column].columns == 0)
+    fail(which, "data: expected at least one row of numbers, found none");
+  for (std::size_t k = 0; k < columns.size(); ++k) {
+    if (columns[k].columns == 0 || columns[k].rows == rows) continue;
+    fail(which, column_names[k], ": expected ", rows, " rows, as the data has, found ",
+         columns[k].rows);
+  }
+  bool any_counts = false;
+  for (Index row = 0; row < rows; ++row) {
+    const double weight = weight_of(columns, row);
+    if (!is_finite(weight) || weight < 0)
+      fail(which, "weights, row ", row, ": expected a finite number from 0, found ", weight);
+    if (weight == 0) continue;
+    any_counts = true;
+    for (const Column k : {x_column, y_column, context_column}) {
+      for (Index i = 0; i < columns[k].columns; ++i) {
+        if (is_finite(columns[k](row, i))) continue;
+        const double found = columns[k].unrounded(row, i);
+        fail(which, column_names[k], ", row ", row, ", column ", i,
+             ": expected a finite number, found ", found,
+             is_finite(found) ? ", which is too large for float; use a model in double" : "");
+      }
+    }
+  }
+  if (!any_counts) fail(which, "weights: expected a positive one, found only zeros");
 }
 
 // Those of positive weight.

@@ -45,6 +45,7 @@ class Standardiser {
       const UnitBlocks<T> units = unit_blocks(outline_, layer, stored_);
       if (!is_context(layer) || !units.are_new() || has_frozen_block(layer)) continue;
       const std::vector<Spread> spreads = spreads_of(rows, context_column, 1);
+      require_channels(layer, units, spreads.size());
       for (std::size_t i = 0; i < spreads.size(); ++i) set(units, i, {0, 1}, spreads[i]);
       finish(units, 1);
     }
@@ -66,11 +67,14 @@ class Standardiser {
     const Index sites = visit.values.sites;
     std::vector<Spread> inputs =
         spreads_of(rows, channels, sites, [&](Index i, Index channel, Index site) {
-          return double{values[(i * sites + site) * channels + channel]};
+          return double{values[(i * channels + channel) * sites + site]};
         });
     std::vector<Spread> outputs(inputs.size(), {0, 1});
     if (back) std::swap(inputs, outputs);
     if (gives_targets) outputs = spreads_of(rows, y_column, sites);
+
+    require_channels(layer, units, inputs.size());
+    require_channels(layer, units, outputs.size());
 
     if (is_data_units(layer)) {
       if (!back && !gives_targets) return;
@@ -84,6 +88,11 @@ class Standardiser {
   }
 
  private:
+  static void require_channels(const LayerOutline& layer, const UnitBlocks<T>& units, std::size_t channels) {
+    if (units.centre.size() == channels) return;
+    fail("layer ", layer.path, ": expected units for ", channels, " channels, found ", units.centre.size());
+  }
+
   [[nodiscard]] bool has_frozen_block(const LayerOutline& layer) const {
     for (std::size_t i = 0; i < frozen_.size(); ++i) {
       if (frozen_[i] && outline_.blocks[i].name.starts_with(layer.path + ".")) return true;

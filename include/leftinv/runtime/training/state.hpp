@@ -2,16 +2,28 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
+#include <vector>
 
-#include "leftinv/runtime/compiled.hpp"
-#include "leftinv/runtime/training/identity.hpp"
+#include "leftinv/base/numbers.hpp"
+#include "leftinv/graph/definition.hpp"
 #include "leftinv/runtime/training/options.hpp"
 
 namespace leftinv::detail {
 
+// What makes a problem the one it is; see identity.hpp. Each text has lines of a name and a value. Format version 1 has only the options.
+struct Identity {
+  std::string options;
+  std::string model;
+  std::string rows;
+  std::string seen;  // by a stream that takes the model, when it gave the first batch
+  // A loss has no name, so it is known by its values at a few rows.
+  std::vector<double> losses;
+};
+
 template <class T>
 struct TrainingState {
-  const Compiled* model = nullptr;
+  const Definition* model = nullptr;
   Identity identity;
   Numbers<T> stored;
   Numbers<T> mean;

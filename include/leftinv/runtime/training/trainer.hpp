@@ -11,6 +11,7 @@
 #include "leftinv/runtime/network.hpp"
 #include "leftinv/runtime/training/adam.hpp"
 #include "leftinv/runtime/training/batches.hpp"
+#include "leftinv/runtime/training/checkpoint.hpp"
 #include "leftinv/runtime/training/loss_runner.hpp"
 #include "leftinv/runtime/training/options.hpp"
 #include "leftinv/runtime/training/problem.hpp"
@@ -19,12 +20,6 @@
 #include "leftinv/runtime/training/state.hpp"
 
 namespace leftinv::detail {
-
-template <class T>
-Numbers<T> numbers_of(const Network<T>& network) {
-  const std::span<const T> stored = network.stored();
-  return Numbers<T>(stored.data(), stored.data() + stored.size() + padding);
-}
 
 template <class T>
 class Trainer {
@@ -37,12 +32,12 @@ class Trainer {
         options_(options),
         batches_(std::move(batches)),
         runner_(
-            network.compiled(), loss, widths_of(batches_.columns()),
+            network, loss, widths_of(batches_.columns()),
             std::max<Index>(batches_.batch() / processes(), 1),
             {.frozen = options.frozen, .recompute = options.recompute, .threads = options.threads}),
         shows_steps_(shows_steps),
-        state_{&network.compiled(), {},
-               numbers_of(network), Numbers<T>(count()),
+        state_{&network.definition(), {},
+               network.padded(), Numbers<T>(count()),
                Numbers<T>(count()), Numbers<T>(batches_.validates() ? count() : 0)},
         gradient_(count() + 1) {
     for (const LossCode::Trained& block : runner_.code().trained) {
@@ -80,10 +75,10 @@ class Trainer {
 
   // All that can be refused is refused here, while the model is as it came.
   LEFTINV_SETUP void prepare() {
-    const StateStore* const store = options_.checkpoint.get();
-    const bool resumed = store != nullptr && store->read(state_);
+    const Checkpoint* const store = options_.checkpoint.get();
+    const bool resumed = store != nullptr && read_state(*store, state_);
     const Identity saved = state_.identity;
-    if (store != nullptr && has_steps_left()) store->require_writable();
+    if (store != nullptr && has_steps_left()) require_writable(*store);
     if (state_.deals_every_row) batches_.deal_out_every_row();
     runner_.reset(state_.stored.data());
     Standardiser<T> standardiser(network_.outline(), runner_, runner_.code().frozen,
@@ -95,7 +90,7 @@ class Trainer {
 
     if (store != nullptr || options_.cluster != nullptr) state_.identity = identity();
     if (options_.cluster != nullptr) join_cluster();
-    if (resumed) require_own_checkpoint(saved, state_, batches_, runner_, store->name());
+    if (resumed) require_own_checkpoint(saved, state_, batches_, runner_, store->path);
     if (!has_steps_left()) return;
     if (!resumed) check_resolution(loss_, runner_.code(), batches_.opening());
     check_support(runner_, batches_.training(), place(false));
@@ -137,13 +132,13 @@ class Trainer {
       wanted = all_agree(!options_.on_step || options_.on_step(report));
       const bool ends = !wanted || !has_steps_left();
       const bool saves =
-          options_.checkpoint && (ends || report.steps() % options_.checkpoint->every() == 0);
+          options_.checkpoint && (ends || report.steps() % options_.checkpoint->every == 0);
       if (!ends && !saves) continue;
       const Selection<T> rows = batches_.at(report.steps() - 1);
       require_finite(runner_.value(rows), "loss", rows);
       if (saves && is_first_process()) {
         state_.identity.losses = witnesses_->losses_near(state_.stored, runner_);
-        options_.checkpoint->write(state_);
+        write_state(*options_.checkpoint, state_);
       }
     }
   }
@@ -217,7 +212,7 @@ class Trainer {
     const double clipping = options_.clip > 0 && norm > options_.clip ? options_.clip / norm : 1;
     if (index == 0) state_.gradient_scale = gradient_scale_for<T>(clipping * norm, loss);
     std::swap(state_.stored, last_good_);
-    const AdamStep<T> adam(
+    const AdamStep<T> adam = adam_step<T>(
         options_, index,
         std::min(clipping * state_.gradient_scale, largest_gradient<T> / norm) / loss_scale_);
     const AdamArrays<T> arrays{gradient_.data(), last_good_.data(), state_.stored.data(),
@@ -226,7 +221,7 @@ class Trainer {
       for (const auto& [start, end] : ranges_) {
         const auto [from, to] =
             share_of(static_cast<Index>(end - start), member, runner_.team().size(), padding);
-        adam.apply(arrays, start + from, start + to);
+        cpu<T>().adam(adam, arrays, start + from, start + to);
       }
     });
     runner_.update(state_.stored.data());

@@ -1,0 +1,47 @@
+# The compiled runtime. It is built from its sources inside the user's project, also when leftinv is
+# installed, so the package suits any compiler and processor.
+
+# Makes the interface `target` link to it. `headers` is the target without it.
+function(leftinv_link_runtime target headers sources)
+  if(NOT TARGET leftinv_runtime)
+    leftinv_add_runtime(${headers} "${sources}")
+  endif()
+  set_property(TARGET ${target} APPEND PROPERTY
+    INTERFACE_LINK_LIBRARIES $<BUILD_INTERFACE:leftinv_runtime>)
+endfunction()
+
+function(leftinv_add_runtime headers sources)
+  set(units factorisations files networks primitives safetensors training)
+  list(TRANSFORM units REPLACE ".+" "${sources}/\\0.cpp")
+  add_library(leftinv_runtime STATIC EXCLUDE_FROM_ALL ${units})
+  leftinv_set_runtime_flags(leftinv_runtime ${headers})
+  target_compile_definitions(leftinv_runtime INTERFACE LEFTINV_COMPILED)
+
+  # Each also turns off the wider sets, which the project's own flags may have turned on.
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm|ARM)" OR CMAKE_OSX_ARCHITECTURES STREQUAL "arm64")
+    set(sets neon)
+  else()
+    set(sets sse2 avx2 avx512)
+    set(sse2_flags -march=x86-64 -mno-avx)
+    set(avx2_flags -mavx2 -mfma -mno-avx512f)
+    set(avx512_flags -mavx512f -mavx512cd -mavx512dq -mavx512bw -mavx512vl -mfma)
+  endif()
+  foreach(set IN LISTS sets)
+    add_library(leftinv_${set} OBJECT EXCLUDE_FROM_ALL "${sources}/loops.cpp")
+    leftinv_set_runtime_flags(leftinv_${set} ${headers})
+    # Inlining is what keeps the standard library's functions out of these objects.
+    target_compile_options(leftinv_${set} PRIVATE ${${set}_flags} -finline)
+    target_sources(leftinv_runtime PRIVATE $<TARGET_OBJECTS:leftinv_${set}>)
+  endforeach()
+endfunction()
+
+# These follow the project's flags, so the runtime is fast in a debug build and exact under fast math.
+function(leftinv_set_runtime_flags target headers)
+  target_link_libraries(${target} PRIVATE ${headers})
+  target_compile_definitions(${target} PRIVATE LEFTINV_COMPILED)
+  target_compile_options(${target} PRIVATE -O2 -fno-fast-math -fno-semantic-interposition
+    $<$<NOT:$<BOOL:${LEFTINV_TESTS}>>:-w>
+    $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=500000>)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
+    CXX_SCAN_FOR_MODULES OFF CXX_CLANG_TIDY "")
+endfunction()

@@ -1,0 +1,31 @@
+// A short stand-in for many numbers.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace leftinv::detail {
+
+// 64 bits of a sequence of numbers, the same on every machine.
+class Fingerprint {
+ public:
+  void add(double number) {
+    const auto bits = number == 0 ? 0 : std::bit_cast<std::uint64_t>(number);
+    state_ = (std::rotl(state_, 32) ^ bits ^ bits >> 32U) * 0x9e3779b97f4a7c15U + 1;
+  }
+  void add_all(const auto& numbers) {
+    for (const auto number : numbers) add(number);
+  }
+
+  [[nodiscard]] std::uint64_t value() const { return state_; }
+  [[nodiscard]] std::string line(std::string_view name) const {
+    return std::string(name) + " " + std::to_string(state_) + "\n";
+  }
+
+ private:
+  std::uint64_t state_ = 0;
+};
+
+}  // namespace leftinv::detail

@@ -1,0 +1,48 @@
+// With the compiled runtime, the instruction set is chosen when the program runs. The variable
+// LEFTINV_CPU may name the widest one to use.
+#pragma once
+
+#include <cstddef>
+#include <cstdlib>
+#include <string_view>
+
+#include "leftinv/base/error.hpp"
+#include "leftinv/cpu/loops.hpp"
+
+namespace leftinv::detail {
+
+#define LEFTINV_DECLARE(set) \
+  namespace set {            \
+  template <class T>         \
+  const Loops<T>& all_loops(); \
+  }
+LEFTINV_DECLARE(avx512)
+LEFTINV_DECLARE(avx2)
+LEFTINV_DECLARE(sse2)
+LEFTINV_DECLARE(neon)
+#undef LEFTINV_DECLARE
+
+template <class T>
+UsableLoops<T> find_usable_loops() {
+  const char* const variable = std::getenv("LEFTINV_CPU");
+  const std::string_view widest = variable != nullptr ? variable : "";
+  if (!widest.empty() && widest != "avx512" && widest != "avx2" && widest != "sse2" && widest != "neon")
+    fail("LEFTINV_CPU: expected avx512, avx2, sse2 or neon, found '", widest, "'");
+#ifdef __aarch64__
+  return {&neon::all_loops<T>()};
+#else
+  // These also ask whether the operating system keeps the wide registers.
+  __builtin_cpu_init();
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && widest != "sse2";
+  const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
+      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") && widest != "avx2";
+  UsableLoops<T> sets{};
+  std::size_t count = 0;
+  if (has_avx512) sets[count++] = &avx512::all_loops<T>();
+  if (has_avx2) sets[count++] = &avx2::all_loops<T>();
+  sets[count] = &sse2::all_loops<T>();
+  return sets;
+#endif
+}
+
+}  // namespace leftinv::detail

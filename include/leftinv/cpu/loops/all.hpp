@@ -1,0 +1,60 @@
+// Every loop, for the instruction set of this file's flags.
+#pragma once
+
+#include "leftinv/cpu/loops.hpp"
+#include "leftinv/cpu/loops/adam.hpp"
+#include "leftinv/cpu/loops/convolve.hpp"
+#include "leftinv/cpu/loops/elementwise.hpp"
+#include "leftinv/cpu/loops/fft.hpp"
+#include "leftinv/cpu/loops/multiply.hpp"
+#include "leftinv/cpu/loops/multiply_vector.hpp"
+#include "leftinv/cpu/loops/pairs.hpp"
+#include "leftinv/cpu/loops/sparse.hpp"
+#include "leftinv/cpu/loops/sums.hpp"
+#include "leftinv/cpu/loops/tiles.hpp"
+#include "leftinv/cpu/loops/transpose.hpp"
+
+namespace leftinv::detail::LEFTINV_SET {
+
+#define LEFTINV_QUOTED(name) #name
+#define LEFTINV_NAME_OF(set) LEFTINV_QUOTED(set)
+
+template <class T>
+inline constexpr Loops<T> table_of_loops{
+    .name = LEFTINV_NAME_OF(LEFTINV_SET),
+    .vector_size = vector_size<T>,
+    .registers = vector_registers,
+    .multiply = &multiply<T>,
+    .multiply_vector = &multiply_vector<T>,
+    .convolve = &convolve<T>,
+    .correlate = &correlate<T>,
+    .fft_pass = &fft_pass<T>,
+    .transpose = &transpose_matrix<T>,
+    .add_to = &add_to<T>,
+    .sum_of_squares = &sum_of_squares<T>,
+    .adam = &adam<T>,
+    .load_tile = &load_tile<T>,
+    .store_tile = &store_tile<T>,
+    .broadcast = &run_broadcast<T>,
+    .sum = &run_sum<T>,
+    .map = &run_map<T>,
+    .root = &run_root<T>,
+    .map_in_place = &map_in_place<T>,
+    .sparse_affine = &sparse_affine<T>,
+    .sparse_scatter = &sparse_scatter<T>,
+    .sparse_outer = &sparse_outer<T>,
+    .pair_sum = &pair_sum<T>,
+    .pair_solve = &pair_solve<T>,
+    .pair_slopes = &pair_slopes<T>,
+    .pair_pull = &pair_pull<T>,
+};
+
+#undef LEFTINV_NAME_OF
+#undef LEFTINV_QUOTED
+
+template <class T>
+const Loops<T>& all_loops() {
+  return table_of_loops<T>;
+}
+
+}  // namespace leftinv::detail::LEFTINV_SET

@@ -1,0 +1,71 @@
+// A network without its type: its outline, what was proved of it, and the text of each outermost
+// layer as a script. Every program of a model is made from this, and a model file stores it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "leftinv/base/grid.hpp"
+#include "leftinv/language/facts.hpp"
+#include "leftinv/language/noise.hpp"
+#include "leftinv/language/outline.hpp"
+
+namespace leftinv::detail {
+
+class TapeFunction;
+
+enum class Direction : std::uint8_t { forward, inverse };
+
+// One call of a primitive. It states no shape: the primitive checks its inputs and gives its own.
+struct Statement {
+  std::string name;
+  std::vector<int> inputs = {};  // tensors
+  std::vector<int> integers = {};
+  std::shared_ptr<const std::vector<double>> table = {};
+  std::shared_ptr<const TapeFunction> function = {};
+  std::string label = {};
+};
+
+// Tensor 0 is its argument, and statement i gives tensor i + 1.
+struct Script {
+  std::vector<Statement> statements;
+  int result = 0;
+};
+
+// What the compiler has proved. Each text names the rule that stands in the way, or is empty.
+struct Claims {
+  Fact injective;
+  Fact surjective;
+  bool fills = false;        // it is onto the box of its values
+  bool has_log_det = false;  // and a bijection onto that box
+  std::string no_inverse;
+  std::string no_bijection;
+  std::string no_base;
+};
+
+struct Definition {
+  Outline outline;
+  Grid grid;
+  Claims claims;
+  Noise noise;
+  std::string description;
+  std::vector<Script> forward;  // of each outermost layer
+  std::vector<Script> inverse;  // the same, or none
+  std::optional<Script> features;     // of the context
+  std::optional<Script> log_density;  // of the base
+  std::optional<Script> from_noise;   // unless the noise itself is the sample
+  // The bytes that its programs and their numbers may take.
+  std::size_t memory_limit = std::numeric_limits<std::size_t>::max();
+};
+
+inline int sites_of(const Space& space, const Grid& grid) {
+  if (space.kind == Space::Kind::field) return grid.size();
+  return space.height > 0 ? space.height * space.width : 1;
+}
+
+}  // namespace leftinv::detail

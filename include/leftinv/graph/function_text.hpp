@@ -1,0 +1,46 @@
+// What the text of a layer hands over for a scalar function. All of it is constant data.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "leftinv/formula/derivations.hpp"
+#include "leftinv/formula/trace.hpp"
+
+namespace leftinv::detail {
+
+// An elementary function of a vector, whose type only the loops of that width know.
+using VectorFunction = void (*)();
+
+// Input i moves on by advance[i] numbers after each vector. `functions` is indexed by Op.
+template <class T>
+using VectorLoop = void (*)(const T* const* in, const int* advance, T* const* out, int vectors,
+                            const VectorFunction* functions);
+
+// Loops that the user's compiler has made of a function and of those derived from it. Any may be
+// null; the tape is then interpreted.
+struct CompiledLoops {
+  int vector_bytes = 0;
+  VectorLoop<float> in_float = nullptr;
+  VectorLoop<double> in_double = nullptr;
+  Table<const CompiledLoops*, derivation_count> derived{};
+
+  template <class T>
+  [[nodiscard]] constexpr VectorLoop<T> loop() const {
+    if constexpr (std::is_same_v<T, float>) {
+      return in_float;
+    } else {
+      return in_double;
+    }
+  }
+};
+
+// Which derived functions an instruction runs.
+enum class Use : std::uint8_t { value, map, equation, pairs };
+
+struct FunctionText {
+  const Trace* trace = nullptr;
+  const CompiledLoops* loops = nullptr;
+};
+
+}  // namespace leftinv::detail

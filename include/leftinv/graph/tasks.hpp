@@ -1,0 +1,40 @@
+// What a network can be asked.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "leftinv/base/error.hpp"
+#include "leftinv/graph/definition.hpp"
+
+namespace leftinv::detail {
+
+// What a network is asked. Each takes values, or noise for `latent`, and then a context if the
+// network has one.
+enum class Task : std::uint8_t {
+  forward,
+  inverse,
+  forward_with_log_det,
+  inverse_with_log_det,
+  log_prob,
+  base_log_prob,
+  latent
+};
+inline constexpr std::size_t task_count = 7;
+
+constexpr bool reads_output(Task task) {
+  return task == Task::inverse || task == Task::inverse_with_log_det || task == Task::log_prob;
+}
+
+// Throws unless the facts allow the task, and names the rule that stands in the way.
+inline void require_task(const Claims& claims, Task task, const char* call) {
+  const auto require_no = [&](const std::string& reason) {
+    if (!reason.empty()) fail(call, ": expected a model that has it, found ", reason);
+  };
+  if (task == Task::inverse) require_no(claims.no_inverse);
+  if (task >= Task::forward_with_log_det && task <= Task::log_prob) require_no(claims.no_bijection);
+  if (task >= Task::log_prob) require_no(claims.no_base);
+}
+
+}  // namespace leftinv::detail

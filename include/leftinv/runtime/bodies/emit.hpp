@@ -1,0 +1,49 @@
+// The bodies of runtime/emit.hpp. The shared instructions are run, and the others are written as C.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "leftinv/emit/c_header.hpp"
+#include "leftinv/emit/weights.hpp"
+#include "leftinv/io/atomic_file.hpp"
+#include "leftinv/runtime/compiled.hpp"
+#include "leftinv/runtime/emit.hpp"
+
+namespace leftinv::detail {
+
+template <class T>
+LEFTINV_SETUP std::string c_header(const Network<T>& network, const std::string& name) {
+  constexpr bool in_float = std::is_same_v<T, float>;
+  require_c_identifier(name);
+  Recording recording(all_primitives(), network.definition(), 1);
+  recording.is_for_c = true;
+  const Signatures tasks = record_tasks(recording, in_float);
+  Planner planner(recording.graph());
+  std::vector<Program> programs;
+  for (const CFunction& function : c_functions) {
+    Signature task = tasks[static_cast<std::size_t>(function.task)];
+    if (function.values == nullptr && task.outputs.size() > 1) task.outputs = {task.outputs.back()};
+    programs.push_back(planner.plan(task.inputs, task.outputs));
+  }
+  Numbers<T> derived;
+  reset_derived(planner.preparation(), network.stored().data(), derived);
+
+  CText c(in_float);
+  std::vector<std::string> weights;
+  const Memory memory(network.stored().data(), derived.data(), static_cast<T*>(nullptr));
+  for (const T weight : pack_weights<T>(programs, memory)) weights.push_back(c.number(weight));
+  if (weights.empty()) weights.emplace_back("0");  // C has no empty arrays
+  CHeader(c, network.definition(), name).write(programs, weights);
+  return c.text();
+}
+
+template <class T>
+void write_c_header(const Network<T>& network, const std::string& name, const std::filesystem::path& path) {
+  write_atomically(path, c_header(network, name));
+}
+
+}  // namespace leftinv::detail

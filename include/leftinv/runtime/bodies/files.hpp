@@ -1,0 +1,89 @@
+// The bodies of runtime/files.hpp.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <new>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "leftinv/io/safetensors.hpp"
+#include "leftinv/runtime/files.hpp"
+#include "leftinv/runtime/model_file.hpp"
+
+namespace leftinv::detail {
+
+template <class T>
+LEFTINV_SETUP void save_network(const Network<T>& network, const std::filesystem::path& path, const TensorFile* beside) {
+  TensorFile file = model_file(network.definition(), network.stored().data());
+  if (beside != nullptr) file.tensors.insert(beside->tensors.begin(), beside->tensors.end());
+  write_safetensors(path, file);
+}
+
+inline void require_no_other_tensor(const TensorFile& file) {
+  for (const auto& entry : file.tensors) {
+    if (entry.first != graph_tensor && !entry.first.starts_with("training."))
+      fail("expected only the model's tensors, found ", excerpt(entry.first));
+  }
+}
+
+auto naming_the_file(const std::string& place, const auto& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(place, ": ", error.what());
+  }
+}
+
+LEFTINV_SETUP LEFTINV_BODY void read_model(const std::filesystem::path& path, const Outline& outline,
+    const std::function<void(const Grid&, std::span<const double>)>& make) {
+  const std::string place = path.string();
+  TensorFile file = read_safetensors(path);
+  open_model_file(file, outline, place);
+  const std::vector<double> stored = take_blocks<double>(file, outline, place);
+  naming_the_file(place, [&] {
+    const Grid grid = outline.input.kind == Space::Kind::field ? take_grid(file) : Grid{};
+    require_no_other_tensor(file);
+    make(grid, stored);
+  });
+}
+
+LEFTINV_SETUP inline std::shared_ptr<const Definition> take_definition(TensorFile& file, std::size_t memory) {
+  std::size_t bytes = 0;
+  for (const auto& entry : file.tensors) bytes += entry.second.bytes.size();
+  const auto graph = file.tensors.extract(graph_tensor);
+  if (graph.empty() || graph.mapped().dtype != "U8")
+    fail("expected the tensor ", graph_tensor, " of bytes, found none");
+  const auto definition = std::make_shared<Definition>(read_graph(graph.mapped().bytes));
+  definition->memory_limit = memory > 0 ? memory : (std::size_t{256} << 20U) + 64 * bytes;
+  if (definition->outline.input.kind == Space::Kind::field) definition->grid = take_grid(file);
+  validate(*definition);
+  return definition;
+}
+
+template <class T>
+LEFTINV_SETUP Network<T> read_any_model(const std::filesystem::path& path, std::size_t memory) {
+  const std::string place = path.string();
+  try {
+    TensorFile file = read_safetensors(path);
+    if (version_of(file, place) == 1) {
+      fail(place, ": expected format version 2, which holds the model's graph, found version 1. Upgrade "
+           "the file once, in a program that knows its type F and its precision T: "
+           "save(load<F, T>(path), new_path)");
+    }
+    const auto definition = naming_the_file(place, [&] { return take_definition(file, memory); });
+    open_model_file(file, definition->outline, place);
+    const std::vector<double> stored = take_blocks<double>(file, definition->outline, place);
+    return naming_the_file(place, [&] {
+      require_no_other_tensor(file);
+      return Network<T>(definition, std::span(stored));
+    });
+  } catch (const std::bad_alloc&) {
+    fail(place, ": expected a model that fits in memory, found one that does not");
+  }
+}
+
+}  // namespace leftinv::detail

@@ -1,0 +1,163 @@
+// The bodies of runtime/route.hpp.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "leftinv/base/team.hpp"
+#include "leftinv/graph/support.hpp"
+#include "leftinv/runtime/bodies/checked.hpp"
+#include "leftinv/runtime/bodies/tangents.hpp"
+#include "leftinv/runtime/route.hpp"
+
+namespace leftinv::detail {
+
+// The log-density at one sample y, where its formula gave `value`.
+template <class T>
+T on_support(const Support<T>& support, const Samples<const T>& y, T value) {
+  bool outside = std::isnan(value);
+  for (Index i = 0; i < y.columns; ++i) {
+    if (std::isnan(y(0, i))) return y(0, i);
+    outside |= support.excludes(y(0, i));
+  }
+  return outside ? -std::numeric_limits<T>::infinity() : value;
+}
+
+// A model may have been assigned another grid since it was composed.
+template <class T>
+void Route<T>::require_one_grid() const {
+  for (const Stage<T>& stage : stages_.subspan(1)) {
+    const Grid& first = stages_.front().network->grid();
+    const Grid& other = stage.network->grid();
+    if (first.size() > 0 && first != other) {
+      fail("composition: expected both models on one grid, found grids of ", first.size(), " and ", other.size(), " nodes that differ");
+    }
+  }
+}
+
+template <class T>
+void Route<T>::draw_latents(Seed seed, const Samples<T>& z) const {
+  const Noise& counts = stages_.front().network->definition().noise;
+  const Index sites = z.columns / input().size[0];
+  const Index width = (counts.normal + counts.uniform) * sites;
+  std::vector<T> numbers(static_cast<std::size_t>(z.rows * width));
+  const Samples<T> noise{numbers.data(), z.rows, width, width};
+  Random random(seed, 1);
+  draw_noise(noise, counts.normal * sites, random);
+  run(Task::latent, noise.read_only(), z);
+}
+
+template <class T>
+std::size_t Route<T>::workspace_size() const {
+    return scratch() +
+           (stages_.size() > 1 ? static_cast<std::size_t>(tile * (2 * widest() + 2)) : 0);
+  }
+
+template <class T>
+void Route<T>::run(Task task, const Samples<const T>& input, const Samples<T>& first,
+                             const Samples<T>& second) const {
+    const Traffic<T> traffic{input, context_for<T>(manner_.context, input.rows), first, second};
+    if (manner_.threads == 1 || input.rows <= tile)
+      return run_here(task, traffic, manner_.workspace.get());
+    run_on_threads(task, traffic);
+  }
+
+template <class T>
+std::size_t Route<T>::scratch() const {
+    std::size_t most = 0;
+    for (const Stage<T>& stage : stages_) most = std::max(most, stage.network->scratch());
+    return most;
+  }
+
+template <class T>
+Index Route<T>::widest() const {
+    Index most = input().numbers();
+    for (const Stage<T>& stage : stages_) most = std::max(most, stage.extents(true).numbers());
+    return most;
+  }
+
+  // About 32 parts for each thread, of whole tiles.
+template <class T>
+void Route<T>::run_on_threads(Task task, const Traffic<T>& traffic) const {
+    const Index rows = traffic.input.rows;
+    const Index part = tile * std::max<Index>(rows / tile / thread_count(manner_.threads) / 32, 1);
+    for_each_task((rows + part - 1) / part, manner_.threads, [&](Index index, int member) {
+      const Index first = index * part;
+      run_here(task, traffic.part(first, std::min(part, rows - first)),
+               member == 0 ? manner_.workspace.get() : nullptr);
+    });
+  }
+
+template <class T>
+void Route<T>::run_here(Task task, const Traffic<T>& traffic, ScratchMemory<T>* workspace) const {
+    if (workspace == nullptr) workspace = &ScratchMemory<T>::of_this_thread();
+    T* const memory = workspace->reserve(workspace_size());
+    if (stages_.size() == 1 || task > Task::log_prob) {
+      const Stage<T>& stage = stages_.front();
+      return stage.network->run(task < Task::log_prob ? turned(task, stage.inverted) : task,
+                                traffic, memory);
+    }
+    for (Index done = 0; done < traffic.input.rows; done += tile) {
+      run_through(task, traffic.part(done, std::min(tile, traffic.input.rows - done)), memory);
+    }
+  }
+
+  // Exchanges forward and inverse.
+template <class T>
+Task Route<T>::turned(Task task, bool inverted) {
+    return static_cast<Task>(static_cast<int>(task) ^ (inverted ? 1 : 0));
+  }
+
+  // The density is that of the first network, carried through the others.
+template <class T>
+void Route<T>::run_through(Task task, const Traffic<T>& traffic, T* memory) const {
+    const bool density = task == Task::log_prob;
+    const Task each = density ? Task::inverse_with_log_det : task;
+    const bool back = each == Task::inverse || each == Task::inverse_with_log_det;
+    const bool adds = each >= Task::forward_with_log_det;
+    const Index rows = traffic.input.rows;
+    const Samples<T> term{memory + scratch(), rows, adds ? 1 : 0, 1};
+    T* const total = term.data + tile;
+    std::fill_n(total, rows, T{0});
+    const auto between = [&](std::size_t turn) {
+      return total + tile + static_cast<Index>(turn % 2) * tile * widest();
+    };
+
+    Samples<const T> values = traffic.input;
+    for (std::size_t turn = 0; turn < stages_.size(); ++turn) {
+      const bool last = turn + 1 == stages_.size();
+      const Stage<T>& stage = stages_[back ? stages_.size() - 1 - turn : turn];
+      const Index width = stage.extents(!back).numbers();
+      const Samples<T> next = last ? traffic.first : Samples<T>{between(turn), rows, width, width};
+      if (last && density) {
+        // Where y lies in the support, only rounding can take these out of the first network's.
+        const Support<T> support(stage.space(true).domain);
+        for (T& value : std::span(between(turn - 1), rows * values.columns))
+          value = support.nearest(value);
+        stage.network->run(task, {values, traffic.context, term, {}}, memory);
+      } else {
+        stage.network->run(turned(each, stage.inverted), {values, traffic.context, next, term},
+                           memory);
+      }
+      for (Index row = 0; adds && row < rows; ++row) total[row] += term(row, 0);
+      values = next.read_only();
+    }
+    const Samples<T>& sums = density ? traffic.first : traffic.second;
+    for (Index row = 0; adds && row < rows; ++row) sums(row, 0) = total[row];
+    if (density) keep_to_support(traffic.input, sums);
+  }
+
+  // As Passes::on_support does for a single model.
+template <class T>
+void Route<T>::keep_to_support(const Samples<const T>& y, const Samples<T>& log_prob) const {
+    const Support<T> support(domain(true));
+    for (Index row = 0; row < y.rows; ++row) {
+      log_prob(row, 0) = on_support(support, y.part(row, 1), log_prob(row, 0));
+    }
+  }
+
+}  // namespace leftinv::detail

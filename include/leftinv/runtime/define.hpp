@@ -1,0 +1,43 @@
+// Makes a network's definition from the texts of its layers.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+#include "leftinv/base/random.hpp"
+#include "leftinv/graph/definition.hpp"
+#include "leftinv/graph/tracer.hpp"
+#include "leftinv/language/composition.hpp"
+
+namespace leftinv::detail {
+
+struct NetworkText {
+  // The text of the outermost layer that has such a function.
+  struct Declared {
+    std::size_t turn = 0;
+    LayerText text = nullptr;
+  };
+
+  const Summary* summary;
+  const Violation* missing_base;
+  bool has_log_det;
+  Noise noise;
+  const LayerText* forward;  // of each outermost layer
+  const LayerText* inverse = nullptr;
+  Declared features = {};
+  Declared log_density = {};
+  Declared from_noise = {};
+};
+
+std::shared_ptr<const Definition> define(Outline outline, const Grid& grid, const NetworkText& text);
+
+// The numbers of a new model, as its blocks ask. They are drawn in double, so that a seed gives the
+// same model in either precision.
+std::vector<double> filled_blocks(const Outline& outline, Random& random);
+
+}  // namespace leftinv::detail
+
+#ifndef LEFTINV_COMPILED
+#include "leftinv/runtime/bodies/define.hpp"
+#endif

@@ -1,0 +1,2 @@
+// Every kind of instruction.
+#include "leftinv/runtime/bodies/primitives.hpp"

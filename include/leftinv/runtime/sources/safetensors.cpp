@@ -1,0 +1,2 @@
+// The safetensors format.
+#include "leftinv/io/bodies/safetensors.hpp"

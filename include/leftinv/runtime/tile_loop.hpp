@@ -1,0 +1,58 @@
+// Takes rows through a program, a tile at a time. Evaluation, training and procedures all run here.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+#include "leftinv/base/samples.hpp"
+#include "leftinv/cpu/loops.hpp"
+#include "leftinv/graph/program.hpp"
+
+namespace leftinv::detail {
+
+// The rows for one input of a program.
+template <class T>
+struct Feed {
+  Samples<const T> rows;
+  const Index* chosen = nullptr;  // the numbers of the rows to take, if not the first ones
+  bool is_weight = false;         // then spare lanes hold 0, and not the last row again
+};
+
+// An output without columns is not wanted. With a program for one `point`, a few last rows go
+// through that, which is quicker than a tile of their own.
+template <class T>
+[[gnu::noinline]] void run_tiles(const Program& tile, const Program* point, const Memory& memory, Index rows,
+                                 std::span<const Feed<T>> inputs, std::span<const Samples<T>> outputs) {
+  const Loops<T>& set = cpu<T>();
+  const Index lanes = tile.inputs[0].lanes;
+  for (Index done = 0, count = 0; done < rows; done += count) {
+    const Index left = rows - done;
+    const bool alone = point != nullptr && (left == 1 || left * 8 <= lanes);
+    const Program& program = alone ? *point : tile;
+    count = alone ? 1 : std::min(left, lanes);
+    for (std::size_t i = 0; i < program.inputs.size(); ++i) {
+      const Operand& to = program.inputs[i];
+      const Feed<T>& feed = inputs[i];
+      if (feed.chosen != nullptr) {
+        set.load_tile(to, memory.at<T>(to), feed.rows, count, feed.chosen + done);
+      } else {
+        set.load_tile(to, memory.at<T>(to), feed.rows.part(done, count), count, nullptr);
+      }
+      if (feed.is_weight) std::fill_n(memory.at<T>(to) + count, to.lanes - count, T{0});
+    }
+    program.run<T>(memory);
+    for (const Band& band : program.bands) {
+      band.program.run<T>(memory);
+      Samples<T> to = outputs[0].part(done, count);
+      to.data += band.first * to.column_stride;
+      set.store_tile(band.program.outputs[0], memory.at<T>(band.program.outputs[0]), to, count);
+    }
+    for (std::size_t i = 0; program.bands.empty() && i < outputs.size(); ++i) {
+      if (outputs[i].columns == 0) continue;
+      set.store_tile(program.outputs[i], memory.at<T>(program.outputs[i]), outputs[i].part(done, count), count);
+    }
+  }
+}
+
+}  // namespace leftinv::detail

@@ -1,2 +1,0 @@
-#define LEFTINV_INSTANCE template
-#include "support/instances.hpp"

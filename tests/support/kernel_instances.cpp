@@ -1,2 +1,0 @@
-#define LEFTINV_COMPILE_KERNELS
-#include <leftinv/kernels.hpp>
