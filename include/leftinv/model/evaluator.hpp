@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "leftinv/base/random.hpp"
+#include "leftinv/base/threads.hpp"
 #include "leftinv/language/properties.hpp"
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/arrays.hpp"
