@@ -130,12 +130,12 @@ constexpr Scalar log_abs(const Scalar& y) {
   const Scalar a = y.operand(0);
   const Scalar b = y.operand(1);
   const auto log_cosh = [](const Scalar& u) {
-    return abs(u) + log1p(exp(-2 * abs(u))) - static_cast<double>(real::ln2);
+    return abs(u) + log1p(exp(-2 * abs(u))) - real::ln2;
   };
   switch (y.op()) {
     case Op::constant:
       if (y.value() == 0) return log(y);
-      return y.constant(static_cast<double>(real::log(real::abs(y.value()))));
+      return y.constant(real::log(real::abs(y.value())));
     case Op::negate:
     case Op::abs: return log_abs(a);
     case Op::exp: return a;

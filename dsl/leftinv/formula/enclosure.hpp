@@ -9,8 +9,8 @@
 
 namespace leftinv::detail::intervals {
 
-// A hundred times the error of the functions in real.hpp.
-inline constexpr real::Real slack = 1e-13L;
+// Fifty times the error of the functions in real.hpp.
+inline constexpr double slack = 1e-13;
 inline constexpr Interval absolute_slack = Interval::open(-1e-13, 1e-13);
 
 constexpr Interval value_at(const Increasing& f, double x) {
@@ -27,10 +27,21 @@ constexpr Interval image(const Increasing& f, const Interval& a) {
                    f.range);
 }
 
-// x^p for x >= 0 and p > 0.
-constexpr Interval power_at(double x, real::Real p) {
+// e^t, where t has a relative error under 1e-15, which the exponential multiplies by |t|.
+constexpr Interval exponential_near(double t) {
+  const double passed_on = 2e-15 * real::abs(t);
+  return around(real::exp(t), passed_on > slack ? passed_on : slack);
+}
+
+// The next two are x^p and x^(1/p), for x >= 0 and p > 0.
+constexpr Interval power_at(double x, double p) {
   if (x == 0 || x == 1 || x == infinity) return Interval::point(x);
-  return p == 2 ? product_of(x, x) : around(real::pow(x, p), slack);
+  return p == 2 ? product_of(x, x) : exponential_near(real::product(real::log(x), p));
+}
+
+constexpr Interval root_at(double x, double p) {
+  if (x == 0 || x == 1 || x == infinity) return Interval::point(x);
+  return p == 0.5 ? product_of(x, x) : exponential_near(real::quotient(real::log(x), p));
 }
 
 // The image of an interval under an odd increasing function, given on x >= 0.
@@ -55,15 +66,17 @@ constexpr Interval hyperbolic_cosine(const Interval& a) {
                    Interval::closed(1, infinity));
 }
 
-// sin(a + shift)
-constexpr Interval sine(const Interval& a, real::Real shift) {
+// sin(a + quarter_turns pi / 2)
+constexpr Interval sine(const Interval& a, int quarter_turns) {
   const Interval whole = Interval::closed(-1, 1);
   if (a.low < -1e3 || a.high > 1e3) return whole;
-  const auto at = [&](double x) { return add(around(real::sin(x + shift)), absolute_slack); };
+  const auto at = [&](double x) {
+    return add(around(real::sin(x, quarter_turns)), absolute_slack);
+  };
   Interval result = hull(at(a.low), at(a.high));
   // The extremes are at (k + 1/2) pi.
-  const real::Real first = (a.low + shift) / real::pi - 0.5L - 1e-9L;
-  const real::Real last = (a.high + shift) / real::pi - 0.5L + 1e-9L;
+  const double first = a.low / real::pi + 0.5 * (quarter_turns - 1) - 1e-9;
+  const double last = a.high / real::pi + 0.5 * (quarter_turns - 1) + 1e-9;
   const int start = static_cast<int>(first) - 1;
   for (int k = start; k <= last && k < start + 5; ++k) {
     if (k >= first) result = hull(result, Interval::point(k % 2 == 0 ? 1 : -1));
@@ -82,7 +95,10 @@ constexpr Interval clipped(const Interval& a, double bound) {
   const auto at = [bound](double x) {
     if (x == 0 || x == infinity) return Interval::point(x == 0 ? 0 : bound);
     const Interval exact = divide(product_of(x, bound), sum_of(x, bound));
-    return exact.is_point() ? exact : around(x / (1 + static_cast<real::Real>(x) / bound), slack);
+    if (exact.is_point()) return exact;
+    // x bound / (x + bound) is symmetric, and the lesser over the greater cannot overflow.
+    const double lesser = x < bound ? x : bound;
+    return around(real::quotient(lesser, 1 + lesser / (x < bound ? bound : x)), slack);
   };
   return intersect(odd_image(a, at), Interval::open(-bound, bound));
 }
@@ -107,7 +123,7 @@ constexpr Interval enclose(Op op, const Interval& a, const Interval& b, const In
     case Op::negate: return negate(a);
     case Op::abs: return magnitude(a);
     case Op::sin: return sine(a, 0);
-    case Op::cos: return sine(a, real::pi / 2);
+    case Op::cos: return sine(a, 1);
     case Op::cosh: return hyperbolic_cosine(a);
     case Op::sech2: return reciprocal(power(hyperbolic_cosine(a), 2));
     case Op::rectify: return leaky(a, 0);
@@ -115,8 +131,7 @@ constexpr Interval enclose(Op op, const Interval& a, const Interval& b, const In
     case Op::pow: return power(a, b.low);
     case Op::root:
       if (!b.positive()) return {};
-      return odd_image(a,
-                       [&](double x) { return power_at(x, 1 / static_cast<real::Real>(b.low)); });
+      return odd_image(a, [&](double x) { return root_at(x, b.low); });
     case Op::soft_clip: return b.positive() ? clipped(a, b.low) : Interval{};
     case Op::add: return add(a, b);
     case Op::subtract: return add(a, negate(b));

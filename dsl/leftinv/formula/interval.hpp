@@ -70,22 +70,22 @@ constexpr Interval intersect(Interval a, const Interval& b) {
   return a;
 }
 
-// An open interval around a value whose sign is right and whose relative error is under `slack`.
-constexpr Interval around(real::Real value, real::Real slack = 0x1p-51L) {
-  const real::Real size = real::abs(value);
+// An open interval around a value whose sign is right and whose relative error is under `slack`,
+// less the 2^-53 by which the ends round. The default covers one rounding of the value.
+constexpr Interval around(double value, double slack = 0x3p-53) {
+  const double size = real::abs(value);
   Interval result = Interval::open(0, 2 * tiny);
   if (size > 1 / tiny) {
     result = Interval::open(0.5 / tiny, infinity);
   } else if (size >= tiny) {
-    result = Interval::open(static_cast<double>(size * (1 - slack)),
-                            static_cast<double>(size * (1 + slack)));
+    result = Interval::open(size - size * slack, size + size * slack);
   } else if (size == 0) {
     result = Interval::open(-tiny, tiny);
   }
   return value < 0 ? negate(result) : result;
 }
 
-constexpr bool is_ordinary(real::Real value) {
+constexpr bool is_ordinary(double value) {
   return real::abs(value) >= tiny && real::abs(value) <= 1 / tiny;
 }
 
@@ -99,10 +99,10 @@ constexpr Interval sum_of(double a, double b) {
   if (!is_finite(b) || a == 0) return Interval::point(b);
   if (b == 0) return Interval::point(a);
   if (a == -b) return Interval::point(0);
-  const real::Real wide = static_cast<real::Real>(a) + b;
-  if (!is_ordinary(wide)) return around(wide);
-  const auto sum = static_cast<double>(wide);
-  return sum - a == b && sum - b == a ? Interval::point(sum) : around(wide);
+  const double sum = real::sum(a, b);
+  // Taking away the larger term is exact (Dekker 1971).
+  const bool exact = is_ordinary(sum) && sum - a == b && sum - b == a;
+  return exact ? Interval::point(sum) : around(sum);
 }
 
 constexpr Interval product_of(double a, double b) {
@@ -110,11 +110,11 @@ constexpr Interval product_of(double a, double b) {
   if (!is_finite(a) || !is_finite(b)) {
     return Interval::point((a < 0) == (b < 0) ? infinity : -infinity);
   }
-  const real::Real wide = static_cast<real::Real>(a) * b;
+  const double product = real::product(a, b);
   const int bits_a = significant_bits(a);
   const int bits_b = significant_bits(b);
-  const bool exact = is_ordinary(wide) && (bits_a + bits_b <= 53 || bits_a == 1 || bits_b == 1);
-  return exact ? Interval::point(static_cast<double>(wide)) : around(wide);
+  const bool exact = is_ordinary(product) && (bits_a + bits_b <= 53 || bits_a == 1 || bits_b == 1);
+  return exact ? Interval::point(product) : around(product);
 }
 
 // For b >= 0. An infinite a stays so, whatever b is.
@@ -122,10 +122,9 @@ constexpr Interval quotient_of(double a, double b) {
   if (a == 0 || !is_finite(a)) return Interval::point(a);
   if (b == 0) return Interval::point(a < 0 ? -infinity : infinity);
   if (!is_finite(b)) return Interval::point(0);
-  const real::Real wide = static_cast<real::Real>(a) / b;
-  if (!is_ordinary(wide)) return around(wide);
-  const auto quotient = static_cast<double>(wide);
-  return product_of(quotient, b) == Interval::point(a) ? Interval::point(quotient) : around(wide);
+  const double quotient = real::quotient(a, b);
+  const bool exact = is_ordinary(quotient) && product_of(quotient, b) == Interval::point(a);
+  return exact ? Interval::point(quotient) : around(quotient);
 }
 
 // From the lower end of one enclosure to the upper end of another.

@@ -79,7 +79,7 @@ struct Increasing {
   Interval range;
   double exact_at;  // f(exact_at) = exact_value without rounding
   double exact_value;
-  real::Real (*evaluate)(real::Real);
+  double (*evaluate)(double);
 };
 
 namespace ranges {

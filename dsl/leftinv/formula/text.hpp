@@ -44,15 +44,16 @@ constexpr void append_number(Note& note, double number) {
     note += number < 0 || number > 0 ? "inf" : "nan";
     return;
   }
-  long double size = number < 0 ? -number : number;
+  double size = number < 0 ? -number : number;
   int exponent = 0;
-  if (size != 0 && (size < 1e-3L || size >= 1e6L)) {
-    for (; size < 1; --exponent) size *= 10;
-    for (; size >= 10; ++exponent) size /= 10;
+  if (size != 0 && (size < 1e-3 || size >= 1e6)) {
+    // What rounds to a power of ten counts as one.
+    for (; size < 0.9999995; --exponent) size *= 10;
+    for (; size >= 9.999995; ++exponent) size /= 10;
   }
   int decimals = 0;
-  for (; size != 0 && size < 1e5L; ++decimals) size *= 10;
-  auto digits = static_cast<int>(size + 0.5L);  // NOLINT(bugprone-incorrect-roundings)
+  for (; size != 0 && size < 1e5; ++decimals) size *= 10;
+  auto digits = static_cast<int>(size + 0.5);  // NOLINT(bugprone-incorrect-roundings)
   for (; decimals > 0 && digits % 10 == 0; --decimals) digits /= 10;
 
   Table<char, 16> text{};

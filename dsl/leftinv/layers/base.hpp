@@ -5,7 +5,6 @@
 #include <array>
 #include <string>
 
-#include "leftinv/formula/real.hpp"
 #include "leftinv/language/blocks.hpp"
 #include "leftinv/language/layer.hpp"
 #include "leftinv/layers/factors.hpp"
@@ -23,8 +22,7 @@ struct Normal {
   static std::string name() { return "Normal"; }
 
   static constexpr auto of_entry(const auto& z) {
-    constexpr auto half_log_two_pi =
-        static_cast<double>(detail::real::log(2 * detail::real::pi) / 2);
+    constexpr double half_log_two_pi = 0.91893853320467274;
     return -0.5 * (z * z) - half_log_two_pi;
   }
   static auto log_density(auto& op, const auto& /*p*/, const auto& z) {

@@ -27,7 +27,7 @@ inline constexpr auto raw = symbols::conditioned<"s">;
 inline constexpr auto shift = symbols::conditioned<"t">;
 
 template <double Slope>
-using Zuko = Law<shift + x * exp(soft_clip(raw, static_cast<double>(-real::log(Slope))))>;
+using Zuko = Law<shift + x * exp(soft_clip(raw, -real::log(Slope)))>;
 template <double Floor>
 using Nflows = Law<shift + x*(sigmoid(raw + 2) + Floor)>;
 template <double Clamp, double Divisor>

@@ -212,7 +212,7 @@ struct Spline : Where {
  private:
   template <bool Inverts, class Tensor>
   static Tensor apply(auto& op, const Tensor& value, const Tensor& given) {
-    constexpr auto limit = static_cast<double>(-detail::real::log(Least));
+    constexpr double limit = -detail::real::log(Least);
     const auto in = detail::law_inputs<conditioned, 2 * Bins, limit / 2>(op, value, given);
     const auto out = op.template apply<detail::SplineMap<Bins, Where, limit, Inverts>>(in);
     op.add_log_det(out[1]);

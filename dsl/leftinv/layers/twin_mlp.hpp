@@ -27,7 +27,7 @@ struct EqualRows : FreeLinear {
 struct OppositeColumns : FreeLinear {
   static void draw(auto& blocks, auto& random, const Space& input, const Space& /*output*/) {
     const auto n = static_cast<std::size_t>(input.channels);
-    const auto scale = static_cast<double>(3 / real::sqrt(input.channels));
+    const double scale = 3 / real::sqrt(input.channels);
     for (std::size_t i = 0; i < blocks.weight.size(); ++i) {
       if (i % n % 2 == 0) continue;
       blocks.weight[i] = scale * (2 * random.uniform() - 1);

@@ -43,14 +43,15 @@ struct Response {
 // The t that a standard normal number exceeds with this probability.
 constexpr double upper_quantile(double probability) {
   if (probability == 0.5) return 0;
-  real::Real low = -9;
-  real::Real high = 9;
+  if (probability > 0.5) return -upper_quantile(probability < 1 ? 1 - probability : 0);
+  double low = 0;
+  double high = 9;
   for (int halving = 0; halving < 62; ++halving) {
-    const real::Real middle = (low + high) / 2;
-    const real::Real tail = (1 - real::erf(middle / std::numbers::sqrt2_v<real::Real>)) / 2;
+    const double middle = (low + high) / 2;
+    const double tail = real::erfc(middle / std::numbers::sqrt2) / 2;
     (tail > probability ? low : high) = middle;
   }
-  return static_cast<double>(low);
+  return low;
 }
 
 constexpr Description binary_units(const Setting& setting, const Violation& broken = {}) {
@@ -81,10 +82,10 @@ struct Heaviside : detail::Above<0.0> {
 
 // 1 above a fixed level, which an input N(0, InputVariance) exceeds with probability CodingLevel.
 template <auto CodingLevel, auto InputVariance = 1>
-struct Threshold : detail::Above<detail::is_positive(InputVariance)
-                                     ? static_cast<double>(detail::upper_quantile(CodingLevel) *
-                                                           detail::real::sqrt(InputVariance))
-                                     : 0.0> {
+struct Threshold
+    : detail::Above<detail::is_positive(InputVariance)
+                        ? detail::upper_quantile(CodingLevel) * detail::real::sqrt(InputVariance)
+                        : 0.0> {
   static std::string name() { return detail::spelled("Threshold", CodingLevel, InputVariance); }
   static constexpr Description describe(const Setting& setting) {
     const bool is_level = CodingLevel >= 1e-9 && CodingLevel <= 1 - 1e-9;

@@ -1,6 +1,7 @@
 // Optimised: every function of formulas, at every scale and at the edges of the number types.
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
@@ -200,8 +201,29 @@ TEST_CASE("the functions that proofs use are enclosed at every double") {
   }
   namespace real = detail::real;
   CHECK((real::log(0) == -real::infinity && real::log(real::infinity) == real::infinity));
-  CHECK((std::isnan(real::log(-1)) && std::isnan(real::exp(NAN)) &&
-         real::pow(0, -0.5) == real::infinity));
+  CHECK((std::isnan(real::log(-1)) && std::isnan(real::exp(NAN)) && std::isnan(real::sqrt(-1))));
+}
+
+TEST_CASE("the functions that proofs use err by a fiftieth of their slack at most") {
+  namespace real = detail::real;
+  using detail::intervals::is_ordinary;
+  constexpr double promised = detail::intervals::slack / 50;
+  Wide worst = 0;
+  for (const double x : arguments<double>()) {
+    if (!std::isfinite(x)) continue;
+    for (const detail::Increasing& f : detail::ranges::increasing) {
+      if (!f.domain.contains(Interval::point(x)) || !is_ordinary(f.evaluate(x))) continue;
+      const Wide exact = exactly(f.op, x);
+      const Wide size = std::abs(exact) + (f.op == Op::softplus_inverse ? 1 : 0);
+      worst = std::max(worst, std::abs(f.evaluate(x) - exact) / size);
+    }
+    if (std::abs(x) > 1e3) continue;
+    worst = std::max({worst, std::abs(real::sin(x, 0) - exactly(Op::sin, x)),
+                      std::abs(real::sin(x, 1) - exactly(Op::cos, x))});
+    if (x < 0 || x > 10) continue;
+    CHECK(std::abs(real::erfc(x) / exactly(Op::erfc, x) - 1) < 3e-13);
+  }
+  CHECK(worst < promised);
 }
 
 }  // namespace
