@@ -1,6 +1,12 @@
 // Exact points of Q^n, and pairs of them that a map sends to the same place.
 #pragma once
 
+#include <version>
+// Boost 1.74 uses std::unary_function, which libc++ has removed, unless it is told so.
+#if defined(_LIBCPP_VERSION) && !defined(BOOST_NO_CXX98_FUNCTION_BASE)
+#define BOOST_NO_CXX98_FUNCTION_BASE
+#endif
+
 #include <Eigen/Core>
 #include <boost/multiprecision/cpp_int.hpp>
 #include <cstddef>

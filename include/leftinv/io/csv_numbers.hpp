@@ -3,14 +3,17 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
+#include <cerrno>
+#include <clocale>
+#include <cmath>
 #include <cstddef>
+#include <cstdlib>
 #include <initializer_list>
 #include <limits>
+#include <locale>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <system_error>
 
 namespace leftinv::detail::csv {
 
@@ -32,11 +35,21 @@ inline std::size_t leading_digits(std::string_view text) {
 }
 
 // Without thousands, and with a point. A magnitude that a double cannot hold gives NaN.
+// libc++ 19 has no from_chars for doubles. Its <locale> declares strtod_l on every system.
 inline std::optional<double> parse_plain_number(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error == std::errc::invalid_argument || end != text.data() + text.size()) return std::nullopt;
-  return error == std::errc{} ? value : std::numeric_limits<double>::quiet_NaN();
+  // strtod_l would also take a leading space or plus sign, and hexadecimal.
+  const auto is_hexadecimal = [](char letter) { return letter == 'x' || letter == 'X'; };
+  if (text.empty() || text[0] < '-' || std::ranges::any_of(text.substr(0, 3), is_hexadecimal)) {
+    return std::nullopt;
+  }
+  static const locale_t classic = newlocale(LC_ALL_MASK, "C", nullptr);
+  const std::string terminated(text);
+  char* end = nullptr;
+  errno = 0;
+  const double value = strtod_l(terminated.c_str(), &end, classic);
+  if (end != terminated.c_str() + terminated.size()) return std::nullopt;
+  const bool is_lost = errno == ERANGE && (value == 0 || std::isinf(value));
+  return is_lost ? std::numeric_limits<double>::quiet_NaN() : value;
 }
 
 // Thousands may be set apart, in groups of exactly three, by the other mark, a space or an

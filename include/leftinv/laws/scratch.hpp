@@ -1,6 +1,8 @@
 // A new temporary directory, removed with its contents at the end of the scope.
 #pragma once
 
+#include <unistd.h>  // where macOS declares mkdtemp
+
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>

@@ -118,8 +118,8 @@ TEST_CASE("table: a fault is named with its row, its column and the remedy") {
   CHECK_REFUSED(parse("a,b\n1,2\n\n3,\n"),
                 "data.csv, row 4, column 2 (\"b\"): expected a number, found an empty cell. Put a "
                 "number there, delete the row, or choose columns without this one");
-  for (const std::string cell :
-       {"nan", "-inf", "1e999", "#DIV/0!", "5%", "--1", "0x10", "1 23", "1.2.3"}) {
+  for (const std::string cell : {"nan", "-inf", "1e999", "#DIV/0!", "5%", "--1", "0x10", "-0X1p3",
+                                 "1e-999", "1 23", "1.2.3"}) {
     CAPTURE(cell);
     CHECK_REFUSED(parse("a,b\n1,2\n3," + cell), "row 3, column 2 (\"b\"): expected a");
   }
