@@ -16,11 +16,13 @@ as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
-# Installs the example packages and the given ones on Debian 12, and only lists them elsewhere.
+# Installs the example packages and the given ones on Debian 12 and 13 and on Ubuntu 24.04, which
+# name them alike, and only lists them elsewhere.
 require_packages() {
   local package missing=() needed=("${example_packages[@]}" "$@")
-  if ! grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
-    echo "This is not Debian 12, so nothing is installed. Needed, by their Debian names:"
+  if ! grep -qsxE 'VERSION_CODENAME=(bookworm|trixie|noble)' /etc/os-release; then
+    echo "This is not Debian 12, Debian 13 or Ubuntu 24.04, so nothing is installed."
+    echo "Needed, by their Debian names:"
     echo "  ${needed[*]}"
     return
   fi
