@@ -13,6 +13,7 @@
 #include "leftinv/laws/densities.hpp"
 #include "leftinv/laws/numbers.hpp"
 #include "leftinv/laws/training.hpp"
+#include "leftinv/laws/without_type.hpp"
 #include "leftinv/leftinv.hpp"
 
 namespace leftinv {
@@ -205,6 +206,7 @@ template <class F>
   save(model, scratch.path("model.safetensors"));
   const auto loaded = load<F, double>(scratch.path("model.safetensors"));
   law("save and load", at_context(loaded, context)(x), y, 0);
+  report.laws.push_back({"load without the type", effect_of_losing_the_type(model, scratch.path("model.safetensors"), x, context), 10 * options.tolerance});
 
   test_emitted<F, double>(model, x, context, options, report);
   return report;
