@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "leftinv/exact/certificate_of.hpp"
 #include "leftinv/formula/symbolic.hpp"
@@ -13,7 +14,6 @@
 namespace leftinv {
 namespace detail {
 namespace primitives {
-template <auto weights>
 struct Preimage;
 }
 
@@ -91,7 +91,12 @@ struct FixedReLU {
     return rectify(op.affine(W, x, b));
   }
   static auto inverse(auto& op, const auto& /*p*/, const auto& y) {
-    return op.template custom<detail::primitives::Preimage<Numbers>>(y);
+    std::vector<double> rows;
+    for (int j = 0; j < weights.outputs; ++j) {
+      for (const double weight : weights.W[j]) rows.push_back(weight);
+      rows.push_back(weights.b[j]);
+    }
+    return op.template custom<detail::primitives::Preimage>(y, weights.inputs, rows);
   }
 };
 

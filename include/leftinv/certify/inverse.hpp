@@ -1,19 +1,16 @@
 // The inverse of a certified layer N(x) = relu(Wx + b), in floating point.
-//
-// Outputs that are zero are inequalities, not equations. The convex function
-// Phi(x) = |N(x)|^2 / 2 - y.Wx has the gradient W'(N(x) - y), so a preimage of y minimises it.
 #pragma once
 
 #include <Eigen/Core>
-#include <Eigen/QR>
+#include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <limits>
 #include <variant>
 #include <vector>
 
 #include "leftinv/certify/certificate.hpp"
 #include "leftinv/certify/input.hpp"
+#include "leftinv/cpu/convex_newton.hpp"
 #include "leftinv/error.hpp"
 
 namespace leftinv {
@@ -46,14 +43,16 @@ Eigen::MatrixXd checked_samples(const Eigen::MatrixBase<Derived>& y, Eigen::Inde
   return samples;
 }
 
-// Newton's method on Phi. W, b and y are scaled together, so that squares stay in range.
-class ConvexNewton {
+// The convex Newton method on a certificate's layer. W, b and y are scaled together, so that the
+// minimum off the range is that of the layer as it is given.
+class LayerInverse {
  public:
-  explicit ConvexNewton(const LayerCertificate& certificate)
+  explicit LayerInverse(const LayerCertificate& certificate)
       : exponent_(binary_scale(certificate.weights())),
-        weight_(times_power_of_two(certificate.weights(), -exponent_)),
-        b_(times_power_of_two(certificate.bias(), -exponent_)),
-        sizes_(weight_.cwiseAbs()) {}
+        rows_(certificate.weights().rows(), certificate.weights().cols() + 1) {
+    rows_ << times_power_of_two(certificate.weights(), -exponent_),
+        times_power_of_two(certificate.bias(), -exponent_);
+  }
 
   struct Result {
     bool converged = false;
@@ -62,81 +61,29 @@ class ConvexNewton {
   };
 
   Result minimise(const Eigen::VectorXd& output, Eigen::VectorXd& x) const {
+    const auto m = static_cast<int>(rows_.rows());
+    const auto n = static_cast<int>(x.size());
     const Eigen::VectorXd y = times_power_of_two(output, -exponent_);
-    int settled = 0;  // the second step within one cell removes the first one's rounding error
-    for (int iteration = 0; iteration < max_iterations && settled < 2; ++iteration) {
-      const Eigen::VectorXd t = weight_ * x + b_;
-      const Eigen::VectorXd noise = 16 * epsilon * terms(x);
-      const Direction newton = direction(t, y, noise);
-      const Eigen::VectorXd change = weight_ * newton.step;
-      if (!change.allFinite()) break;
-      const double length = line_search(t, change, y);
-      const bool negligible = (length * change.array().abs() <= noise.array()).all();
-      const bool same_cell = ((t + noise).array() < 0)
-                                 .select(t + change - noise, -t - change - 2 * noise)
-                                 .maxCoeff() <= 0;
-      settled = negligible || (newton.undamped && same_cell) ? settled + 1 : 0;
-      x += length * newton.step;
-    }
-    const Eigen::VectorXd difference = (weight_ * x + b_).cwiseMax(0) - y;
-    return {settled == 2, std::ldexp(difference.stableNorm(), exponent_),
-            std::ldexp(terms(x).stableNorm(), exponent_)};
+    std::vector<double> room(newton::Method::room_for(m, n));
+    newton::Method method{m, n, rows_.data(), room.data()};
+    std::fill_n(method.scale, m, 1.0);
+    std::copy_n(y.data(), m, method.goal);
+    std::copy_n(x.data(), n, method.at);
+    method.minimise();
+    std::copy_n(method.at, n, x.data());
+
+    method.error = 1;  // the slack is then |W||x| + |b|
+    method.locate();
+    using Numbers = Eigen::Map<const Eigen::VectorXd>;
+    const Eigen::VectorXd difference = Numbers(method.t, m).cwiseMax(0) - y;
+    const Eigen::VectorXd terms = Numbers(method.slack, m);
+    return {method.settled == 2, std::ldexp(difference.stableNorm(), exponent_),
+            std::ldexp(terms.stableNorm(), exponent_)};
   }
 
  private:
-  static constexpr int max_iterations = 200;
-  static constexpr double epsilon = std::numeric_limits<double>::epsilon();
-
-  struct Direction {
-    Eigen::VectorXd step;
-    bool undamped;
-  };
-
-  [[nodiscard]] Eigen::VectorXd terms(const Eigen::VectorXd& x) const {
-    return sizes_ * x.cwiseAbs() + b_.cwiseAbs();
-  }
-
-  // The Hessian is A'A = R'R for the active rows A. Outside a bounded domain they may lack rank;
-  // the other rows then join in, faintly.
-  [[nodiscard]] Direction direction(const Eigen::VectorXd& t, const Eigen::VectorXd& y,
-                                    const Eigen::VectorXd& noise) const {
-    const auto factorise = [&](double faint) {
-      const Eigen::VectorXd weights =
-          ((t + noise).array() < 0).select(faint, Eigen::VectorXd::Ones(t.size()));
-      return Eigen::ColPivHouseholderQR<Eigen::MatrixXd>(
-          Eigen::MatrixXd(weights.asDiagonal() * weight_));
-    };
-    auto qr = factorise(0);
-    const bool undamped = qr.isInjective();
-    if (!undamped) qr = factorise(1e-4);
-    const auto R = qr.matrixQR().topRows(weight_.cols());
-    const Eigen::VectorXd downhill = weight_.transpose() * (y - t.cwiseMax(0));
-    Eigen::VectorXd step = qr.colsPermutation().transpose() * downhill;
-    R.transpose().triangularView<Eigen::Lower>().solveInPlace(step);
-    R.triangularView<Eigen::Upper>().solveInPlace(step);
-    return {qr.colsPermutation() * step, undamped};
-  }
-
-  // The least of Phi on the step, where its increasing, piecewise-linear slope passes zero.
-  static double line_search(const Eigen::VectorXd& t, const Eigen::VectorXd& change,
-                            const Eigen::VectorXd& y) {
-    const auto slope = [&](double length) {
-      return change.dot((t + length * change).cwiseMax(0) - y);
-    };
-    if (slope(1) <= 1e-9 * std::abs(slope(0))) return 1;
-    double low = 0;
-    double high = 1;
-    for (int i = 0; i < 60; ++i) {
-      const double middle = (low + high) / 2;
-      (slope(middle) < 0 ? low : high) = middle;
-    }
-    return high;
-  }
-
   int exponent_;
-  Eigen::MatrixXd weight_;
-  Eigen::VectorXd b_;
-  Eigen::MatrixXd sizes_;
+  Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> rows_;
 };
 
 inline Eigen::VectorXd centre_of(const InputDomain& domain, Eigen::Index n) {
@@ -164,11 +111,11 @@ inline Preimages invert_samples(const LayerCertificate& certificate, const Eigen
          to_string(certificate.verdict()), ": ", certificate.reason());
   }
   const Eigen::Index n = certificate.weights().cols();
-  const ConvexNewton newton(certificate);
+  const LayerInverse back(certificate);
   Preimages result{Eigen::MatrixXd(y.rows(), n), Eigen::VectorXd(y.rows()), {}};
   for (Eigen::Index k = 0; k < y.rows(); ++k) {
     Eigen::VectorXd x = centre_of(certificate.domain(), n);
-    const auto [converged, residual, scale] = newton.minimise(y.row(k).transpose(), x);
+    const auto [converged, residual, scale] = back.minimise(y.row(k).transpose(), x);
     result.x.row(k) = x;
     result.residual[k] = residual;
     if (!converged || !is_finite(residual)) {

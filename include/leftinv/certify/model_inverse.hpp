@@ -42,11 +42,11 @@ inline SampleMap inverse_of(const Unit& unit) {
   }
   const Eigen::VectorXd start =
       centre_of(unit.certificate->domain(), unit.certificate->weights().cols());
-  return [newton = ConvexNewton(*unit.certificate), start](const Eigen::MatrixXd& y) {
+  return [back = LayerInverse(*unit.certificate), start](const Eigen::MatrixXd& y) {
     Eigen::MatrixXd result(y.rows(), start.size());
     for (Eigen::Index k = 0; k < y.rows(); ++k) {
       Eigen::VectorXd x = start;
-      if (!newton.minimise(y.row(k).transpose(), x).converged) {
+      if (!back.minimise(y.row(k).transpose(), x).converged) {
         x.setConstant(std::numeric_limits<double>::quiet_NaN());
       }
       result.row(k) = x;
