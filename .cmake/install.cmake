@@ -1,4 +1,5 @@
-# cmake --install, and the tarball and .deb of cpack. Nothing in them depends on the processor.
+# cmake --install, and the tarball and .deb of cpack. Only the C library, if it is asked for,
+# depends on the processor.
 
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
@@ -15,6 +16,9 @@ block()
   install(EXPORT leftinvTargets NAMESPACE leftinv:: DESTINATION ${package})
   install(FILES .cmake/leftinvConfig.cmake .cmake/dependencies.cmake .cmake/runtime.cmake
     ${version_file} DESTINATION ${package})
+  if(LEFTINV_C_LIBRARY)
+    install(TARGETS leftinv_c)
+  endif()
   install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/leftinv)
   install(FILES README.md DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/leftinv OPTIONAL)
 endblock()
@@ -30,7 +34,9 @@ set(CPACK_PACKAGE_DESCRIPTION "A C++20 library for injective and invertible netw
 set(CPACK_PACKAGE_CONTACT "The leftinv project" CACHE STRING "The maintainer named in the .deb")
 set(CPACK_DEBIAN_PACKAGE_NAME libleftinv-dev)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE all)
+if(NOT LEFTINV_C_LIBRARY)
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE all)
+endif()
 set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS "libboost-dev (>= 1.74)" "libeigen3-dev (>= 3.4)"
   "libxsimd-dev (>= 8.1)" "libxtensor-dev (>= 0.24)" "nlohmann-json3-dev (>= 3.11)")

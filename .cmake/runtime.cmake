@@ -11,10 +11,11 @@ function(leftinv_link_runtime target headers sources)
 endfunction()
 
 function(leftinv_add_runtime headers sources)
-  set(units factorisations files networks primitives safetensors training)
+  set(units choice files networks primitives safetensors training)
   list(TRANSFORM units REPLACE ".+" "${sources}/\\0.cpp")
   add_library(leftinv_runtime STATIC EXCLUDE_FROM_ALL ${units})
-  leftinv_set_runtime_flags(leftinv_runtime ${headers})
+  # The hot loops are not in these, and more optimisation would only make the first build longer.
+  leftinv_set_runtime_flags(leftinv_runtime ${headers} -O1)
   target_compile_definitions(leftinv_runtime INTERFACE LEFTINV_COMPILED)
 
   # Each also turns off the wider sets, which the project's own flags may have turned on.
@@ -28,9 +29,11 @@ function(leftinv_add_runtime headers sources)
   endif()
   foreach(set IN LISTS sets)
     add_library(leftinv_${set} OBJECT EXCLUDE_FROM_ALL "${sources}/loops.cpp")
-    leftinv_set_runtime_flags(leftinv_${set} ${headers})
-    # Inlining is what keeps the standard library's functions out of these objects.
-    target_compile_options(leftinv_${set} PRIVATE ${${set}_flags} -finline)
+    if(NOT set STREQUAL "avx512")
+      target_sources(leftinv_${set} PRIVATE "${sources}/factorisations.cpp")
+    endif()
+    # Inlining is also what keeps the standard library's functions out of these objects.
+    leftinv_set_runtime_flags(leftinv_${set} ${headers} -O2 ${${set}_flags})
     target_sources(leftinv_runtime PRIVATE $<TARGET_OBJECTS:leftinv_${set}>)
   endforeach()
 endfunction()
@@ -39,9 +42,25 @@ endfunction()
 function(leftinv_set_runtime_flags target headers)
   target_link_libraries(${target} PRIVATE ${headers})
   target_compile_definitions(${target} PRIVATE LEFTINV_COMPILED)
-  target_compile_options(${target} PRIVATE -O2 -fno-fast-math -fno-semantic-interposition
+  target_compile_options(${target} PRIVATE ${ARGN} -fno-fast-math -fno-semantic-interposition
     $<$<NOT:$<BOOL:${LEFTINV_TESTS}>>:-w>
     $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=500000>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
     CXX_SCAN_FOR_MODULES OFF CXX_CLANG_TIDY "")
+endfunction()
+
+# The C interface, as the shared library libleftinv. It is built only for those who link to it.
+function(leftinv_add_c_library runtime include)
+  add_library(leftinv_c SHARED "${include}/leftinv/c_interface/leftinv.cpp")
+  add_library(leftinv::c ALIAS leftinv_c)
+  leftinv_set_runtime_flags(leftinv_c ${runtime} -O1)
+  target_include_directories(leftinv_c INTERFACE $<BUILD_INTERFACE:${include}>)
+  set_target_properties(leftinv_c PROPERTIES OUTPUT_NAME leftinv EXCLUDE_FROM_ALL ON)
+  # It exports only the C names, so that it can share a process with any other copy of leftinv.
+  if(APPLE)
+    target_link_options(leftinv_c PRIVATE "LINKER:-exported_symbol,_leftinv_*")
+  else()
+    target_link_options(leftinv_c PRIVATE
+      "LINKER:--version-script=${include}/leftinv/c_interface/exports.map")
+  endif()
 endfunction()

@@ -60,7 +60,7 @@ endforeach()
 
 # rejected.NAME: the programs that must not compile.
 set(check_rejected ${LEFTINV_PYTHON} ${support}/rejected.py
-  --flags ${library_flags} --compiler ${LEFTINV_GXX} --compiler ${LEFTINV_CLANGXX})
+  --flags ${compiled_flags} --compiler ${LEFTINV_GXX} --compiler ${LEFTINV_CLANGXX})
 file(GLOB sources CONFIGURE_DEPENDS rejected/*.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
@@ -98,6 +98,25 @@ endforeach()
 
 add_custom_target(manual)
 add_test(NAME manual COMMAND ${LEFTINV_PYTHON} ${support}/manual.py)
+
+add_custom_target(folders)
+add_test(NAME folders COMMAND ${LEFTINV_PYTHON} ${support}/folders.py)
+
+# sets.NAME: the loops and the laws again, on a narrower instruction set than the processor's best.
+if(TARGET leftinv_avx2)
+  foreach(set sse2 avx2)
+    add_custom_target(sets.${set} DEPENDS unit.sets unit.laws unit.formulas)
+    add_test(NAME sets.${set} COMMAND unit.sets)
+    add_test(NAME sets.${set}.laws COMMAND unit.laws)
+    add_test(NAME sets.${set}.functions COMMAND unit.formulas --source-file=*functions.cpp)
+    set_tests_properties(sets.${set} sets.${set}.laws sets.${set}.functions
+      PROPERTIES ENVIRONMENT "LEFTINV_CPU=${set};LEFTINV_WITHOUT_C=1")
+  endforeach()
+endif()
+
+add_custom_target(c_interface ALL DEPENDS leftinv_c)
+add_test(NAME c_interface COMMAND ${LEFTINV_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/c_interface/calls.py
+  $<TARGET_FILE:leftinv_c> ${LEFTINV_GCC})
 
 add_subdirectory(flags)
 add_subdirectory(stacks)

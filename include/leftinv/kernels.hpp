@@ -10,7 +10,3 @@
 #include "leftinv/kernel_methods/readout_files.hpp"
 #include "leftinv/kernel_methods/ridge.hpp"
 #include "leftinv/kernel_methods/svm.hpp"
-
-#ifdef LEFTINV_SHARED_KERNELS
-#include "leftinv/kernel_methods/instances.hpp"
-#endif

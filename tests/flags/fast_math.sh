@@ -19,7 +19,6 @@ for header in dsl/leftinv/dsl.hpp include/leftinv/*.hpp \
   include/leftinv/io/{idx,mapped,npy,png,table}.hpp; do
   case $header in
     */any_model.hpp) "$2" -std=c++20 -Iinclude -Idsl "${preprocess[@]}" "$header" >/dev/null ;;
-    */error.hpp | */parallel.hpp | */random.hpp | */residual_scale.hpp) ;;
     *) refuses "$2" "${preprocess[@]}" "$header" ;;
   esac
 done

@@ -1,23 +1,22 @@
-// A second file that makes a model, built for any processor.
-#include <cstdio>
-#include <leftinv/any_model.hpp>
-#include <leftinv/layers/activations.hpp>
-#include <leftinv/model/model.hpp>
-#include <string>
+// A second file that makes a model, built for any processor. Its loops have other vectors.
+#include <leftinv/leftinv.hpp>
 
 using namespace leftinv;
 
+struct Flow : Bijective<Context<1>, Coupling<2, Affine, Mlp<8>>, Linear<2, 2>> {};
+
 AnyModel<float> make_flow();
-extern const int makers_vector_size;
 
 int main() {
-  const bool mixed = makers_vector_size != detail::vector_size<float>;
-  try {
-    const Model<Chain<On<Vec<40>>, Tanh>> squash;
-    static_cast<void>(make_flow());
-  } catch (const Error& error) {
-    std::puts(error.what());
-    return mixed && std::string(error.what()).find("same -march") != std::string::npos ? 0 : 1;
+  const AnyModel<float> theirs = make_flow();
+  const Model<Chain<On<Vec<40>>, Tanh>> squash;
+  for (const int rows : {1, 3, 200}) {
+    const Batch<float> x = Batch<float>::Random(rows, 40);
+    const Batch<float> y = x.leftCols(2);
+    const Batch<float> context = x.col(2);
+    const Eigen::VectorXf ours = Model<Flow>{Seed{1}}.given(context).log_prob(y);
+    if (!squash(x).isApprox(x.array().tanh().matrix(), 1e-5F) ||
+        !theirs.given(context).log_prob(y).isApprox(ours, 1e-5F))
+      return 1;
   }
-  return mixed ? 1 : 0;
 }

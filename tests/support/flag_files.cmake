@@ -19,6 +19,7 @@ endfunction()
 
 set(dsl_flags ${PROJECT_BINARY_DIR}/dsl.flags)
 set(library_flags ${PROJECT_BINARY_DIR}/library.flags)
+set(compiled_flags ${PROJECT_BINARY_DIR}/compiled.flags)
 set(lint_flags ${PROJECT_BINARY_DIR}/lint.flags)
 
 block()
@@ -31,6 +32,7 @@ block()
 
   write_flag_file(${dsl_flags} ${language} ${hana})
   write_flag_file(${library_flags} ${library})
+  write_flag_file(${compiled_flags} ${library} -DLEFTINV_COMPILED)
   write_flag_file(${lint_flags} ${library} ${definitions} ${leftinv_native}
     -I${PROJECT_SOURCE_DIR}/tests -I${PROJECT_SOURCE_DIR}/examples)
 endblock()

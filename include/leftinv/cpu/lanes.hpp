@@ -34,6 +34,10 @@
 #error "leftinv needs an x86-64 or a 64-bit Arm processor"
 #endif
 
+#define LEFTINV_JOINED(first, second) first##second
+#define LEFTINV_JOIN(first, second) LEFTINV_JOINED(first, second)
+#define LEFTINV_FOR_THIS_SET(prefix) LEFTINV_JOIN(prefix, LEFTINV_SET)
+
 namespace leftinv::detail::LEFTINV_SET {
 
 using Floats [[gnu::vector_size(LEFTINV_VECTOR_BYTES)]] = float;

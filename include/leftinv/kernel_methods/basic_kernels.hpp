@@ -18,8 +18,7 @@ inline void exponentiate(RowMatrix& a) {
 }
 
 // |x|^2 + |y|^2 - 2 x . y is used only where it keeps 13 digits, and differences elsewhere.
-template <class = void>
-RowMatrix rbf_block(const RowMatrix& x, const RowMatrix& y, double gamma) {
+inline RowMatrix rbf_block(const RowMatrix& x, const RowMatrix& y, double gamma) {
   RowMatrix values = inner_products(x, y);
   const Eigen::VectorXd y_sizes = y.rowwise().squaredNorm();
   for (Eigen::Index i = 0; i < x.rows(); ++i) {

@@ -23,8 +23,7 @@ struct NystromOptions {
 namespace detail {
 
 // The first `count` of u_i . kappa(x) / l_i^power.
-template <class = void>
-KernelComponents leading_components(const AnyKernel& kernel, RowMatrix x, const Spectrum& k,
+inline KernelComponents leading_components(const AnyKernel& kernel, RowMatrix x, const Spectrum& k,
                                     Eigen::Index count, double power) {
   KernelComponents result{
       {kernel, std::move(x), k.vectors.leftCols(count), Eigen::RowVectorXd::Zero(count)},
@@ -42,8 +41,7 @@ inline void require_count(Eigen::Index count, Eigen::Index samples, const char* 
   }
 }
 
-template <class = void>
-KernelComponents centred_components(const AnyKernel& kernel, RowMatrix points, int count,
+inline KernelComponents centred_components(const AnyKernel& kernel, RowMatrix points, int count,
                                     int threads) {
   const char* const place = "kernel_pca";
   require_count(count, points.rows(), place);
@@ -71,8 +69,7 @@ KernelComponents centred_components(const AnyKernel& kernel, RowMatrix points, i
   return pca;
 }
 
-template <class = void>
-Spectrum gram_spectrum(const AnyKernel& kernel, const RowMatrix& x, int threads,
+inline Spectrum gram_spectrum(const AnyKernel& kernel, const RowMatrix& x, int threads,
                        const char* place) {
   const RowMatrix k = gram_of(kernel, x, x, threads, place);
   require_told_apart(k, x, place);

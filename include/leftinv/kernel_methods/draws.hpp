@@ -71,8 +71,7 @@ void draw_units(const UnitLaw& law, int units, std::span<double> weights, std::s
   }
 }
 
-template <class>
-RowMatrix second_moments(const UnitLaw& law) {
+inline RowMatrix second_moments(const UnitLaw& law) {
   const int n = law.inputs;
   RowMatrix moments = RowMatrix::Zero(n, n);
   for (const WeightPart& part : law.parts) {

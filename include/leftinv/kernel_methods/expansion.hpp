@@ -21,12 +21,10 @@ struct KernelExpansion {
   }
 
  private:
-  template <class = void>
   [[nodiscard]] RowMatrix evaluate(const RowMatrix& x, int threads) const;
 };
 
-template <class>
-RowMatrix KernelExpansion::evaluate(const RowMatrix& x, int threads) const {
+inline RowMatrix KernelExpansion::evaluate(const RowMatrix& x, int threads) const {
   if (x.cols() != centres.cols()) {
     detail::fail("prediction: expected inputs with ", centres.cols(), " columns, found ", x.cols());
   }

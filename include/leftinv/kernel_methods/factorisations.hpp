@@ -1,13 +1,12 @@
-// Factorisations of positive semidefinite matrices. They are templates so that only programs that
-// use them compile them, and they throw where Eigen would go on with NaN.
+// Factorisations of positive semidefinite matrices. They throw where Eigen would go on with NaN.
 #pragma once
 
-#include <Eigen/Cholesky>
-#include <Eigen/Eigenvalues>
+#include <Eigen/Core>
 #include <algorithm>
 #include <limits>
 
 #include "leftinv/kernel_methods/points.hpp"
+#include "leftinv/runtime/factorisations.hpp"
 
 namespace leftinv {
 
@@ -40,15 +39,14 @@ inline void require_symmetric(const RowMatrix& a, const char* place) {
 
 // Small eigenvalues are left as they were computed, unless they are negative. `scale` is the size
 // of the numbers that `a` was computed from, if larger than its own.
-template <class Matrix = Eigen::MatrixXd>
-Spectrum raw_spectrum(const RowMatrix& a, bool with_vectors, const char* place, double scale = 0) {
+inline Spectrum raw_spectrum(const RowMatrix& a, bool with_vectors, const char* place, double scale = 0) {
   require_symmetric(a, place);
-  const Eigen::SelfAdjointEigenSolver<Matrix> solver(
-      Matrix(a), with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
-  if (solver.info() != Eigen::Success || !solver.eigenvalues().allFinite()) {
+  Eigen::MatrixXd vectors = a;
+  Eigen::VectorXd values(a.rows());
+  if (!factorisations().symmetric_eigen(a.rows(), vectors.data(), values.data(), with_vectors)) {
     fail(place, ": the eigendecomposition of a ", a.rows(), " x ", a.rows(), " matrix failed");
   }
-  Spectrum result{solver.eigenvalues().reverse(), {}};
+  Spectrum result{values.reverse(), {}};
   scale = std::max(scale, result.values[0]);
   // Loose enough for matrices that were computed in float.
   if (result.values[a.rows() - 1] < -1e-4 * scale) {
@@ -59,7 +57,7 @@ Spectrum raw_spectrum(const RowMatrix& a, bool with_vectors, const char* place, 
   if (!with_vectors) return result;
   result.vectors.resize(a.rows(), a.rows());
   for (Eigen::Index j = 0; j < a.rows(); ++j) {
-    const auto vector = solver.eigenvectors().col(a.rows() - 1 - j);
+    const auto vector = vectors.col(a.rows() - 1 - j);
     result.vectors.col(j) = (vector.maxCoeff() >= -vector.minCoeff() ? 1.0 : -1.0) * vector;
   }
   return result;
@@ -79,8 +77,7 @@ inline bool is_singular(const Eigen::VectorXd& values, double alpha) {
   return !(values[values.size() - 1] + alpha > rounding_floor(values.size()) * values[0]);
 }
 
-template <class = void>
-Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* place, double scale = 0) {
+inline Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* place, double scale = 0) {
   Spectrum result = raw_spectrum(a, with_vectors, place, scale);
   result.values = without_noise(result.values, scale);
   return result;
@@ -93,19 +90,15 @@ Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* place, d
 }
 
 // (a + alpha I)^-1 b by Cholesky, in the memory of a. `scale` is as for raw_spectrum.
-template <class Matrix = Eigen::MatrixXd>
-RowMatrix solve_shifted(RowMatrix a, double alpha, const RowMatrix& b, const char* place,
+inline RowMatrix solve_shifted(RowMatrix a, double alpha, const RowMatrix& b, const char* place,
                         double scale = 0) {
-  Eigen::Map<Matrix> system(a.data(), a.rows(), a.cols());
-  system.diagonal().array() += alpha;
-  const double floor = rounding_floor(a.rows()) * std::max(scale, system.diagonal().maxCoeff());
-  const Eigen::LLT<Eigen::Ref<Matrix>> cholesky(system);
-  if (cholesky.info() != Eigen::Success || !(system.diagonal().array().square() > floor).all()) {
+  a.diagonal().array() += alpha;
+  const double floor = rounding_floor(a.rows()) * std::max(scale, a.diagonal().maxCoeff());
+  Eigen::MatrixXd solution = b;
+  if (!factorisations().solve_definite(a.rows(), a.data(), b.cols(), solution.data()) ||
+      !(a.diagonal().array().square() > floor).all() || !solution.allFinite()) {
     fail_singular(place, alpha);
   }
-  Matrix solution = b;
-  cholesky.solveInPlace(solution);
-  if (!solution.allFinite()) fail_singular(place, alpha);
   return solution;
 }
 

@@ -122,7 +122,6 @@ class FeatureSums {
   [[nodiscard]] std::int64_t rows() const { return std::llround(sums_(features_, features_)); }
 
   // With a cluster, every process calls it, and all get the readout for the rows of all.
-  template <class = void>
   [[nodiscard]] LinearReadout solve(const FeatureRidgeOptions& options) const {
     detail::require_penalty(options);
     if (options.cluster == nullptr) return solve_here(options);
@@ -181,9 +180,7 @@ class FeatureSums {
     sums_.conservativeResize(first, Eigen::NoChange);
   }
 
-  template <class = void>
   [[nodiscard]] LinearReadout solve_here(const FeatureRidgeOptions& options) const;
-  template <class = void>
   void add_products(const RowMatrix& z);
 
   Eigen::Index features_;
@@ -192,8 +189,7 @@ class FeatureSums {
   Eigen::VectorXd origin_;  // 0 where z holds the 1
 };
 
-template <class>
-LinearReadout FeatureSums::solve_here(const FeatureRidgeOptions& options) const {
+inline LinearReadout FeatureSums::solve_here(const FeatureRidgeOptions& options) const {
   const char* const place = "feature_ridge";
   detail::require_finite(sums_, place, "sums");
   detail::require_samples(rows(), place);
@@ -224,8 +220,7 @@ LinearReadout FeatureSums::solve_here(const FeatureRidgeOptions& options) const 
 }
 
 // Only the blocks on and above the diagonal are computed, and only that triangle is read.
-template <class>
-void FeatureSums::add_products(const RowMatrix& z) {
+inline void FeatureSums::add_products(const RowMatrix& z) {
   constexpr Eigen::Index block = 72;
   const detail::RightFactor columns(z.data(), z.cols(), z.rows(), 1, z.cols());
   for (Eigen::Index top = 0; top < sums_.rows(); top += block) {
@@ -237,8 +232,7 @@ void FeatureSums::add_products(const RowMatrix& z) {
 namespace detail {
 
 // add_rows(sums, first, count) is called on bands that cover this process's share of the rows.
-template <class = void>
-LinearReadout streamed_ridge(
+inline LinearReadout streamed_ridge(
     Eigen::Index rows, Eigen::Index features, Eigen::Index outputs,
     const std::function<void(FeatureSums&, Eigen::Index, Eigen::Index)>& add_rows,
     const FeatureRidgeOptions& options) {

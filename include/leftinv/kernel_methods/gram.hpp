@@ -65,8 +65,7 @@ inline void mirror(RowMatrix& a, Eigen::Index top, Eigen::Index left, Eigen::Ind
 }
 
 // If x and y are one object, half of the tiles are mirrored, so the result is exactly symmetric.
-template <class = void>
-RowMatrix gram_of(const AnyKernel& kernel, const RowMatrix& x, const RowMatrix& y, int threads,
+inline RowMatrix gram_of(const AnyKernel& kernel, const RowMatrix& x, const RowMatrix& y, int threads,
                   const char* place) {
   if (x.cols() != y.cols()) {
     fail(place, ": expected inputs with ", y.cols(), " columns, found ", x.cols());

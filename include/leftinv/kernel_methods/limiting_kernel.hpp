@@ -15,10 +15,7 @@
 #include "leftinv/kernel_methods/limit/builder.hpp"
 #include "leftinv/kernel_methods/random_layers.hpp"
 #include "leftinv/layers/slopes.hpp"
-
-#if !defined(LEFTINV_SHARED_KERNELS) || defined(LEFTINV_COMPILE_KERNELS)
 #include "leftinv/kernel_methods/limit/stages.hpp"
-#endif
 
 namespace leftinv {
 namespace detail {

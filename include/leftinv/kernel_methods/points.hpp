@@ -87,8 +87,7 @@ inline void require_nonnegative(double number, const char* place, const char* na
   }
 }
 
-template <class = void>
-RowMatrix transposed(const RowMatrix& a) {
+inline RowMatrix transposed(const RowMatrix& a) {
   return a.transpose();
 }
 
@@ -130,12 +129,10 @@ class RightFactor {
 };
 
 // a b and a b', by the kernel that models use: Eigen's would add seconds to every compilation.
-template <class = void>
-RowMatrix times(const RowMatrix& a, const RowMatrix& b) {
+inline RowMatrix times(const RowMatrix& a, const RowMatrix& b) {
   return RightFactor(b.data(), b.rows(), b.cols(), b.cols(), 1).after(a.data(), a.rows());
 }
-template <class = void>
-RowMatrix inner_products(const RowMatrix& a, const RowMatrix& b) {
+inline RowMatrix inner_products(const RowMatrix& a, const RowMatrix& b) {
   return RightFactor(b.data(), b.cols(), b.rows(), 1, b.cols()).after(a.data(), a.rows());
 }
 

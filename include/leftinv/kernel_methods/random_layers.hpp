@@ -11,16 +11,10 @@
 #include "leftinv/random/limit_rules.hpp"
 #include "leftinv/random/tuning.hpp"
 #include "leftinv/random/unfrozen.hpp"
-
-#if !defined(LEFTINV_SHARED_KERNELS) || defined(LEFTINV_COMPILE_KERNELS)
 #include "leftinv/kernel_methods/draws.hpp"
-#endif
 
 namespace leftinv {
 namespace detail {
-
-template <class>
-RowMatrix second_moments(const UnitLaw& law);
 
 // The blocks of `from`, in order, become the first blocks of `to`.
 template <class From, class To>
@@ -39,7 +33,7 @@ template <class Layer>
   requires requires { typename Layer::Weights; } &&
            rule::Obeyed<decltype(detail::message<violation_of<Layer>>())>
 RowMatrix weight_covariance() {
-  return detail::second_moments<void>(
+  return detail::second_moments(
       detail::unit_law<typename Layer::Weights, NoBias>(Layer::input.channels));
 }
 

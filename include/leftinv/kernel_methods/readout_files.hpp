@@ -78,8 +78,7 @@ class ReadoutFile {
 }  // namespace detail
 
 // The file names the kernel, and does not hold it.
-template <class Json = nlohmann::json>
-void save(const KernelExpansion& expansion, const std::filesystem::path& path) {
+inline void save(const KernelExpansion& expansion, const std::filesystem::path& path) {
   detail::TensorFile file{
       {{"format", detail::expansion_format}, {"kernel", expansion.kernel.name()}},
       {{"centres", detail::stored_matrix(expansion.centres)},
@@ -90,14 +89,13 @@ void save(const KernelExpansion& expansion, const std::filesystem::path& path) {
     file.metadata["format"] = detail::moved_expansion_format;
     file.tensors["origin"] = detail::stored_matrix(expansion.origin);
   }
-  detail::write_safetensors<Json>(path, file);
+  detail::write_safetensors(path, file);
 }
 
 // Refuses a kernel other than the one that was saved.
-template <class Json = nlohmann::json>
-KernelExpansion load_expansion(const std::filesystem::path& path, const AnyKernel& kernel) {
+inline KernelExpansion load_expansion(const std::filesystem::path& path, const AnyKernel& kernel) {
   constexpr Eigen::Index any = detail::ReadoutFile::any;
-  auto contents = detail::read_safetensors<Json>(path);
+  auto contents = detail::read_safetensors(path);
   const bool is_moved = contents.metadata["format"] == detail::moved_expansion_format;
   detail::ReadoutFile file(path, std::move(contents),
                            is_moved ? detail::moved_expansion_format : detail::expansion_format);
@@ -115,19 +113,17 @@ KernelExpansion load_expansion(const std::filesystem::path& path, const AnyKerne
   return expansion;
 }
 
-template <class Json = nlohmann::json>
-void save(const LinearReadout& readout, const std::filesystem::path& path) {
-  detail::write_safetensors<Json>(
+inline void save(const LinearReadout& readout, const std::filesystem::path& path) {
+  detail::write_safetensors(
       path, {{{"format", detail::readout_format}},
              {{"weights", detail::stored_matrix(readout.weights)},
               {"offset", detail::stored_matrix(readout.offset)},
               {"alpha", detail::stored_matrix(RowMatrix::Constant(1, 1, readout.alpha))}}});
 }
 
-template <class Json = nlohmann::json>
-LinearReadout load_readout(const std::filesystem::path& path) {
+inline LinearReadout load_readout(const std::filesystem::path& path) {
   constexpr Eigen::Index any = detail::ReadoutFile::any;
-  const detail::ReadoutFile file(path, detail::read_safetensors<Json>(path),
+  const detail::ReadoutFile file(path, detail::read_safetensors(path),
                                  detail::readout_format);
   LinearReadout readout{file.matrix("weights", any, any), {}, file.matrix("alpha", 1, 1)(0, 0)};
   readout.offset = file.matrix("offset", 1, readout.weights.cols());

@@ -72,8 +72,7 @@ class RidgeTargets {
 
 // The coefficients are P y for a matrix P, and without sample i the residual there is
 // (P y)_i / P_ii. P is G^-1, less G^-1 1 1' G^-1 / (1' G^-1 1) if there is an intercept.
-template <class = void>
-void choose_alpha(KernelRidge& ridge, const RowMatrix& gram, const RowMatrix& y,
+inline void choose_alpha(KernelRidge& ridge, const RowMatrix& gram, const RowMatrix& y,
                   const std::vector<double>& alphas, bool intercept) {
   const char* const place = "kernel_ridge_cv";
   constexpr double unusable = std::numeric_limits<double>::infinity();

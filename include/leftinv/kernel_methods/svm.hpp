@@ -124,8 +124,7 @@ inline void require_two_classes(const RowMatrix& labels) {
   }
 }
 
-template <class = void>
-Svm fit_svm(const AnyKernel& kernel, RowMatrix x, const RowMatrix& labels,
+inline Svm fit_svm(const AnyKernel& kernel, RowMatrix x, const RowMatrix& labels,
             const SvmOptions& options) {
   require_samples(x.rows(), "svm");
   require_positive(options.cost, "svm", "cost");

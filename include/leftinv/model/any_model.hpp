@@ -43,6 +43,10 @@ class AnyModel {
   [[nodiscard]] Fact injectivity() const { return held_->injective; }
   [[nodiscard]] Fact surjectivity() const { return held_->surjective; }
   [[nodiscard]] std::string description() const { return held_->description; }
+  [[nodiscard]] std::vector<T> parameters() const { return {held_->parameters.begin(), held_->parameters.end()}; }
+  // It lasts until this model is fitted, assigned or gone.
+  [[nodiscard]] const Grid& grid() const& { return *held_->grid; }
+  void grid() const&& = delete;
 
   LEFTINV_IN_CALLERS_FILE Batch<T> operator()(const Rows& x) const { return forward(x); }
 

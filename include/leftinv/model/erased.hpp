@@ -5,12 +5,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <typeinfo>
 
 #include "leftinv/language/facts.hpp"
 #include "leftinv/runtime/inverse_checks.hpp"
 #include "leftinv/base/random.hpp"
+
+namespace leftinv {
+class Grid;
+}
 
 namespace leftinv::detail {
 
@@ -36,6 +41,8 @@ struct Erased {
   Fact injective;
   Fact surjective;
   std::string description;
+  const Grid* grid = nullptr;
+  std::span<const T> parameters;
 
   virtual ~Erased() = default;
   [[nodiscard]] virtual Network<T>& network() = 0;

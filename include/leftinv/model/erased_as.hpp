@@ -61,6 +61,8 @@ class ErasedNetwork : public Erased<T> {
     this->injective = claims().injective;
     this->surjective = claims().surjective;
     this->description = network.definition().description;
+    this->grid = &network.grid();
+    this->parameters = network.stored().first(network.outline().parameters);
   }
 
  private:

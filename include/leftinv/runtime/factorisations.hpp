@@ -1,14 +1,20 @@
 // Eigen's factorisations, which are slow to compile. Only plain arrays pass in and out, since the way
-// that Eigen allocates depends on the flags of a file.
+// that Eigen allocates depends on the flags of a file. Matrices lie column by column.
 #pragma once
 
-#include <span>
+#include <cstddef>
 
 namespace leftinv::detail {
 
-// `matrix` is symmetric. The values rise, and row i of the matrix becomes the vector of value i.
-// Returns false if the iteration fails, as it does for entries that are not finite.
-bool symmetric_eigenvectors(std::span<double> matrix, std::span<double> values);
+// Each reads the lower triangle of an n x n matrix, and returns false if it fails.
+struct Factorisations {
+  // The values rise. With `vectors`, column i of the matrix becomes the vector of value i.
+  bool (*symmetric_eigen)(std::ptrdiff_t n, double* matrix, double* values, bool vectors);
+  // The matrix becomes its Cholesky factor, and the right sides become the solutions.
+  bool (*solve_definite)(std::ptrdiff_t n, double* matrix, std::ptrdiff_t count, double* sides);
+};
+
+const Factorisations& factorisations();
 
 }  // namespace leftinv::detail
 

@@ -84,10 +84,8 @@ class LimitBuilder {
   }
 
   // The layers on top of `stage`, or on the inputs if it is empty.
-  template <class = void>
   LimitStage stack(LimitStage stage, std::vector<LimitLayer> layers);
 
-  template <class = void>
   static LimitStage join(LimitStage first, LimitStage second, bool multiplies);
 
   void mention(const std::string& layer) {
@@ -107,7 +105,6 @@ class LimitBuilder {
   }
 
  private:
-  template <class = void>
   LimitStage first(const LimitLayer& layer);
 
   LimitOptions options_;

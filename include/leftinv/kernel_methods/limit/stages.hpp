@@ -12,8 +12,7 @@
 
 namespace leftinv::detail {
 
-template <class>
-LimitStage LimitBuilder::first(const LimitLayer& layer) {
+inline LimitStage LimitBuilder::first(const LimitLayer& layer) {
   const UnitLaw& law = layer.law;
   if (is_sparse_gaussian(law)) {
     if (options_.signs) return SignStage(law, layer.rule, kernel_.is_tangent_);
@@ -34,8 +33,7 @@ LimitStage LimitBuilder::first(const LimitLayer& layer) {
   return FirstStage{terms, law.bias_variance, layer.is_inhibited && has_mean, layer.rule};
 }
 
-template <class>
-LimitStage LimitBuilder::stack(LimitStage stage, std::vector<LimitLayer> layers) {
+inline LimitStage LimitBuilder::stack(LimitStage stage, std::vector<LimitLayer> layers) {
   for (LimitLayer& layer : layers) {
     layer.rule.has_phase = layer.law.has_phase;
     kernel_.is_approximate_ |= layer.rule.response.kind == Response::Kind::formula;
@@ -49,8 +47,7 @@ LimitStage LimitBuilder::stack(LimitStage stage, std::vector<LimitLayer> layers)
   return stage;
 }
 
-template <class>
-LimitStage LimitBuilder::join(LimitStage first, LimitStage second, bool multiplies) {
+inline LimitStage LimitBuilder::join(LimitStage first, LimitStage second, bool multiplies) {
   return BranchStage{std::move(first), std::move(second), multiplies};
 }
 

@@ -1,24 +1,47 @@
-// The bodies of runtime/factorisations.hpp.
+// The bodies of runtime/factorisations.hpp, for the instruction set of this file's flags.
 #pragma once
 
-#include <span>
+#include <cstddef>
 
+#include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <Eigen/Eigenvalues>
 
 #include "leftinv/base/linkage.hpp"
+#include "leftinv/cpu/lanes.hpp"
 #include "leftinv/runtime/factorisations.hpp"
 
 namespace leftinv::detail {
 
-LEFTINV_BODY bool symmetric_eigenvectors(std::span<double> matrix, std::span<double> values) {
-  const Eigen::Index n = std::ssize(values);
-  Eigen::Map<Eigen::MatrixXd> entries(matrix.data(), n, n);
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(entries);
-  if (solver.info() != Eigen::Success) return false;
-  entries = solver.eigenvectors();
-  Eigen::Map<Eigen::VectorXd>(values.data(), n) = solver.eigenvalues();
+namespace LEFTINV_SET {
+
+inline bool symmetric_eigen(std::ptrdiff_t n, double* matrix, double* values, bool vectors) {
+  Eigen::Map<Eigen::MatrixXd> entries(matrix, n, n);
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(entries, vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+  if (solver.info() != Eigen::Success || !solver.eigenvalues().allFinite()) return false;
+  if (vectors) entries = solver.eigenvectors();
+  Eigen::Map<Eigen::VectorXd>(values, n) = solver.eigenvalues();
   return true;
 }
+
+inline bool solve_definite(std::ptrdiff_t n, double* matrix, std::ptrdiff_t count, double* sides) {
+  Eigen::Map<Eigen::MatrixXd> system(matrix, n, n);
+  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> cholesky(system);
+  if (cholesky.info() != Eigen::Success) return false;
+  Eigen::Map<Eigen::MatrixXd> solutions(sides, n, count);
+  cholesky.solveInPlace(solutions);
+  return true;
+}
+
+LEFTINV_BODY const Factorisations& own_factorisations() {
+  static constexpr Factorisations own{&symmetric_eigen, &solve_definite};
+  return own;
+}
+
+}  // namespace LEFTINV_SET
+
+#ifndef LEFTINV_COMPILED
+inline const Factorisations& factorisations() { return LEFTINV_SET::own_factorisations(); }
+#endif
 
 }  // namespace leftinv::detail

@@ -23,7 +23,7 @@ inline std::vector<double> leading_reflectors(const Moments& moments, Index n) {
   std::vector<double> vectors(m * m);
   for (Index k = 0; k < m * m; ++k) vectors[k] = moments.covariance(k / m, k % m);
   std::vector<double> values(m);
-  if (!symmetric_eigenvectors(vectors, values))
+  if (!factorisations().symmetric_eigen(m, vectors.data(), values.data(), true))
     fail("principal components: expected finite values at the layer, found others");
   std::vector<double> rows(n * m);
   for (Index k = 0; k < n; ++k) std::copy_n(&vectors[(m - 1 - k) * m], m, &rows[k * m]);

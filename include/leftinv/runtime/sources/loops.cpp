@@ -2,9 +2,7 @@
 // xsimd gets a namespace for each set too, so that the linker cannot mix their inline functions.
 #include "leftinv/cpu/lanes.hpp"
 
-#define LEFTINV_JOINED(first, second) first##second
-#define LEFTINV_JOIN(first, second) LEFTINV_JOINED(first, second)
-#define xsimd LEFTINV_JOIN(leftinv_xsimd_, LEFTINV_SET)  // NOLINT(readability-identifier-naming)
+#define xsimd LEFTINV_FOR_THIS_SET(leftinv_xsimd_)  // NOLINT(readability-identifier-naming)
 
 #include "leftinv/cpu/loops/all.hpp"
 

@@ -1,5 +1,4 @@
 // Making and running networks.
-#include "leftinv/cpu/chosen_set.hpp"
 #include "leftinv/runtime/bodies/define.hpp"
 #include "leftinv/runtime/bodies/emit.hpp"
 #include "leftinv/runtime/bodies/in_place.hpp"
@@ -10,7 +9,6 @@
 namespace leftinv::detail {
 
 #define LEFTINV_INSTANCES(T) \
-  template UsableLoops<T> find_usable_loops(); \
   template class Network<T>; \
   template class Procedure<T>; \
   template class Route<T>; \

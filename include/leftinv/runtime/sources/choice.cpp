@@ -1,13 +1,11 @@
-// With the compiled runtime, the instruction set is chosen when the program runs. The variable
-// LEFTINV_CPU may name the widest one to use.
-#pragma once
-
+// Chooses the instruction set when the program runs. The variable LEFTINV_CPU may name the widest one to use.
 #include <cstddef>
 #include <cstdlib>
 #include <string_view>
 
 #include "leftinv/base/error.hpp"
 #include "leftinv/cpu/loops.hpp"
+#include "leftinv/runtime/factorisations.hpp"
 
 namespace leftinv::detail {
 
@@ -15,6 +13,7 @@ namespace leftinv::detail {
   namespace set {            \
   template <class T>         \
   const Loops<T>& all_loops(); \
+  const Factorisations& own_factorisations(); \
   }
 LEFTINV_DECLARE(avx512)
 LEFTINV_DECLARE(avx2)
@@ -42,6 +41,18 @@ UsableLoops<T> find_usable_loops() {
   if (has_avx2) sets[count++] = &avx2::all_loops<T>();
   sets[count] = &sse2::all_loops<T>();
   return sets;
+#endif
+}
+
+template UsableLoops<float> find_usable_loops();
+template UsableLoops<double> find_usable_loops();
+
+// Eigen gains too little from AVX-512 to pay for a third compilation.
+const Factorisations& factorisations() {
+#ifdef __aarch64__
+  return neon::own_factorisations();
+#else
+  return cpu<double>().vector_size > 2 ? avx2::own_factorisations() : sse2::own_factorisations();
 #endif
 }
 
