@@ -60,4 +60,22 @@ TEST_CASE("the method copes with inputs and columns of any size") {
   CHECK(x[1] * w == doctest::Approx(2).epsilon(1e-14));
 }
 
+TEST_CASE("the method settles where many planes meet, from any start") {
+  using leftinv::detail::newton::Method;
+  const Doubles rows{2, 0, 1, -1, -2, 0, -1, 1, 0, -1, -2, -1, -2, 0, -1, 1,
+                     1, 1, 0, 0,  0,  2, 4,  2, 1, -2, 1,  2,  -1, 2, -1, 1};
+  const Doubles y{0, 0.5, 0, 0.5, 0, 4, 2.5, 0.5};  // at (0, 0, 1/2)
+  Doubles room(Method::room_for(8, 3));
+  int unsettled = 0;
+  for (int start = 0; start < 9 * 9 * 9; ++start) {
+    Method method{8, 3, rows.data(), room.data()};
+    std::fill_n(method.scale, 8, 1.0);
+    std::ranges::copy(y, method.goal);
+    for (int i = 0, rest = start; i < 3; ++i, rest /= 9) method.at[i] = (rest % 9 - 4) / 4.0;
+    method.minimise();
+    unsettled += method.settled < 2 ? 1 : 0;
+  }
+  CHECK(unsettled == 0);
+}
+
 }  // namespace
