@@ -71,10 +71,7 @@ template <class Json = nlohmann::json>
   InputFile file(path);
   const std::string text = read_safetensors_header(file);
   SafetensorsHeader header(file.name());
-  // The public Json::sax_parse also compiles readers of binary formats, at 3 s for each program.
-  using Input = nlohmann::detail::iterator_input_adapter<const char*>;
-  nlohmann::detail::parser<Json, Input>(Input(text.data(), text.data() + text.size()))
-      .sax_parse(&header);
+  Json::sax_parse(text.data(), text.data() + text.size(), &header);
 
   std::uint64_t covered = 0;
   for (const auto& [offsets, name] : header.layout) {
