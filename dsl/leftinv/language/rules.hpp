@@ -62,22 +62,53 @@ struct Path {
   }
 };
 
+struct RuleName {
+  const char* text;
+};
+
+// LEFTINV_RULE specialises it. A template argument can point to a variable, but not to a literal.
+template <const RuleName* Name>
+struct OwnRule;
+
 }  // namespace detail
+
+// One of the library's rules, or one that LEFTINV_RULE declares. As a Rule, that is layer_refuses.
+struct AnyRule {
+  Rule listed = Rule::none;
+  bool is_own = false;  // under -fsanitize=undefined, g++ cannot compare `name` while compiling
+  const detail::RuleName* name = nullptr;
+
+  constexpr AnyRule() = default;
+  constexpr AnyRule(Rule rule) : listed(rule) {}
+  constexpr explicit AnyRule(const detail::RuleName* own)
+      : listed(Rule::layer_refuses), is_own(true), name(own) {}
+  constexpr operator Rule() const { return listed; }
+
+  constexpr bool operator==(Rule other) const { return !is_own && listed == other; }
+  constexpr bool operator==(const AnyRule& other) const {
+    return other.is_own ? is_own && detail::same_text(name->text, other.name->text)
+                        : *this == other.listed;
+  }
+};
+
+constexpr const char* to_string(const AnyRule& broken) {
+  return broken.is_own ? broken.name->text : to_string(broken.listed);
+}
 
 // A rule with the two numbers or the text that its message shows.
 struct Violation {
-  Rule rule = Rule::none;
+  AnyRule rule;
   int first = 0;
   int second = 0;
   detail::Note text;
   detail::Path path;
 
   constexpr Violation() = default;
-  constexpr explicit Violation(Rule broken, int a = 0, int b = 0)
+  constexpr explicit Violation(AnyRule broken, int a = 0, int b = 0)
       : rule(broken), first(a), second(b) {}
-  constexpr Violation(Rule broken, const char* part) : rule(broken) { text += part; }
+  constexpr Violation(AnyRule broken, const char* part) : rule(broken) { text += part; }
 
-  constexpr explicit operator bool() const { return rule != Rule::none; }
+  constexpr explicit operator bool() const { return rule.listed != Rule::none; }
 };
 
 namespace rule {
@@ -118,7 +149,8 @@ enum class Shown : std::uint8_t { none, m_n, expected_found, kept_changed, text 
 template <int Length>
 constexpr Text<Length + 1> as_text(const Note& note) {
   Text<Length + 1> text;
-  for (int i = 0; i < Length; ++i) text.chars[i] = note.chars[i];
+  // The final zero is copied too, or clang prints a text of 8, 16 or 32 characters as numbers.
+  for (int i = 0; i <= Length; ++i) text.chars[i] = note.chars[i];
   return text;
 }
 
@@ -148,13 +180,37 @@ constexpr auto message(std::integer_sequence<int, Level...> /*levels*/) {
 template <Violation Broken>
 constexpr auto message() {
   [[maybe_unused]] constexpr auto levels = std::make_integer_sequence<int, Broken.path.depth>{};
+  constexpr Rule listed = Broken.rule.listed;
 #define LEFTINV_CASE(name, shown)                             \
-  if constexpr (Broken.rule == Rule::name) {                  \
+  if constexpr (listed == Rule::name) {                       \
     return message<rule::name, Shown::shown, Broken>(levels); \
   } else
-  LEFTINV_RULES(LEFTINV_CASE) { return rule::none_is_broken{}; }
+  if constexpr (Broken.rule.is_own) {
+    return OwnRule<Broken.rule.name>::template spelled<Broken>(levels);
+  } else {
+    LEFTINV_RULES(LEFTINV_CASE) { return rule::none_is_broken{}; }
+  }
 #undef LEFTINV_CASE
 }
 
 }  // namespace detail
 }  // namespace leftinv
+
+// Declares the rule `name`, at global scope, and its message leftinv::rule::name. After the layer,
+// that shows one of: none, m_n, expected_found, kept_changed, text.
+#define LEFTINV_RULE(name, shown)                                       \
+  namespace leftinv::rule {                                             \
+  template <class...>                                                   \
+  struct name {};                                                       \
+  }                                                                     \
+  namespace leftinv::detail::rule_names {                               \
+  inline constexpr RuleName name{#name};                                \
+  }                                                                     \
+  template <>                                                           \
+  struct leftinv::detail::OwnRule<&leftinv::detail::rule_names::name> { \
+    template <Violation Broken>                                         \
+    static constexpr auto spelled(auto levels) {                        \
+      return message<rule::name, Shown::shown, Broken>(levels);         \
+    }                                                                   \
+  };                                                                    \
+  inline constexpr leftinv::AnyRule name { &leftinv::detail::rule_names::name }
