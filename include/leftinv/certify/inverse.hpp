@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "leftinv/base/report.hpp"
 #include "leftinv/certify/certificate.hpp"
 #include "leftinv/certify/input.hpp"
 #include "leftinv/cpu/convex_newton.hpp"
@@ -15,18 +16,13 @@
 
 namespace leftinv {
 
-enum class PreimageStatus : std::uint8_t {
-  found,           // N(x) = y up to rounding, with x in the domain
-  outside_range,   // x minimises Phi, but N(x) is not y; nor need it be the nearest point to y
-  outside_domain,  // the iteration ended outside the certificate's domain
-  not_converged,
-};
+using PreimageStatus = RowStatus;
 
-// A sample a row.
-struct Preimages {
+// A sample a row: found, outside_range, outside_domain or not_converged. Off the range, x need not
+// have the output that is nearest to y.
+struct Preimages : RowReport {
   Eigen::MatrixXd x;
   Eigen::VectorXd residual;  // |N(x) - y|
-  std::vector<PreimageStatus> status;
 };
 
 namespace detail::exact {
@@ -112,19 +108,19 @@ inline Preimages invert_samples(const LayerCertificate& certificate, const Eigen
   }
   const Eigen::Index n = certificate.weights().cols();
   const LayerInverse back(certificate);
-  Preimages result{Eigen::MatrixXd(y.rows(), n), Eigen::VectorXd(y.rows()), {}};
+  Preimages result{{}, Eigen::MatrixXd(y.rows(), n), Eigen::VectorXd(y.rows())};
   for (Eigen::Index k = 0; k < y.rows(); ++k) {
     Eigen::VectorXd x = centre_of(certificate.domain(), n);
     const auto [converged, residual, scale] = back.minimise(y.row(k).transpose(), x);
     result.x.row(k) = x;
     result.residual[k] = residual;
     if (!converged || !is_finite(residual)) {
-      result.status.push_back(PreimageStatus::not_converged);
+      result.add_row(PreimageStatus::not_converged);
     } else if (!roughly_inside(certificate.domain(), x, tolerance)) {
-      result.status.push_back(PreimageStatus::outside_domain);
+      result.add_row(PreimageStatus::outside_domain);
     } else {
-      result.status.push_back(residual <= tolerance * scale ? PreimageStatus::found
-                                                            : PreimageStatus::outside_range);
+      result.add_row(residual <= tolerance * scale ? PreimageStatus::found
+                                                   : PreimageStatus::outside_range);
     }
   }
   return result;

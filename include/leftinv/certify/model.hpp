@@ -103,7 +103,7 @@ class CertifiedModel {
   [[nodiscard]] Preimages preimages(const Eigen::MatrixXd& y) const {
     const double tolerance = std::sqrt(static_cast<double>(std::numeric_limits<T>::epsilon()));
     detail::exact::require_finite("y", y);
-    Preimages result{judged_->inverse(y), Eigen::VectorXd(y.rows()), {}};
+    Preimages result{{}, judged_->inverse(y), Eigen::VectorXd(y.rows())};
     const auto forward = [&](const Eigen::MatrixXd& x) {
       return detail::exact::run_network(detail::Access::network(model()), detail::Task::forward, x);
     };
@@ -123,7 +123,7 @@ class CertifiedModel {
       if (!x.allFinite() || !detail::exact::is_finite(result.residual[k])) {
         status = PreimageStatus::not_converged;
       }
-      result.status.push_back(status);
+      result.add_row(status);
     }
     return result;
   }

@@ -25,13 +25,13 @@ struct PosteriorOptions {
   int threads = 1;         // 0 means all cores; the result is the same for any number
 };
 
+// The report is of the search for the mode, at which the chains start.
 template <class T, int N, int M>
-struct Posterior {
+struct Posterior : SearchReport {
   Batch<T, M> mean;
   Batch<T, M> deviation;             // of each entry of x, the residual included
   std::vector<Batch<T, N>> latents;  // the samples of each row
   Batch<T, 1> acceptance;            // in the second half; near 0, the chains have not moved
-  std::vector<Convergence> convergence;
 };
 
 namespace detail {
@@ -168,6 +168,7 @@ auto posterior_of(const Prior<F, T>& prior, const InverseProblem& problem,
     searching.put_row(rows_in(result.mean), row, mean);
     searching.put_row(rows_in(result.deviation), row, variance.cwiseSqrt());
   });
+  summarise(result);
   return result;
 }
 

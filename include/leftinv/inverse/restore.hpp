@@ -25,10 +25,9 @@ struct RestoreOptions {
 };
 
 template <class T, int N, int M>
-struct Restored {
+struct Restored : SearchReport {
   Batch<T, M> values;
   Batch<T, N> latents;
-  std::vector<Convergence> convergence;
 };
 
 namespace detail {
@@ -130,6 +129,7 @@ auto restore(const Prior<F, T>& prior, const As& operators, const Y& y,
   detail::Restorer<T>(prior.model, problem, rows)
       .solve(options, detail::rows_in(result.values), detail::rows_in(result.latents),
              result.convergence.data());
+  detail::summarise(result);
   return result;
 }
 

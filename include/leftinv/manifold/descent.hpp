@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/report.hpp"
 #include "leftinv/error.hpp"
 #include "leftinv/finite.hpp"
 #include "leftinv/kernels/simd.hpp"
@@ -26,12 +27,23 @@ struct Stopping {
 };
 
 struct Convergence {
-  bool converged = false;  // false if the evaluations ran out, or the start was not finite
+  bool converged = false;
   int evaluations = 0;
   double objective = 0;
+  RowStatus status = RowStatus::non_finite;  // at the start; else converged or out_of_steps
+};
+
+// Of a search for each row.
+struct SearchReport : RowReport {
+  std::vector<Convergence> convergence = {};
 };
 
 namespace detail {
+
+// Once all searches have ended, since they run in any order.
+inline void summarise(SearchReport& report) {
+  for (const Convergence& each : report.convergence) report.add_row(each.status);
+}
 
 inline void check_stopping(const Stopping& stopping) {
   if (stopping.evaluations < 1) {
@@ -80,6 +92,7 @@ class Descent {
                          values_[values_.size() - 1 - window] - values_.back() <=
                              stopping.tolerance * std::max(std::abs(values_.back()), least_size);
     report_.converged = stalled || gradient_.squaredNorm() == 0;
+    report_.status = report_.converged ? RowStatus::converged : RowStatus::out_of_steps;
     return !report_.converged && report_.evaluations < stopping.evaluations;
   }
 

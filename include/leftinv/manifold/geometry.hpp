@@ -18,12 +18,12 @@
 namespace leftinv {
 
 // Row i of `values` is the model at row i of `latents`, and lies `distances[i]` from sample i.
+// Only `project` searches, and so fills the report.
 template <class T, int N, int M>
-struct OnManifold {
+struct OnManifold : SearchReport {
   Batch<T, N> latents;
   Batch<T, M> values;
   Batch<T, 1> distances;
-  std::vector<Convergence> convergence = {};  // from `project` only
 };
 
 struct ProjectOptions {
@@ -67,7 +67,8 @@ auto decoded(const Model<F, T>& model, Batch<T, latent_size<F>> latents, const B
   if constexpr (!input_space<F>.is_whole()) {
     for (T& z : std::span(latents.data(), latents.size())) z = inside(z, input_space<F>.domain);
   }
-  OnManifold<T, latent_size<F>, data_size<F>> near{latents, model(latents), Batch<T, 1>(y.rows())};
+  OnManifold<T, latent_size<F>, data_size<F>> near{
+      {}, latents, model(latents), Batch<T, 1>(y.rows())};
   for (Index row = 0; row < y.rows(); ++row) {
     near.distances[row] =
         static_cast<T>((near.values.row(row).template cast<double>() - y.row(row)).norm());
@@ -182,6 +183,7 @@ auto project(const Model<F, T>& model, const Y& y, const ProjectOptions& options
 
   auto nearest = detail::decoded(model, latents, rows);
   nearest.convergence = std::move(reports);
+  detail::summarise(nearest);
   // The search rounds in its own way, so the promise is checked on the numbers that are returned.
   for (Index row = 0; row < rows.rows(); ++row) {
     if (nearest.distances[row] <= start.distances[row]) continue;

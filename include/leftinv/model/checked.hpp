@@ -172,11 +172,9 @@ template <class T>
       status = InverseStatus::outside_range;
     }
     if (!finite[row]) status = InverseStatus::non_finite;
-    if (status != InverseStatus::ok) {
-      if (is_finite(size) && near_y.excess(row) > 0) status = InverseStatus::outside_range;
-      checks.failed_rows.push_back(row);
-    }
-    checks.status.push_back(status);
+    if (status != InverseStatus::ok && is_finite(size) && near_y.excess(row) > 0)
+      status = InverseStatus::outside_range;
+    checks.add_row(status);
   }
   return checks;
 }

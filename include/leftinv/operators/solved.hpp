@@ -4,33 +4,19 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <cstdint>
 #include <functional>
 #include <limits>
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/report.hpp"
 #include "leftinv/finite.hpp"
 #include "leftinv/model/model.hpp"
 #include "leftinv/residual_scale.hpp"
 
 namespace leftinv {
 
-enum class SolverStatus : std::uint8_t {
-  converged,
-  out_of_steps,
-  stalled,     // no step lowers the residual
-  non_finite,  // in z, or on the way
-};
-
-constexpr const char* to_string(SolverStatus status) {
-  switch (status) {
-    case SolverStatus::converged: return "converged";
-    case SolverStatus::out_of_steps: return "out_of_steps";
-    case SolverStatus::stalled: return "stalled";
-    default: return "non_finite";
-  }
-}
+using SolverStatus = RowStatus;
 
 struct SolverOptions {
   // Of the residual, relative to max |z| + min(1, max |G(0)|). Zero stands for 1e-5 in float and
@@ -39,14 +25,11 @@ struct SolverOptions {
   int steps = 1000;
 };
 
-struct SolverReport {
-  std::vector<SolverStatus> status;
+// A row is converged, out_of_steps, stalled or non_finite.
+struct SolverReport : RowReport {
   std::vector<double> residual;     // max |G(u) - z|
   std::vector<double> error_bound;  // on the largest distance from the solution; infinite if none
   std::vector<int> steps;
-  std::vector<Eigen::Index> failed_rows;
-
-  [[nodiscard]] bool ok() const { return failed_rows.empty(); }
 };
 
 template <class Values>
@@ -130,11 +113,10 @@ template <class T>
     Equation equation{.G = G, .z = row_of(z, row), .most_steps = options.steps};
     equation.allowed_residual = tolerance * residual_scale(largest_entry(equation.z), at_origin);
     equation.move_to(row_of(start, row));
-    report.status.push_back(solver(equation));
+    report.add_row(solver(equation));
     report.residual.push_back(largest_entry(equation.residual));
     report.error_bound.push_back(equation.error_bound);
     report.steps.push_back(equation.steps);
-    if (report.status.back() != SolverStatus::converged) report.failed_rows.push_back(row);
     for (Index i = 0; i < u.columns; ++i) u(row, i) = static_cast<T>(equation.u[i]);
   }
   return report;

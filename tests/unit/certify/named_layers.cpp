@@ -42,6 +42,7 @@ TEST_CASE("a named ReLU is judged with its Linear, and residuals are judged in t
   REQUIRE(certificate.proved());
   const Preimages back = invert(certificate.certified(), Batch<double>{{3e-12, 0}, {3e-12, 1e-12}});
   CHECK(back.status == std::vector{PreimageStatus::found, PreimageStatus::outside_range});
+  CHECK(back.failed_rows == std::vector<std::ptrdiff_t>{1});
 }
 
 }  // namespace

@@ -150,6 +150,8 @@ TEST_CASE("project is never worse than encoding and decoding, however soon it st
   CHECK(difference(model(near.latents), near.values) < 1e-12);
   CHECK_FALSE(early.convergence[0].converged);
   CHECK(early.convergence[0].evaluations == 3);
+  CHECK(early.status.at(0) == RowStatus::out_of_steps);
+  CHECK((near.ok() && near.status.size() == near.convergence.size() && !early.ok()));
   CHECK(difference(project(model, y, {.threads = 2}).latents, near.latents) == 0);
 
   const Point<double, 6> on_it = model(Point<double, 2>{0.3, -1});

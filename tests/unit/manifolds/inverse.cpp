@@ -206,6 +206,7 @@ TEST_CASE_FIXTURE(LinearCase, "each row has its own operator, on any number of t
   const auto hurried =
       restore(prior, masks, seen, {.noise = noise, .stopping = {.evaluations = 2}});
   CHECK_FALSE(hurried.convergence[0].converged);
+  CHECK(hurried.failed_rows.at(0) == 0);
   CHECK(hurried.convergence[0].objective > all.convergence[0].objective);
 }
 
