@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
-#include <leftinv/io/table.hpp>
 #include <leftinv/base/random.hpp>
+#include <leftinv/io/table.hpp>
 #include <set>
 #include <sstream>
 #include <stdexcept>

@@ -110,7 +110,7 @@ if(TARGET leftinv_avx2)
     add_test(NAME sets.${set}.laws COMMAND unit.laws)
     add_test(NAME sets.${set}.functions COMMAND unit.formulas --source-file=*functions.cpp)
     set_tests_properties(sets.${set} sets.${set}.laws sets.${set}.functions
-      PROPERTIES ENVIRONMENT "LEFTINV_CPU=${set};LEFTINV_WITHOUT_C=1")
+      PROPERTIES ENVIRONMENT LEFTINV_CPU=${set})
   endforeach()
 endif()
 

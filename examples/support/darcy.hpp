@@ -5,9 +5,9 @@
 #include <cmath>
 #include <cstddef>
 #include <filesystem>
-#include <leftinv/io/npy.hpp>
 #include <leftinv/base/batch.hpp>
 #include <leftinv/base/random.hpp>
+#include <leftinv/io/npy.hpp>
 #include <numbers>
 #include <stdexcept>
 #include <string>

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
-#include <leftinv/io/idx.hpp>
 #include <leftinv/base/batch.hpp>
+#include <leftinv/io/idx.hpp>
 #include <limits>
 #include <string>
 

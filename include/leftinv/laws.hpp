@@ -145,8 +145,7 @@ template <class F>
 [[nodiscard]] LawReport test_laws(const LawOptions& options = {}) {
   using namespace detail::laws;
   Model<F, double> model(options.grid, Seed{1});
-  const int rows =
-      std::max(detail::Access::network(model).lanes(), 16) + 5;  // over a tile
+  const int rows = std::max(detail::Access::network(model).lanes(), 16) + 5;  // over a tile
   perturb(model, options.perturbation, 2);
   const Matrix x = inputs_for(input_space<F>, options.grid, rows, options.spread);
   const Matrix context = normal(x.rows(), context_size<F>, 4);
@@ -206,7 +205,10 @@ template <class F>
   save(model, scratch.path("model.safetensors"));
   const auto loaded = load<F, double>(scratch.path("model.safetensors"));
   law("save and load", at_context(loaded, context)(x), y, 0);
-  report.laws.push_back({"load without the type", effect_of_losing_the_type(model, scratch.path("model.safetensors"), x, context), 10 * options.tolerance});
+  report.laws.push_back(
+      {"load without the type",
+       effect_of_losing_the_type(model, scratch.path("model.safetensors"), x, context),
+       10 * options.tolerance});
 
   test_emitted<F, double>(model, x, context, options, report);
   return report;

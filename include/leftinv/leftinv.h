@@ -33,14 +33,14 @@ const char* leftinv_description(const leftinv_model* model);
 const char* leftinv_injectivity(const leftinv_model* model);
 const char* leftinv_surjectivity(const leftinv_model* model);
 
-int leftinv_forward(const leftinv_model* model, int64_t rows, const double* x, const double* context,
-                    int64_t context_rows, double* y);
-int leftinv_inverse(const leftinv_model* model, int64_t rows, const double* y, const double* context,
-                    int64_t context_rows, double* x);
-int leftinv_log_det(const leftinv_model* model, int64_t rows, const double* x, const double* context,
-                    int64_t context_rows, double* log_det);
-int leftinv_log_prob(const leftinv_model* model, int64_t rows, const double* y, const double* context,
-                     int64_t context_rows, double* log_prob);
+int leftinv_forward(const leftinv_model* model, int64_t rows, const double* x,
+                    const double* context, int64_t context_rows, double* y);
+int leftinv_inverse(const leftinv_model* model, int64_t rows, const double* y,
+                    const double* context, int64_t context_rows, double* x);
+int leftinv_log_det(const leftinv_model* model, int64_t rows, const double* x,
+                    const double* context, int64_t context_rows, double* log_det);
+int leftinv_log_prob(const leftinv_model* model, int64_t rows, const double* y,
+                     const double* context, int64_t context_rows, double* log_prob);
 /* The gradient of log_prob at each y. */
 int leftinv_score(const leftinv_model* model, int64_t rows, const double* y, const double* context,
                   int64_t context_rows, double* gradient);

@@ -1,4 +1,5 @@
-// Layers that are injective through what is known of their weights. Unlike certify.hpp, this needs no Boost.Multiprecision.
+// Layers that are injective through what is known of their weights. Unlike certify.hpp, this needs
+// no Boost.Multiprecision.
 #pragma once
 
 #include "leftinv/layers/fixed_relu.hpp"

@@ -8,8 +8,8 @@
 #include <ctime>
 #include <limits>
 
-#include "leftinv/formula/tape.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/formula/tape.hpp"
 
 namespace leftinv::bench {
 
@@ -63,7 +63,8 @@ double peak_flops() {
     keep(factor), keep(term), keep(start);
     [&]<int... I>(std::integer_sequence<int, I...> /*indices*/) {
       [a = factor, b = term](auto... sum) {
-        for (int turn = 0; turn < turns; ++turn) ((sum = detail::LEFTINV_SET::multiply_add(a, b, sum)), ...);
+        for (int turn = 0; turn < turns; ++turn)
+          ((sum = detail::LEFTINV_SET::multiply_add(a, b, sum)), ...);
         keep((sum + ...));
       }(start[I]...);
     }(std::make_integer_sequence<int, sums>{});

@@ -4,11 +4,15 @@
 
 #include <doctest/doctest.h>
 
+#include <cstdlib>
+#include <filesystem>
 #include <functional>
+#include <leftinv/io/safetensors.hpp>
 #include <leftinv/laws.hpp>
 #include <string>
 #include <vector>
 
+#include "support/altered_models.hpp"
 #include "support/numbers.hpp"
 #include "support/released.hpp"
 #include "support/scratch.hpp"
@@ -57,6 +61,28 @@ void check_emitted(const Model<F, T>& model, const Batch<T>& x, double tolerance
   laws::check_report(report);
 }
 
+inline int altered_files = 0;
+inline int altered_files_that_load = 0;
+
+// A model is refused or runs, whatever its file holds. LEFTINV_ALTERATIONS asks for more trials,
+// and LEFTINV_CORPUS names a folder in which to leave each model as a seed for fuzzing.
+inline void check_altered_files(const AnyModel<double>& model) {
+  static int models = 0;
+  const Scratch scratch;
+  const char* const corpus = std::getenv("LEFTINV_CORPUS");
+  const auto path = corpus != nullptr ? std::filesystem::path(corpus) / std::to_string(++models)
+                                      : scratch.path("model");
+  save(model, path);
+  const char* const asked = std::getenv("LEFTINV_ALTERATIONS");
+  for (int left = asked != nullptr ? std::stoi(asked) : 6; left > 0; --left) {
+    detail::TensorFile file = detail::read_safetensors(path);
+    if (!goes_through([&] { Alterer(Seed{++altered_files}).alter(file); })) continue;
+    detail::write_safetensors(scratch.path("altered"), file);
+    const auto use = left % 2 == 0 ? &use_in_every_way<float> : &use_in_every_way<double>;
+    altered_files_that_load += use(scratch.path("altered")) ? 1 : 0;
+  }
+}
+
 // The C of each network that has been through check_laws, named net0, net1 and so on.
 inline std::vector<std::string> emitted_headers;
 
@@ -65,11 +91,14 @@ void check_laws(Laws options = {}) {
   static_assert(InjectiveMap<F> == (Facts != Is::a_map));
   static_assert(BijectiveMap<F> == (Facts == Is::bijective));
   INFO(description_of<F>());
+  // The C is the same for every instruction set.
   options.c_compilers = {LEFTINV_GCC, LEFTINV_CLANG};
+  if (std::getenv("LEFTINV_CPU") != nullptr) options.c_compilers.clear();
   laws::check_report(test_laws<F>(options));
   check_released<F>(options);
-  emitted_headers.push_back(
-      emit_c(Model<F, double>(options.grid), "net" + std::to_string(emitted_headers.size())));
+  const AnyModel<double> model = Model<F, double>(options.grid);
+  emitted_headers.push_back(emit_c(model, "net" + std::to_string(emitted_headers.size())));
+  check_altered_files(model);
 }
 
 }  // namespace leftinv::testing

@@ -13,7 +13,7 @@
 #include "leftinv/exact/search.hpp"
 #include "leftinv/exact/weights.hpp"
 #include "leftinv/exact/wide_integer.hpp"
-#include "leftinv/language/facts.hpp"
+#include "leftinv/formula/facts.hpp"
 
 namespace leftinv {
 

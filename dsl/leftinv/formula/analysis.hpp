@@ -6,12 +6,12 @@
 #include "leftinv/formula/calculus.hpp"
 #include "leftinv/formula/enclosure.hpp"
 #include "leftinv/formula/expression.hpp"
+#include "leftinv/formula/facts.hpp"
 #include "leftinv/formula/limits.hpp"
 #include "leftinv/formula/monotony.hpp"
 #include "leftinv/formula/peeling.hpp"
 #include "leftinv/formula/printing.hpp"
 #include "leftinv/formula/text.hpp"
-#include "leftinv/language/facts.hpp"
 
 namespace leftinv {
 

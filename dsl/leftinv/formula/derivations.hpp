@@ -49,9 +49,7 @@ constexpr void derive(Derivation way, const Trace& function, const Scalar* in, S
     case Derivation::search_step: return step_search(function, in, out);
     case Derivation::search_finish: return finish_search(function, in, out);
     case Derivation::implicit_adjoint: return implicit_adjoint(function, in, out);
-    case Derivation::second_slope:
-      function(in, out);
-      out[0] = derivative(out[0], in[1]);
+    case Derivation::second_slope: function(in, out); out[0] = derivative(out[0], in[1]);
   }
 }
 

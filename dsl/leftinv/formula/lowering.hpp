@@ -1,5 +1,6 @@
 // Turns a scalar function into a routine: a pruned list of the few operations that both
-// the vector loops and C have. The derived functions are defined here, in forms that hold in the tails.
+// the vector loops and C have. The derived functions are defined here, in forms that hold in the
+// tails.
 #pragma once
 
 #include "leftinv/formula/operations.hpp"

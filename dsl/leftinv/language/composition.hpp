@@ -1,7 +1,7 @@
 // The facts of g after f from those of f and g, one layer at a time, with the rules between them.
 #pragma once
 
-#include "leftinv/language/facts.hpp"
+#include "leftinv/formula/facts.hpp"
 #include "leftinv/language/layer.hpp"
 #include "leftinv/language/rules.hpp"
 #include "leftinv/language/space.hpp"

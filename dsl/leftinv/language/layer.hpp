@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "leftinv/language/facts.hpp"
+#include "leftinv/formula/facts.hpp"
 #include "leftinv/language/rules.hpp"
 #include "leftinv/language/space.hpp"
 

@@ -1,8 +1,8 @@
 // Questions about a network's type. None of them can fail the build.
 #pragma once
 
+#include "leftinv/formula/facts.hpp"
 #include "leftinv/language/analysis.hpp"
-#include "leftinv/language/facts.hpp"
 
 namespace leftinv {
 

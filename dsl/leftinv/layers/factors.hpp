@@ -19,8 +19,8 @@ struct Invertible {
 // sqrt(n), since random triangular matrices are otherwise exponentially ill-conditioned.
 template <class Tensor>
 Invertible<Tensor> lower_times_upper(auto& op, const Tensor& raw) {
-  const Tensor log_diagonal = op.map([](auto entry) { return log_scale(entry); },
-                                     op.call("diagonal", {raw}));
+  const Tensor log_diagonal =
+      op.map([](auto entry) { return log_scale(entry); }, op.call("diagonal", {raw}));
   const Tensor lower = op.call("triangle", {raw, op.constant(1)}, {-1});
   const Tensor upper = op.call("triangle", {raw, exp(log_diagonal)}, {1});
   return {op.product(lower, upper), log_diagonal};

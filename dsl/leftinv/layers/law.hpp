@@ -8,8 +8,8 @@
 
 #include "leftinv/formula/analysis.hpp"
 #include "leftinv/formula/functions.hpp"
-#include "leftinv/formula/trace.hpp"
 #include "leftinv/formula/show.hpp"
+#include "leftinv/formula/trace.hpp"
 #include "leftinv/language/layer.hpp"
 
 namespace leftinv {

@@ -3,8 +3,8 @@
 // others (2019). To run its inverse, include <leftinv/weights.hpp>.
 #pragma once
 
-#include <array>
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <string>
 
@@ -102,7 +102,9 @@ struct Residual {
   static constexpr double slope = detail::steepest_slope<Activation>();
 
   // The steps that shrink an error by 1e-17 at the worst rate.
-  static int turns() { return static_cast<int>(std::min(2 + std::log(1e-17) / std::log(Bound), 1e6)); }
+  static int turns() {
+    return static_cast<int>(std::min(2 + std::log(1e-17) / std::log(Bound), 1e6));
+  }
 
   static auto up(auto& op, const auto& p) {
     return op.expose("U", detail::within_unit_norm(op, p.up));

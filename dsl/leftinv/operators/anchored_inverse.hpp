@@ -58,8 +58,7 @@ struct ChordForm : Form {
     const auto given = Form::coefficients(op, p, target);
     const auto series = p.inner.block(Form::local == Local::unit ? 0 : 1, 0);
     const auto anchors = op.product(series, op.transpose(chebyshev_basis(op, Degree)));
-    const auto rounding =
-        square(32 * op.call("epsilon", {})) * (1 + sum(square(target)));
+    const auto rounding = square(32 * op.call("epsilon", {})) * (1 + sum(square(target)));
 
     auto total = op.constant(0);
     auto weights = total;

@@ -103,7 +103,8 @@ struct DenseForm : Kernel::Numbers {
     });
     return std::apply(
         [&](const auto&... each) {
-          return op.template call_with<Function>(primitive, {u, weights, each...}, {Kernel::terms, Function::targets});
+          return op.template call_with<Function>(primitive, {u, weights, each...},
+                                                 {Kernel::terms, Function::targets});
         },
         given);
   }

@@ -72,7 +72,8 @@ class Frequencies {
   template <class Tensor>
   Tensor along(auto& op, const Tensor& u, int axis, bool back) const {
     const auto& grid = op.grid();
-    return op.call("harmonics", {u}, {grid.extent(axis), modes_, axis == 0 ? grid.extent(1) : 1, back ? 1 : 0});
+    return op.call("harmonics", {u},
+                   {grid.extent(axis), modes_, axis == 0 ? grid.extent(1) : 1, back ? 1 : 0});
   }
 
   // Each row is a sum of at most two others. On the way back every k but 0 also stands for -k.

@@ -1,11 +1,11 @@
 // The nonlinearities of random layers. `response` names the closed form of E[h(u) h(v)].
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <numbers>
-#include <algorithm>
-#include <cmath>
 #include <string>
 
 #include "leftinv/formula/real.hpp"

@@ -19,7 +19,9 @@ struct LineAllocator {
   template <class U>
   explicit LineAllocator(const LineAllocator<U>& /*other*/) {}
 
-  T* allocate(std::size_t count) { return static_cast<T*>(::operator new(count * sizeof(T), line)); }
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), line));
+  }
   void deallocate(T* numbers, std::size_t /*count*/) { ::operator delete(numbers, line); }
   friend bool operator==(const LineAllocator&, const LineAllocator&) = default;
 };

@@ -130,12 +130,14 @@ inline void for_each_task(std::ptrdiff_t count, int threads,
 // Calls work(first, count) on parts of at most `part` rows. Each thread has an even share, which
 // is cut at a multiple of `unit`.
 inline void for_each_share(std::ptrdiff_t rows, int threads, std::ptrdiff_t part,
-                           const std::function<void(std::ptrdiff_t, std::ptrdiff_t)>& work, std::ptrdiff_t unit = 1) {
-  Team team(
-      static_cast<int>(std::clamp<std::ptrdiff_t>((rows + unit - 1) / unit, 1, thread_count(threads))));
+                           const std::function<void(std::ptrdiff_t, std::ptrdiff_t)>& work,
+                           std::ptrdiff_t unit = 1) {
+  Team team(static_cast<int>(
+      std::clamp<std::ptrdiff_t>((rows + unit - 1) / unit, 1, thread_count(threads))));
   team.run([&](int member) {
     const auto [begin, end] = share_of(rows, member, team.size(), unit);
-    for (std::ptrdiff_t first = begin; first < end; first += part) work(first, std::min(part, end - first));
+    for (std::ptrdiff_t first = begin; first < end; first += part)
+      work(first, std::min(part, end - first));
   });
 }
 

@@ -76,7 +76,8 @@ struct Context {
 int answer(const leftinv_model* model, bool reads_outputs, std::int64_t rows, const double* in,
            const Context& context, double* out, const auto& ask) {
   return with(model, [&]<class T>(const AnyModel<T>& any) {
-    const Batch<T> given = table_at(in, rows, reads_outputs ? any.outputs() : any.inputs(), "input").template cast<T>();
+    const Batch<T> given = table_at(in, rows, reads_outputs ? any.outputs() : any.inputs(), "input")
+                               .template cast<T>();
     if (rows == 0) return;
     const Batch<T> result = ask(context.given_to(any), given);
     table_at(out, rows, result.cols(), "output") = result.template cast<double>();
@@ -121,53 +122,80 @@ std::int64_t leftinv_context_size(const leftinv_model* model) {
 }
 
 const char* leftinv_description(const leftinv_model* model) {
-  return property<const char*>(model, nullptr, [&](const auto& /*any*/) { return model->description.c_str(); });
+  return property<const char*>(model, nullptr,
+                               [&](const auto& /*any*/) { return model->description.c_str(); });
 }
 
 const char* leftinv_injectivity(const leftinv_model* model) {
-  return property<const char*>(model, nullptr, [](const auto& any) { return to_string(any.injectivity().verdict); });
+  return property<const char*>(
+      model, nullptr, [](const auto& any) { return to_string(any.injectivity().verdict); });
 }
 
 const char* leftinv_surjectivity(const leftinv_model* model) {
-  return property<const char*>(model, nullptr, [](const auto& any) { return to_string(any.surjectivity().verdict); });
+  return property<const char*>(
+      model, nullptr, [](const auto& any) { return to_string(any.surjectivity().verdict); });
 }
 
-int leftinv_forward(const leftinv_model* model, std::int64_t rows, const double* x, const double* context, std::int64_t context_rows, double* y) {
-  return answer(model, false, rows, x, {context, context_rows}, y, [](const auto& any, const auto& in) { return any.forward(in); });
+int leftinv_forward(const leftinv_model* model, std::int64_t rows, const double* x,
+                    const double* context, std::int64_t context_rows, double* y) {
+  return answer(model, false, rows, x, {context, context_rows}, y,
+                [](const auto& any, const auto& in) { return any.forward(in); });
 }
 
-int leftinv_inverse(const leftinv_model* model, std::int64_t rows, const double* y, const double* context, std::int64_t context_rows, double* x) {
-  return answer(model, true, rows, y, {context, context_rows}, x, [](const auto& any, const auto& in) { return any.inverse(in); });
+int leftinv_inverse(const leftinv_model* model, std::int64_t rows, const double* y,
+                    const double* context, std::int64_t context_rows, double* x) {
+  return answer(model, true, rows, y, {context, context_rows}, x,
+                [](const auto& any, const auto& in) { return any.inverse(in); });
 }
 
-int leftinv_log_det(const leftinv_model* model, std::int64_t rows, const double* x, const double* context, std::int64_t context_rows, double* log_det) {
-  return answer(model, false, rows, x, {context, context_rows}, log_det, [](const auto& any, const auto& in) { return any.log_det(in); });
+int leftinv_log_det(const leftinv_model* model, std::int64_t rows, const double* x,
+                    const double* context, std::int64_t context_rows, double* log_det) {
+  return answer(model, false, rows, x, {context, context_rows}, log_det,
+                [](const auto& any, const auto& in) { return any.log_det(in); });
 }
 
-int leftinv_log_prob(const leftinv_model* model, std::int64_t rows, const double* y, const double* context, std::int64_t context_rows, double* log_prob) {
-  return answer(model, true, rows, y, {context, context_rows}, log_prob, [](const auto& any, const auto& in) { return any.log_prob(in); });
+int leftinv_log_prob(const leftinv_model* model, std::int64_t rows, const double* y,
+                     const double* context, std::int64_t context_rows, double* log_prob) {
+  return answer(model, true, rows, y, {context, context_rows}, log_prob,
+                [](const auto& any, const auto& in) { return any.log_prob(in); });
 }
 
-int leftinv_score(const leftinv_model* model, std::int64_t rows, const double* y, const double* context, std::int64_t context_rows, double* gradient) {
-  return answer(model, true, rows, y, {context, context_rows}, gradient, [](const auto& any, const auto& in) { return leftinv::score(any)(in).inputs; });
+int leftinv_score(const leftinv_model* model, std::int64_t rows, const double* y,
+                  const double* context, std::int64_t context_rows, double* gradient) {
+  return answer(model, true, rows, y, {context, context_rows}, gradient,
+                [](const auto& any, const auto& in) { return leftinv::score(any)(in).inputs; });
 }
 
-int leftinv_sample(const leftinv_model* model, std::int64_t rows, std::uint64_t seed, const double* context, std::int64_t context_rows, double* y) {
+int leftinv_sample(const leftinv_model* model, std::int64_t rows, std::uint64_t seed,
+                   const double* context, std::int64_t context_rows, double* y) {
   return with(model, [&](const auto& any) {
-    table_at(y, rows, any.outputs(), "output") = Context{context, context_rows}.given_to(any).sample(rows, leftinv::Seed{seed}).template cast<double>();
+    table_at(y, rows, any.outputs(), "output") = Context{context, context_rows}
+                                                     .given_to(any)
+                                                     .sample(rows, leftinv::Seed{seed})
+                                                     .template cast<double>();
   });
 }
 
-int leftinv_fit(leftinv_model* model, const char* loss, std::int64_t rows, const double* data, const double* targets, const double* context, std::int64_t context_rows, int steps, int batch, double learning_rate, std::uint64_t seed) {
+int leftinv_fit(leftinv_model* model, const char* loss, std::int64_t rows, const double* data,
+                const double* targets, const double* context, std::int64_t context_rows, int steps,
+                int batch, double learning_rate, std::uint64_t seed) {
   return with(model, [&]<class T>(AnyModel<T>& any) {
     const std::string_view name = present(loss, "loss");
     const bool has_targets = name == "squared_error";
-    if (!has_targets && targets != nullptr) fail("targets: expected none for this loss, found some");
+    if (!has_targets && targets != nullptr)
+      fail("targets: expected none for this loss, found some");
     const auto x = table_at(data, rows, has_targets ? any.inputs() : any.outputs(), "data");
-    leftinv::Dataset<T> all = has_targets ? leftinv::Dataset<T>(x, table_at(targets, rows, any.outputs(), "targets")) : leftinv::Dataset<T>(x);
+    leftinv::Dataset<T> all =
+        has_targets ? leftinv::Dataset<T>(x, table_at(targets, rows, any.outputs(), "targets"))
+                    : leftinv::Dataset<T>(x);
     const auto given = Context{context, context_rows}.table(any);
-    if (given.size() > 0) all = all.given(Batch<double>(given.replicate(context_rows == 1 ? rows : 1, 1)));
-    const leftinv::FitOptions options{.steps = steps, .batch = batch, .learning_rate = learning_rate, .seed = leftinv::Seed{seed}, .progress = false};
+    if (given.size() > 0)
+      all = all.given(Batch<double>(given.replicate(context_rows == 1 ? rows : 1, 1)));
+    const leftinv::FitOptions options{.steps = steps,
+                                      .batch = batch,
+                                      .learning_rate = learning_rate,
+                                      .seed = leftinv::Seed{seed},
+                                      .progress = false};
     if (has_targets) {
       leftinv::fit(any, all, leftinv::SquaredError{}, options);
     } else if (name == "likelihood") {
@@ -185,5 +213,7 @@ int leftinv_save(const leftinv_model* model, const char* path) {
 }
 
 int leftinv_emit_c(const leftinv_model* model, const char* name, const char* path) {
-  return with(model, [&](const auto& any) { leftinv::emit_c(any, present(name, "name"), present(path, "path")); });
+  return with(model, [&](const auto& any) {
+    leftinv::emit_c(any, present(name, "name"), present(path, "path"));
+  });
 }

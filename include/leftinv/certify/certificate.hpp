@@ -10,7 +10,7 @@
 #include "leftinv/certify/options.hpp"
 #include "leftinv/certify/rational.hpp"
 #include "leftinv/exact/search.hpp"
-#include "leftinv/language/facts.hpp"
+#include "leftinv/formula/facts.hpp"
 
 namespace leftinv {
 namespace detail::exact {

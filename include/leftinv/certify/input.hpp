@@ -8,9 +8,9 @@
 #include <variant>
 #include <vector>
 
+#include "leftinv/base/error.hpp"
 #include "leftinv/certify/options.hpp"
 #include "leftinv/certify/rational.hpp"
-#include "leftinv/base/error.hpp"
 #include "leftinv/exact/inequalities.hpp"
 #include "leftinv/exact/integers.hpp"
 

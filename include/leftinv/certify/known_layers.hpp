@@ -46,8 +46,7 @@ constexpr bool computes_the_same() {
   } else if constexpr (!std::is_same_v<typename P::Form, L> || std::is_final_v<L>) {
     return false;
   } else {
-    using Text =
-        TextReader<T, Kind<L, std::remove_const_t<decltype(P::blocks)>, List<>>>;
+    using Text = TextReader<T, Kind<L, std::remove_const_t<decltype(P::blocks)>, List<>>>;
     return requires(Operations<T>& op, const typename Text::Numbers& p,
                     const typename Text::Tensor& x) { BesideItsBase<L, Base>::forward(op, p, x); };
   }

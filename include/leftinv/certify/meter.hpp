@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <exception>
 
-#include "leftinv/certify/options.hpp"
 #include "leftinv/base/error.hpp"
+#include "leftinv/certify/options.hpp"
 
 namespace leftinv::detail::exact {
 

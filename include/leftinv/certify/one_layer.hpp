@@ -49,7 +49,8 @@ struct LayerNumbers {
 
   [[nodiscard]] Eigen::MatrixXd matrix(const char* name) const {
     const ExposedMatrix<T> found = network->matrix(layer().path + "." + name);
-    return Eigen::Map<const Batch<T>>(found.entries.data(), found.rows, found.columns).template cast<double>();
+    return Eigen::Map<const Batch<T>>(found.entries.data(), found.rows, found.columns)
+        .template cast<double>();
   }
 
   // P is this layer, which has an inverse. The result keeps a copy of its numbers.
@@ -58,7 +59,13 @@ struct LayerNumbers {
     using Kinds = typename KindsOf<List<P>>::Type;
     static constexpr Summary facts;
     static constexpr Violation no_base{Rule::restricted_input_needs_a_base};
-    return alone({&facts, &no_base, false, {}, texts_of<T, Direction::forward>(Kinds{}), texts_of<T, Direction::inverse>(Kinds{})}, task);
+    return alone({&facts,
+                  &no_base,
+                  false,
+                  {},
+                  texts_of<T, Direction::forward>(Kinds{}),
+                  texts_of<T, Direction::inverse>(Kinds{})},
+                 task);
   }
 
  private:

@@ -8,9 +8,9 @@
 #include <Eigen/LU>
 #include <algorithm>
 
+#include "leftinv/base/error.hpp"
 #include "leftinv/certify/input.hpp"
 #include "leftinv/certify/inverse.hpp"
-#include "leftinv/base/error.hpp"
 
 namespace leftinv {
 

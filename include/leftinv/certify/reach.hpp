@@ -6,10 +6,10 @@
 #include <limits>
 #include <variant>
 
+#include "leftinv/base/error.hpp"
 #include "leftinv/certify/network.hpp"
 #include "leftinv/certify/options.hpp"
 #include "leftinv/certify/rational.hpp"
-#include "leftinv/base/error.hpp"
 #include "leftinv/language/space.hpp"
 
 namespace leftinv::detail::exact {

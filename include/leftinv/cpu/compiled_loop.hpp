@@ -1,5 +1,5 @@
-// Compiles a scalar function into one vector loop, in the file that uses it. Each node of its routine
-// becomes one inlined operation.
+// Compiles a scalar function into one vector loop, in the file that uses it. Each node of its
+// routine becomes one inlined operation.
 #pragma once
 
 #include <cstddef>
@@ -14,8 +14,8 @@
 namespace leftinv::detail::LEFTINV_SET {
 
 template <Op op, class T>
-[[gnu::always_inline]] inline bool set_node(Lanes<T>& to, const Lanes<T>* nodes, int a, int b, int c,
-                                            int d, double value, const T* const* in,
+[[gnu::always_inline]] inline bool set_node(Lanes<T>& to, const Lanes<T>* nodes, int a, int b,
+                                            int c, int d, double value, const T* const* in,
                                             const int* advance, std::ptrdiff_t turn,
                                             const VectorFunction* functions) {
   if constexpr (op == Op::input) {
@@ -64,8 +64,8 @@ inline constexpr bool compiles_gradients = true;
 
 // Past these sizes a derived function may not fit a tape, or constant evaluation its budget.
 template <class Function>
-inline constexpr bool can_derive = nodes_of<Function>.size <= 800 &&
-                                   Function::inputs + Function::outputs <= most_operands;
+inline constexpr bool can_derive =
+    nodes_of<Function>.size <= 800 && Function::inputs + Function::outputs <= most_operands;
 
 template <class Function, class T, Use TheUse>
 inline constexpr CompiledLoops loops_of = [] {
@@ -88,8 +88,10 @@ inline constexpr CompiledLoops loops_of = [] {
     add.template operator()<Derivation::search_finish>();
   }
   if constexpr (TheUse != Use::value && compiles_gradients && can_derive<Function>) {
-    add.template operator()<TheUse == Use::equation ? Derivation::implicit_adjoint : Derivation::adjoint>();
-    if constexpr (TheUse == Use::pairs) add.template operator()<Derivation::second_slope, Use::map>();
+    add.template
+    operator()<TheUse == Use::equation ? Derivation::implicit_adjoint : Derivation::adjoint>();
+    if constexpr (TheUse == Use::pairs)
+      add.template operator()<Derivation::second_slope, Use::map>();
   }
   return loops;
 }();

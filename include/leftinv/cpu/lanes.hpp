@@ -134,7 +134,8 @@ template <bool Cosine>
   Floats r = q * -0x1.922p0F + x;
   r = q * 0x1.2aep-18F + r;
   r = q * 8.7055157e-10F + r;
-  r = __builtin_bit_cast(Floats, __builtin_bit_cast(Bits32, r) ^ __builtin_bit_cast(Bits32, rounded) << 31U);
+  r = __builtin_bit_cast(Floats, __builtin_bit_cast(Bits32, r) ^ __builtin_bit_cast(Bits32, rounded)
+                                                                     << 31U);
   const Floats s = r * r;
   Floats p = s * 2.60539946e-06F + -0.000198094398F;
   p = s * p + 0.00833306416F;
@@ -181,7 +182,7 @@ template <Op op, class V>
     return call_function(functions[index], a);
   } else if constexpr (is_float && (op == Op::sin || op == Op::cos)) {
     if (all_less(magnitude(a), in_all_lanes(widest_sine_wave))) [[likely]]
-      return sine_wave<op == Op::cos>(a);
+      return sine_wave < op == Op::cos > (a);
     return call_function(functions[index], a);
   } else {
     return call_function(functions[index], a);

@@ -28,12 +28,14 @@ struct Loops {
   void (*convolve)(const Convolved<T>&);
   void (*correlate)(const Correlated<T>&);
   void (*fft_pass)(const FftPass<T>&);
-  void (*transpose)(const T* in, std::ptrdiff_t stride, T* out, std::ptrdiff_t rows, std::ptrdiff_t columns);
+  void (*transpose)(const T* in, std::ptrdiff_t stride, T* out, std::ptrdiff_t rows,
+                    std::ptrdiff_t columns);
   void (*add_to)(T* to, const T* from, int count, T factor);
   double (*sum_of_squares)(const T* numbers, std::size_t count);
   void (*adam)(const AdamStep<T>&, const AdamArrays<T>&, std::size_t first, std::size_t end);
 
-  void (*load_tile)(const Operand& to, T* tile, const Samples<const T>& from, Index count, const Index* chosen);
+  void (*load_tile)(const Operand& to, T* tile, const Samples<const T>& from, Index count,
+                    const Index* chosen);
   void (*store_tile)(const Operand& from, const T* tile, const Samples<T>& to, Index count);
 
   Run broadcast;
@@ -77,7 +79,8 @@ const Loops<T>& cpu_for(const CompiledLoops* compiled, std::size_t count) {
   const UsableLoops<T>& sets = usable_loops<T>();
   if (compiled == nullptr || compiled->loop<T>() == nullptr) return *sets[0];
   const int size = compiled->vector_bytes / static_cast<int>(sizeof(T));
-  if (2 * size < sets[0]->vector_size && count > 4 * static_cast<std::size_t>(size)) return *sets[0];
+  if (2 * size < sets[0]->vector_size && count > 4 * static_cast<std::size_t>(size))
+    return *sets[0];
   for (const Loops<T>* set : sets) {
     if (set != nullptr && set->vector_size == size) return *set;
   }

@@ -57,7 +57,8 @@ class CHeader {
       letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
   }
 
-  LEFTINV_SETUP void write(std::span<const Program> programs, const std::vector<std::string>& weights) {
+  LEFTINV_SETUP void write(std::span<const Program> programs,
+                           const std::vector<std::string>& weights) {
     std::size_t scratch = 0;
     for (const Program& program : programs) scratch = std::max(scratch, program.scratch);
     write_preamble(scratch, weights.size());

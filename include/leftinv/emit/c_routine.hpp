@@ -11,7 +11,7 @@
 namespace leftinv::detail {
 
 LEFTINV_SETUP inline std::string c_operation(const CText& c, const Node& node,
-                               const std::vector<std::string>& texts) {
+                                             const std::vector<std::string>& texts) {
   const auto operand = [&](int slot) { return texts[node.operand[slot]]; };
   const std::string name = (node.op == Op::abs ? "f" : "") + std::string(name_of(node.op));
   if (node.op == Op::negate) return "(-" + operand(0) + ")";
@@ -24,7 +24,7 @@ LEFTINV_SETUP inline std::string c_operation(const CText& c, const Node& node,
 // Writes a variable for each node that is used twice or is long, and returns the results' texts.
 // Several results all get variables, so that they may be assigned to their own inputs.
 LEFTINV_SETUP inline std::vector<std::string> c_routine(CText& c, const TapeFunction& function,
-                                          const std::vector<std::string>& in) {
+                                                        const std::vector<std::string>& in) {
   const std::vector<Node>& nodes = function.routine();
   const std::vector<int>& results = function.routine_results();
   std::vector<int> uses(nodes.size());

@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/graph/program.hpp"
 #include "leftinv/base/finite.hpp"
+#include "leftinv/graph/program.hpp"
 
 namespace leftinv::detail {
 
@@ -70,7 +70,8 @@ class CText {
   }
 
   // The sum of text times coefficient.
-  LEFTINV_SETUP static std::string index(std::initializer_list<std::pair<std::string, std::ptrdiff_t>> terms) {
+  LEFTINV_SETUP static std::string index(
+      std::initializer_list<std::pair<std::string, std::ptrdiff_t>> terms) {
     std::string sum;
     for (const auto& [text, coefficient] : terms) {
       if (text == "0" || coefficient == 0) continue;
@@ -85,7 +86,7 @@ class CText {
 
   // `s` is the scratch array, and `w` holds the weights.
   LEFTINV_SETUP static std::string entry(const Operand& x, const std::string& row,
-                           const std::string& site = "0") {
+                                         const std::string& site = "0") {
     if (x.absent) return "0";
     return (x.arena == Arena::scratch ? "s[" : "w[") +
            index({{"1", x.offset},
@@ -132,7 +133,8 @@ class CText {
     bool is_number = false;
 
     explicit Part(std::string_view words) : text(words) {}
-    explicit Part(std::integral auto value) : number(static_cast<std::int64_t>(value)), is_number(true) {}
+    explicit Part(std::integral auto value)
+        : number(static_cast<std::int64_t>(value)), is_number(true) {}
   };
 
   LEFTINV_SETUP void write_line(std::initializer_list<Part> parts) {

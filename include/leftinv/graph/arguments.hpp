@@ -43,7 +43,8 @@ class Arguments {
   // A matrix that all samples share. A size of `nothing` may be any.
   [[nodiscard]] LEFTINV_SETUP Rows shared(int i, int rows = nothing, int sites = nothing) const {
     const Rows x = in(i);
-    if (x.phase == Phase::sample) fail(statement_.name, ": expected a matrix that all samples share");
+    if (x.phase == Phase::sample)
+      fail(statement_.name, ": expected a matrix that all samples share");
     if ((rows != nothing && x.rows != rows) || (sites != nothing && x.sites != sites)) {
       fail(statement_.name, ": expected a matrix of ", rows == nothing ? x.rows : rows, " x ",
            sites == nothing ? x.sites : sites, ", found ", x.rows, " x ", x.sites);

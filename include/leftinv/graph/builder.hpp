@@ -175,19 +175,20 @@ class Builder {
     return {record("gather", std::move(runs), x), 0, 1, x.rows};
   }
 
-  // The first output of an instruction whose outputs are shaped like `like`. It runs no earlier than
-  // `like` or any input.
+  // The first output of an instruction whose outputs are shaped like `like`. It runs no earlier
+  // than `like` or any input.
   LEFTINV_SETUP int record(std::string_view name, std::vector<View> inputs, Rows like,
                            Attributes attributes = {}, int outputs = 1, bool is_total = false) {
     size_from(like.rows, size_from(like.sites, like.lanes));
     for (const View& input : inputs) {
-      if (input.value != nothing) like.phase = std::max(like.phase, graph_.value(input.value).phase);
+      if (input.value != nothing)
+        like.phase = std::max(like.phase, graph_.value(input.value).phase);
     }
     const std::size_t operands = inputs.size() + outputs;
     const int before = graph_.instruction_count();
-    const int first = graph_.record(
-        {&primitive(name), std::move(inputs), std::move(attributes), like.phase, 0, outputs, layer_},
-        like, is_total);
+    const int first = graph_.record({&primitive(name), std::move(inputs), std::move(attributes),
+                                     like.phase, 0, outputs, layer_},
+                                    like, is_total);
     if (graph_.instruction_count() > before)
       charge(1, bytes_of_an_instruction + operands * bytes_of_an_operand);
     return first;
@@ -230,8 +231,12 @@ class Builder {
     }
     return record(name, std::move(views), like, {.function = function}, function->outputs());
   }
-  Rows add(const Rows& a, const Rows& b) { return binary(tape_function<Operation<Op::add>>(), a, b); }
-  Rows subtract(const Rows& a, const Rows& b) { return binary(tape_function<Operation<Op::subtract>>(), a, b); }
+  Rows add(const Rows& a, const Rows& b) {
+    return binary(tape_function<Operation<Op::add>>(), a, b);
+  }
+  Rows subtract(const Rows& a, const Rows& b) {
+    return binary(tape_function<Operation<Op::subtract>>(), a, b);
+  }
 
   // W x + bias or W' x + bias, where all samples share W and the optional bias.
   LEFTINV_SETUP Rows affine(Rows w, const Rows& x, const Rows* bias = nullptr, int option = 0) {

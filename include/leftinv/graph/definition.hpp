@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "leftinv/base/grid.hpp"
-#include "leftinv/language/facts.hpp"
+#include "leftinv/formula/facts.hpp"
 #include "leftinv/language/noise.hpp"
 #include "leftinv/language/outline.hpp"
 
@@ -54,8 +54,8 @@ struct Definition {
   Claims claims;
   Noise noise;
   std::string description;
-  std::vector<Script> forward;  // of each outermost layer
-  std::vector<Script> inverse;  // the same, or none
+  std::vector<Script> forward;        // of each outermost layer
+  std::vector<Script> inverse;        // the same, or none
   std::optional<Script> features;     // of the context
   std::optional<Script> log_density;  // of the base
   std::optional<Script> from_noise;   // unless the noise itself is the sample

@@ -135,7 +135,8 @@ class Graph {
     const auto& [options, function, table] = instruction.attributes;
     mix(instruction.primitive, function, table, shape.rows, shape.sites);
     for (const int option : options) mix(option);
-    for (const View& input : instruction.inputs) mix(input.value, input.first, input.step, input.rows);
+    for (const View& input : instruction.inputs)
+      mix(input.value, input.first, input.step, input.rows);
     return hash;
   }
 

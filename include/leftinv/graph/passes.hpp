@@ -40,7 +40,8 @@ class Passes {
 
   LEFTINV_SETUP Pass pass(Direction way, const Rows& x) {
     const Outline& outline = op_.outline();
-    const Shape expected = shape_of(way == Direction::forward ? outline.input : outline.output, op_.grid());
+    const Shape expected =
+        shape_of(way == Direction::forward ? outline.input : outline.output, op_.grid());
     if (x.rows != expected.rows || x.sites != expected.sites) {
       fail(way == Direction::forward ? "forward" : "inverse", ": expected ",
            expected.rows * expected.sites, " numbers a sample in ", expected.rows,

@@ -79,7 +79,8 @@ struct Program {
   template <class T>
   void run(const Memory& memory) const {
     for (const Step& step : steps) {
-      (std::is_same_v<T, float> ? step.primitive->in_float : step.primitive->in_double)(step.call, memory);
+      (std::is_same_v<T, float> ? step.primitive->in_float : step.primitive->in_double)(step.call,
+                                                                                        memory);
     }
   }
 };

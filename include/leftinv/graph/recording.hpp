@@ -64,7 +64,9 @@ class Recording : public Builder {
   [[nodiscard]] const Outline& outline() const { return definition_.outline; }
   [[nodiscard]] const Grid& grid() const { return definition_.grid; }
   // A loss stands outside all layers, and is told of the first.
-  [[nodiscard]] const LayerOutline& layer() const { return outline().layers[places_.empty() ? 0 : places_.back().layer]; }
+  [[nodiscard]] const LayerOutline& layer() const {
+    return outline().layers[places_.empty() ? 0 : places_.back().layer];
+  }
   [[nodiscard]] const std::vector<Visit>& visits() const { return visits_; }
   // The matrices that layers compute from their blocks, for users to read.
   [[nodiscard]] const std::map<std::string, Rows>& exposed() const { return exposed_; }
@@ -142,9 +144,9 @@ class Recording : public Builder {
         // The terms so far are added up, so that they need not be kept.
         if (terms != nullptr) *terms = {{total(*terms)}, {}};
         const Direction back = way == Direction::forward ? Direction::inverse : Direction::forward;
-        segments.push_back({start, graph().instruction_count(), x, y, [this, i, back](const Rows& rows) {
-                              return through(i, back, rows, nullptr);
-                            }});
+        segments.push_back(
+            {start, graph().instruction_count(), x, y,
+             [this, i, back](const Rows& rows) { return through(i, back, rows, nullptr); }});
       }
       x = y;
     }
@@ -162,10 +164,12 @@ class Recording : public Builder {
       return sum(parts, one);
     };
     const Rows added = side(terms.added);
-    return broadcast(terms.subtracted.empty() ? added : subtract(added, side(terms.subtracted)), one);
+    return broadcast(terms.subtracted.empty() ? added : subtract(added, side(terms.subtracted)),
+                     one);
   }
 
-  LEFTINV_SETUP void require_as_described(std::size_t position, Direction way, const Rows& y) const {
+  LEFTINV_SETUP void require_as_described(std::size_t position, Direction way,
+                                          const Rows& y) const {
     const LayerOutline& described = outline().layers[position];
     const Space& space = way == Direction::forward ? described.output : described.input;
     if (y.rows != space.channels) {
@@ -189,7 +193,8 @@ class Recording : public Builder {
     require_as_described(outline().top[turn], way, y);
     terms_ = nullptr;
     const LayerOutline& described = outline().layers[outline().top[turn]];
-    const int sites = sites_of(way == Direction::forward ? described.output : described.input, grid());
+    const int sites =
+        sites_of(way == Direction::forward ? described.output : described.input, grid());
     return broadcast(y, {{y.rows, sites, y.lanes}, y.phase});
   }
 
@@ -211,7 +216,8 @@ class Recording : public Builder {
     if (terms_ == nullptr || places_.empty()) return;
     if (term.phase != Phase::sample) term = affine(scalar(copies), sum({&term, 1}, {1}));
     charge(2, sizeof(Rows));
-    (places_.back().direction == Direction::forward ? terms_->added : terms_->subtracted).push_back(term);
+    (places_.back().direction == Direction::forward ? terms_->added : terms_->subtracted)
+        .push_back(term);
   }
 
   const Definition& definition_;

@@ -78,7 +78,8 @@ struct StoredFields {
       for (int slot = 0; slot < arity(node.op); ++slot) io(node.operand[slot]);
     });
     io.list(x.results, most_operands, "results of a function", io);
-    for (auto* end : {&x.course.low, &x.course.high}) io(end->x, end->open, end->has_limit, end->limit);
+    for (auto* end : {&x.course.low, &x.course.high})
+      io(end->x, end->open, end->has_limit, end->limit);
     io(x.course.increasing, x.course.may_overflow);
   }
 
@@ -116,7 +117,9 @@ class GraphWriter {
 
   void operator()(const auto&... fields) { (put(fields), ...); }
   template <class Choice>
-  void choice(Choice value, Choice /*last*/) { put(static_cast<int>(value)); }
+  void choice(Choice value, Choice /*last*/) {
+    put(static_cast<int>(value));
+  }
 
   void list(const auto& items, std::int64_t /*most*/, const char* /*what*/, auto&& each) {
     put(items.size());
@@ -166,8 +169,10 @@ class GraphWriter {
   void put(const SharedFunction& function) {
     if (!introduces(functions_, function.get())) return;
     const Trace& trace = function->trace();
-    const UncheckedFunction fields{trace.inputs, {trace.nodes, trace.nodes + trace.size},
-                                   {trace.results, trace.results + trace.outputs}, trace.course};
+    const UncheckedFunction fields{trace.inputs,
+                                   {trace.nodes, trace.nodes + trace.size},
+                                   {trace.results, trace.results + trace.outputs},
+                                   trace.course};
     StoredFields<GraphWriter>{*this}.function(fields);
   }
 

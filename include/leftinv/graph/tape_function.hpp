@@ -31,7 +31,8 @@ class TapeFunction {
   LEFTINV_SETUP explicit TapeFunction(const Trace& trace, const CompiledLoops* loops = nullptr)
       : nodes_(trace.nodes, trace.nodes + trace.size),
         results_(trace.results, trace.results + trace.outputs),
-        trace_{trace.inputs, trace.outputs, trace.size, nodes_.data(), results_.data(), trace.course},
+        trace_{trace.inputs,  trace.outputs,   trace.size,
+               nodes_.data(), results_.data(), trace.course},
         loops_(loops),
         routine_results_(results_.size()) {
     routine_ = on_new_tape(true, [&](Tape& tape, Node* nodes) {
@@ -70,8 +71,9 @@ class TapeFunction {
 
   // For traces that are known only at run time. function(in, out) is generic scalar code.
   template <class Function>
-  LEFTINV_SETUP static std::shared_ptr<const TapeFunction> of(int inputs, int outputs,
-      const Function& function, const Course& course = {}, const CompiledLoops* loops = nullptr) {
+  LEFTINV_SETUP static std::shared_ptr<const TapeFunction> of(
+      int inputs, int outputs, const Function& function, const Course& course = {},
+      const CompiledLoops* loops = nullptr) {
     if (inputs > most_operands)
       fail("scalar function: expected at most ", most_operands, " inputs, found ", inputs);
     std::vector<int> results(outputs);

@@ -1,5 +1,5 @@
-// What the text of a layer or of a loss talks to. It is an interface, so that a user's file compiles
-// nothing that records.
+// What the text of a layer or of a loss talks to. It is an interface, so that a user's file
+// compiles nothing that records.
 #pragma once
 
 #include <cstddef>
@@ -34,9 +34,10 @@ class Tracer {
   [[nodiscard]] virtual const LayerOutline& layer() const = 0;
 
   // Each of these is a statement.
-  virtual Handle call(const char* name, std::span<const Handle> in, std::span<const int> integers, const FunctionText& function) = 0;
-  virtual Handle call_with_table(const char* name, std::span<const Handle> in, int rows, int columns,
-                                 std::vector<double> table) = 0;
+  virtual Handle call(const char* name, std::span<const Handle> in, std::span<const int> integers,
+                      const FunctionText& function) = 0;
+  virtual Handle call_with_table(const char* name, std::span<const Handle> in, int rows,
+                                 int columns, std::vector<double> table) = 0;
   virtual Handle number(double value) = 0;
   virtual Handle block(std::size_t index) = 0;
   virtual void add_log_det(Handle term, int copies) = 0;
@@ -51,7 +52,8 @@ class Tracer {
   // The values, and then the log-det if the task has one. It throws unless the facts allow it.
   virtual std::pair<Handle, Handle> ask(Task task, Handle x) = 0;
   // The values and the log-det of the outermost layers [first, last).
-  virtual std::pair<Handle, Handle> part(Direction way, std::size_t first, std::size_t last, Handle x) = 0;
+  virtual std::pair<Handle, Handle> part(Direction way, std::size_t first, std::size_t last,
+                                         Handle x) = 0;
   // Of one number a sample, by an input.
   virtual Handle gradient(Handle total, Handle by) = 0;
   // Of y, where the input x moves along `direction`.

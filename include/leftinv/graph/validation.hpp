@@ -1,5 +1,5 @@
-// What a definition from a file must satisfy before it is recorded. Its statements are checked while
-// they are, each by its own primitive.
+// What a definition from a file must satisfy before it is recorded. Its statements are checked
+// while they are, each by its own primitive.
 #pragma once
 
 #include <cmath>

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "leftinv/cpu/least_squares.hpp"
+#include "leftinv/integral_equations/solved.hpp"
 #include "leftinv/model/model.hpp"
 #include "leftinv/operators/anchored_inverse.hpp"
-#include "leftinv/integral_equations/solved.hpp"
 
 namespace leftinv {
 namespace detail {

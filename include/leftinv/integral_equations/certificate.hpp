@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "leftinv/model/model.hpp"
 #include "leftinv/integral_equations/given_weights.hpp"
+#include "leftinv/model/model.hpp"
 
 namespace leftinv {
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "leftinv/integral_equations/certificate.hpp"
-#include "leftinv/operators/lone_operator.hpp"
 #include "leftinv/integral_equations/solved.hpp"
+#include "leftinv/operators/lone_operator.hpp"
 
 namespace leftinv {
 namespace detail {

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "leftinv/layers/integral_op.hpp"
-#include "leftinv/runtime/network.hpp"
-#include "leftinv/operators/bounds.hpp"
 #include "leftinv/integral_equations/inverse_bounds.hpp"
+#include "leftinv/layers/integral_op.hpp"
+#include "leftinv/operators/bounds.hpp"
+#include "leftinv/runtime/network.hpp"
 
 namespace leftinv {
 

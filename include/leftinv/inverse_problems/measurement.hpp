@@ -9,11 +9,11 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/batch.hpp"
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/finite.hpp"
-#include "leftinv/language/space.hpp"
-#include "leftinv/base/batch.hpp"
 #include "leftinv/base/random.hpp"
+#include "leftinv/language/space.hpp"
 
 namespace leftinv {
 namespace detail {

@@ -111,7 +111,8 @@ Prior<F, T> make_prior(const Model<F, T>& model, const X& data, Threads threads 
     prior.statistics.mean[i] = samples.mean(i);
     for (Index j = 0; j < m; ++j) {
       prior.statistics.covariance(i, j) = samples.covariance(i, j);
-      prior.statistics.residual(i, j) = residuals.covariance(i, j) + residuals.mean(i) * residuals.mean(j);
+      prior.statistics.residual(i, j) =
+          residuals.covariance(i, j) + residuals.mean(i) * residuals.mean(j);
     }
   }
   detail::check_statistics(prior.statistics, all.columns, "make_prior");

@@ -5,10 +5,10 @@
 #include <cstddef>
 #include <string>
 
-#include "leftinv/kernel_methods/kernel.hpp"
 #include "leftinv/formula/functions.hpp"
-#include "leftinv/runtime/in_place.hpp"
+#include "leftinv/kernel_methods/kernel.hpp"
 #include "leftinv/random/variance.hpp"
+#include "leftinv/runtime/in_place.hpp"
 
 namespace leftinv {
 namespace detail {

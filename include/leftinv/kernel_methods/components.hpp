@@ -24,7 +24,7 @@ namespace detail {
 
 // The first `count` of u_i . kappa(x) / l_i^power.
 inline KernelComponents leading_components(const AnyKernel& kernel, RowMatrix x, const Spectrum& k,
-                                    Eigen::Index count, double power) {
+                                           Eigen::Index count, double power) {
   KernelComponents result{
       {kernel, std::move(x), k.vectors.leftCols(count), Eigen::RowVectorXd::Zero(count)},
       k.values.head(count)};
@@ -42,7 +42,7 @@ inline void require_count(Eigen::Index count, Eigen::Index samples, const char* 
 }
 
 inline KernelComponents centred_components(const AnyKernel& kernel, RowMatrix points, int count,
-                                    int threads) {
+                                           int threads) {
   const char* const place = "kernel_pca";
   require_count(count, points.rows(), place);
   const Eigen::RowVectorXd origin = move_origin(kernel, points);
@@ -70,7 +70,7 @@ inline KernelComponents centred_components(const AnyKernel& kernel, RowMatrix po
 }
 
 inline Spectrum gram_spectrum(const AnyKernel& kernel, const RowMatrix& x, int threads,
-                       const char* place) {
+                              const char* place) {
   const RowMatrix k = gram_of(kernel, x, x, threads, place);
   require_told_apart(k, x, place);
   return spectrum_of(k, true, place);

@@ -39,7 +39,8 @@ inline void require_symmetric(const RowMatrix& a, const char* place) {
 
 // Small eigenvalues are left as they were computed, unless they are negative. `scale` is the size
 // of the numbers that `a` was computed from, if larger than its own.
-inline Spectrum raw_spectrum(const RowMatrix& a, bool with_vectors, const char* place, double scale = 0) {
+inline Spectrum raw_spectrum(const RowMatrix& a, bool with_vectors, const char* place,
+                             double scale = 0) {
   require_symmetric(a, place);
   Eigen::MatrixXd vectors = a;
   Eigen::VectorXd values(a.rows());
@@ -77,7 +78,8 @@ inline bool is_singular(const Eigen::VectorXd& values, double alpha) {
   return !(values[values.size() - 1] + alpha > rounding_floor(values.size()) * values[0]);
 }
 
-inline Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* place, double scale = 0) {
+inline Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* place,
+                            double scale = 0) {
   Spectrum result = raw_spectrum(a, with_vectors, place, scale);
   result.values = without_noise(result.values, scale);
   return result;
@@ -91,7 +93,7 @@ inline Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* p
 
 // (a + alpha I)^-1 b by Cholesky, in the memory of a. `scale` is as for raw_spectrum.
 inline RowMatrix solve_shifted(RowMatrix a, double alpha, const RowMatrix& b, const char* place,
-                        double scale = 0) {
+                               double scale = 0) {
   a.diagonal().array() += alpha;
   const double floor = rounding_floor(a.rows()) * std::max(scale, a.diagonal().maxCoeff());
   Eigen::MatrixXd solution = b;

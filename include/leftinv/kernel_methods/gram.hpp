@@ -9,9 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/team.hpp"
 #include "leftinv/kernel_methods/kernel.hpp"
 #include "leftinv/kernel_methods/pages.hpp"
-#include "leftinv/base/team.hpp"
 
 namespace leftinv {
 
@@ -65,8 +65,8 @@ inline void mirror(RowMatrix& a, Eigen::Index top, Eigen::Index left, Eigen::Ind
 }
 
 // If x and y are one object, half of the tiles are mirrored, so the result is exactly symmetric.
-inline RowMatrix gram_of(const AnyKernel& kernel, const RowMatrix& x, const RowMatrix& y, int threads,
-                  const char* place) {
+inline RowMatrix gram_of(const AnyKernel& kernel, const RowMatrix& x, const RowMatrix& y,
+                         int threads, const char* place) {
   if (x.cols() != y.cols()) {
     fail(place, ": expected inputs with ", y.cols(), " columns, found ", x.cols());
   }

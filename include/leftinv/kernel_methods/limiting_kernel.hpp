@@ -13,9 +13,9 @@
 
 #include "leftinv/kernel_methods/kernel.hpp"
 #include "leftinv/kernel_methods/limit/builder.hpp"
+#include "leftinv/kernel_methods/limit/stages.hpp"
 #include "leftinv/kernel_methods/random_layers.hpp"
 #include "leftinv/layers/slopes.hpp"
-#include "leftinv/kernel_methods/limit/stages.hpp"
 
 namespace leftinv {
 namespace detail {

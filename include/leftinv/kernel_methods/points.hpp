@@ -87,9 +87,7 @@ inline void require_nonnegative(double number, const char* place, const char* na
   }
 }
 
-inline RowMatrix transposed(const RowMatrix& a) {
-  return a.transpose();
-}
+inline RowMatrix transposed(const RowMatrix& a) { return a.transpose(); }
 
 // A matrix in memory, as the right factor of products. The kernel reads a little past its end.
 class RightFactor {

@@ -6,12 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "leftinv/kernel_methods/draws.hpp"
 #include "leftinv/kernel_methods/points.hpp"
 #include "leftinv/model/model.hpp"
 #include "leftinv/random/limit_rules.hpp"
 #include "leftinv/random/tuning.hpp"
 #include "leftinv/random/unfrozen.hpp"
-#include "leftinv/kernel_methods/draws.hpp"
 
 namespace leftinv {
 namespace detail {

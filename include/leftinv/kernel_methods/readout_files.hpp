@@ -123,8 +123,7 @@ inline void save(const LinearReadout& readout, const std::filesystem::path& path
 
 inline LinearReadout load_readout(const std::filesystem::path& path) {
   constexpr Eigen::Index any = detail::ReadoutFile::any;
-  const detail::ReadoutFile file(path, detail::read_safetensors(path),
-                                 detail::readout_format);
+  const detail::ReadoutFile file(path, detail::read_safetensors(path), detail::readout_format);
   LinearReadout readout{file.matrix("weights", any, any), {}, file.matrix("alpha", 1, 1)(0, 0)};
   readout.offset = file.matrix("offset", 1, readout.weights.cols());
   return readout;

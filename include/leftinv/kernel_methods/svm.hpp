@@ -125,7 +125,7 @@ inline void require_two_classes(const RowMatrix& labels) {
 }
 
 inline Svm fit_svm(const AnyKernel& kernel, RowMatrix x, const RowMatrix& labels,
-            const SvmOptions& options) {
+                   const SvmOptions& options) {
   require_samples(x.rows(), "svm");
   require_positive(options.cost, "svm", "cost");
   require_positive(options.tolerance, "svm", "tolerance");

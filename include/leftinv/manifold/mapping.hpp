@@ -15,7 +15,9 @@
 
 namespace leftinv::detail {
 
-inline Task task_of(Direction way) { return way == Direction::forward ? Task::forward : Task::inverse; }
+inline Task task_of(Direction way) {
+  return way == Direction::forward ? Task::forward : Task::inverse;
+}
 
 // The terms that a search may add to its objective, for a forward pass of f = g after h.
 struct PriorWeights {
@@ -55,7 +57,9 @@ class Mapping {
       return {{x}, {tracer.ask(task_of(Way), x).first}};
     };
     const auto slopes = [](Tracer& tracer) { return record_slopes<T>({tracer, cut_of<F>}, Way); };
-    return {{network, values, rows}, {network, slopes, rows}, Stage<T>{&network}.extents(Way == Direction::forward).numbers()};
+    return {{network, values, rows},
+            {network, slopes, rows},
+            Stage<T>{&network}.extents(Way == Direction::forward).numbers()};
   }
 
   [[nodiscard]] Index lanes() const { return values_.lanes(); }

@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <numbers>
 
-#include "leftinv/base/error.hpp"
 #include "leftinv/base/batch.hpp"
+#include "leftinv/base/error.hpp"
 #include "leftinv/base/random.hpp"
 
 namespace leftinv {

@@ -30,7 +30,8 @@ struct FlowParts {
   }
 
   [[nodiscard]] Tensor<T> g(Direction way, const Tensor<T>& x) const {
-    return {tracer, tracer.part(way, cut, tracer.definition().outline.top.size(), x.handle()).first};
+    return {tracer,
+            tracer.part(way, cut, tracer.definition().outline.top.size(), x.handle()).first};
   }
 
   [[nodiscard]] Tensor<T> base_log_prob(const Tensor<T>& z) const {

@@ -43,12 +43,14 @@ LossText error_of_generator(std::size_t cut, bool logarithmic) {
   const auto record = [=](Tracer& tracer, Handle data, Handle /*targets*/) {
     const FlowParts<T> parts{tracer, cut};
     const Tensor<T> x(tracer, data);
-    const Tensor<T> error = mean(square(parts.g(Direction::forward, parts.g(Direction::inverse, x)) - x));
+    const Tensor<T> error =
+        mean(square(parts.g(Direction::forward, parts.g(Direction::inverse, x)) - x));
     if (!logarithmic) return error.handle();
     const Outline& outline = tracer.definition().outline;
     const LayerOutline& last = outline.layers[outline.top.back()];
     const std::size_t spread = last.first_block + 1;
-    if (!is_data_units(last) || outline.blocks[spread].size() == 0) return log(error + 1e-10).handle();
+    if (!is_data_units(last) || outline.blocks[spread].size() == 0)
+      return log(error + 1e-10).handle();
     return log(error + 1e-10 * square(Tensor<T>(tracer, tracer.block(spread)))).handle();
   };
   return {record, Side::output};
@@ -72,17 +74,20 @@ TrainingData<T> codes_of(const Network<T>& network, std::size_t cut, TrainingDat
     const Tensor<T> x = parts.input(Direction::inverse);
     return {{x.handle()}, {parts.g(Direction::inverse, x).handle()}};
   };
-  const auto codes = std::make_shared<Batch<T>>(data.rows(), extents_of(network.outline().input, network.grid()).numbers());
+  const auto codes = std::make_shared<Batch<T>>(
+      data.rows(), extents_of(network.outline().input, network.grid()).numbers());
   Procedure<T>(network, text, data.rows()).run({data.columns[x_column]}, {rows_in(*codes)});
   data.columns[x_column] = Held<T>::of(rows_in(std::as_const(*codes)), codes);
   if (data.validation != nullptr)
-    data.validation = std::make_shared<const TrainingData<T>>(codes_of(network, cut, *data.validation));
+    data.validation =
+        std::make_shared<const TrainingData<T>>(codes_of(network, cut, *data.validation));
   return data;
 }
 
 // The last bits of codes depend on the build, so they are known by the data and by g.
 template <class T>
-std::string origin_of_codes(const Network<T>& network, const TrainingData<T>& data, const FitOptions& options) {
+std::string origin_of_codes(const Network<T>& network, const TrainingData<T>& data,
+                            const FitOptions& options) {
   Fingerprint generator;
   for (const NamedBlock& block : network.outline().blocks) {
     if (!block.name.starts_with("0."))
@@ -108,7 +113,8 @@ FitReport run_phase(Network<T>& network, const auto& start, const TrainingData<T
 
 // What would otherwise be found only after phase one.
 template <class T>
-void check_second_phase(const Network<T>& network, const TrainingData<T>& data, const TwoPhases& phases) {
+void check_second_phase(const Network<T>& network, const TrainingData<T>& data,
+                        const TwoPhases& phases) {
   const FitOptions& options = phases.density;
   check_training(network, data, options);
   if (options.checkpoint && phases.manifold.checkpoint &&
@@ -137,7 +143,9 @@ TwoPhaseReport fit_in_two_phases(Model<F, T>& flow, const Dataset<T>& data,
   };
   constexpr std::size_t cut = detail::cut_of<F>;
   TwoPhaseReport report;
-  report.manifold = detail::run_phase(network, start_generator, rows, detail::error_of_generator<T>(cut, phases.logarithmic), phases.manifold);
+  report.manifold =
+      detail::run_phase(network, start_generator, rows,
+                        detail::error_of_generator<T>(cut, phases.logarithmic), phases.manifold);
 
   if constexpr (cut > 0) {
     const detail::TrainingData<T> codes = detail::codes_of(network, cut, rows);

@@ -9,13 +9,13 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/base/error.hpp"
-#include "leftinv/language/facts.hpp"
 #include "leftinv/base/batch.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/base/random.hpp"
+#include "leftinv/formula/facts.hpp"
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/erased.hpp"
 #include "leftinv/runtime/inverse_checks.hpp"
-#include "leftinv/base/random.hpp"
 
 // How Eigen allocates follows -march. So a matrix is made in the file that will free it, and no
 // function that makes one may be left for the linker to take from another file.
@@ -23,7 +23,8 @@
 
 namespace leftinv {
 
-// Copies share one model, until `fit` gives one of them its own. A call that its facts do not allow throws, naming the rule.
+// Copies share one model, until `fit` gives one of them its own. A call that its facts do not allow
+// throws, naming the rule.
 template <class T = float>
 class AnyModel {
  public:
@@ -43,7 +44,9 @@ class AnyModel {
   [[nodiscard]] Fact injectivity() const { return held_->injective; }
   [[nodiscard]] Fact surjectivity() const { return held_->surjective; }
   [[nodiscard]] std::string description() const { return held_->description; }
-  [[nodiscard]] std::vector<T> parameters() const { return {held_->parameters.begin(), held_->parameters.end()}; }
+  [[nodiscard]] std::vector<T> parameters() const {
+    return {held_->parameters.begin(), held_->parameters.end()};
+  }
   // It lasts until this model is fitted, assigned or gone.
   [[nodiscard]] const Grid& grid() const& { return *held_->grid; }
   void grid() const&& = delete;

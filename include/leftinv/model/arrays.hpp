@@ -15,11 +15,11 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/batch.hpp"
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/samples.hpp"
-#include "leftinv/runtime/extents.hpp"
 #include "leftinv/io/mappings.hpp"
-#include "leftinv/base/batch.hpp"
+#include "leftinv/runtime/extents.hpp"
 
 namespace leftinv::detail {
 

@@ -62,7 +62,7 @@ class Dataset {
   template <class X>
   Dataset& set(detail::Column column, X&& x, const detail::Extents& expected = {}) {
     data_.columns[column] = detail::hold<T>(x, false, expected, detail::column_names[column],
-                                       !std::is_lvalue_reference_v<X>);
+                                            !std::is_lvalue_reference_v<X>);
     return *this;
   }
 

@@ -18,9 +18,13 @@ class Model;
 namespace detail {
 
 template <class F, class T>
-const Network<T>& network_of(const Model<F, T>& model) { return Access::network(model); }
+const Network<T>& network_of(const Model<F, T>& model) {
+  return Access::network(model);
+}
 template <class T>
-const Network<T>& network_of(const AnyModel<T>& model) { return Access::held(model)->network(); }
+const Network<T>& network_of(const AnyModel<T>& model) {
+  return Access::held(model)->network();
+}
 
 template <class M>
 concept IsModel = requires(const M& model) { network_of(model); };
@@ -35,7 +39,9 @@ using TypeOf = std::remove_pointer_t<decltype(type_of(std::declval<const M&>()))
 
 // Returns work(network), which may change the model's numbers.
 template <class F, class T>
-auto changing(Model<F, T>& model, const auto& work) { return work(Access::network(model)); }
+auto changing(Model<F, T>& model, const auto& work) {
+  return work(Access::network(model));
+}
 
 // Other copies keep the numbers that they have. This one gets the new ones even after an exception.
 template <class T>

@@ -9,9 +9,9 @@
 #include <string>
 #include <typeinfo>
 
-#include "leftinv/language/facts.hpp"
-#include "leftinv/runtime/inverse_checks.hpp"
 #include "leftinv/base/random.hpp"
+#include "leftinv/formula/facts.hpp"
+#include "leftinv/runtime/inverse_checks.hpp"
 
 namespace leftinv {
 class Grid;

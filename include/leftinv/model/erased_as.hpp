@@ -24,9 +24,11 @@ class ErasedNetwork : public Erased<T> {
     const Manner<T> manner = manner_at(context);
     const Route<T> route(stages_, manner);
     const auto results = [&](Index width) { return Samples<T>{out, rows.rows, width, width}; };
-    const auto run = [&](Task task, const char* call, const Samples<T>& first, const Samples<T>& second = {}) {
+    const auto run = [&](Task task, const char* call, const Samples<T>& first,
+                         const Samples<T>& second = {}) {
       require_task(claims(), task, call);
-      route.run(task, of_width(rows, reads_output(task) ? this->outputs : this->inputs), first, second);
+      route.run(task, of_width(rows, reads_output(task) ? this->outputs : this->inputs), first,
+                second);
     };
     switch (question) {
       case Question::forward: return run(Task::forward, "forward", results(this->outputs));
@@ -46,9 +48,12 @@ class ErasedNetwork : public Erased<T> {
     route.run(Task::forward, z.read_only(), {out, count, this->outputs, this->outputs});
   }
 
-  [[nodiscard]] InverseChecks check(PlainRows<T> y, PlainRows<T> context, const T* x) const override {
+  [[nodiscard]] InverseChecks check(PlainRows<T> y, PlainRows<T> context,
+                                    const T* x) const override {
     const Manner<T> manner = manner_at(context);
-    return Route<T>(stages_, manner).check_inverse(of_width(y, this->outputs), {x, y.rows, this->inputs, this->inputs}, claims().fills, default_tolerance<T>());
+    return Route<T>(stages_, manner)
+        .check_inverse(of_width(y, this->outputs), {x, y.rows, this->inputs, this->inputs},
+                       claims().fills, default_tolerance<T>());
   }
 
  protected:
@@ -86,7 +91,9 @@ class ErasedNetwork : public Erased<T> {
 template <class Typed>
 class ErasedAs final : public ErasedNetwork<typename Typed::Scalar> {
  public:
-  explicit ErasedAs(Typed model) : model_(std::move(model)) { this->attach(Access::network(model_)); }
+  explicit ErasedAs(Typed model) : model_(std::move(model)) {
+    this->attach(Access::network(model_));
+  }
 
   [[nodiscard]] std::shared_ptr<Erased<typename Typed::Scalar>> copy() const override {
     return std::make_shared<ErasedAs>(model_);

@@ -11,7 +11,8 @@ namespace leftinv::detail {
 
 template <class F, class T, class Loss>
 LossText loss_text(const Loss& loss) {
-  constexpr bool pairs = std::is_invocable_v<const Loss&, Net<F, T>&, const Tensor<T>&, const Tensor<T>&>;
+  constexpr bool pairs =
+      std::is_invocable_v<const Loss&, Net<F, T>&, const Tensor<T>&, const Tensor<T>&>;
   LossText text{[loss](Tracer& tracer, Handle x, [[maybe_unused]] Handle y) {
     Net<F, T> net(tracer);
     const Tensor<T> data(tracer, x);

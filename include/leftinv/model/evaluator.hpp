@@ -140,8 +140,8 @@ class Evaluator {
     const Route<T> route(stages, Access::manner(self()));
     constexpr bool point = is_point<Y, out.size, out.rank>();
     const InverseChecks checks = route.check_inverse(hold<T>(y, point, route.output(), "input"),
-                                                  hold<T>(x, point, route.input(), "input"),
-                                                  summary_of<F>.fills.proved(), tolerance);
+                                                     hold<T>(x, point, route.input(), "input"),
+                                                     summary_of<F>.fills.proved(), tolerance);
     return CheckedInverse<decltype(x)>{checks, std::move(x)};
   }
 

@@ -26,32 +26,39 @@ Held<T> column_of(const Network<T>& network, const X& x, Side side, Column colum
 }
 
 template <class M, class T>
-FitReport fit_to(M& model, const TrainingData<T>& data, const LossText& loss, const FitOptions& options) {
+FitReport fit_to(M& model, const TrainingData<T>& data, const LossText& loss,
+                 const FitOptions& options) {
   return changing(model, [&](Network<T>& network) { return train(network, data, loss, options); });
 }
 
 }  // namespace detail
 
 template <detail::IsModel M, class Loss, class T = typename M::Scalar>
-FitReport fit(M& model, const Dataset<typename M::Scalar>& data, const Loss& loss, const FitOptions& options = {}) {
-  return detail::fit_to(model, detail::Access::data(data), detail::loss_text<detail::TypeOf<M>, T>(loss), options);
+FitReport fit(M& model, const Dataset<typename M::Scalar>& data, const Loss& loss,
+              const FitOptions& options = {}) {
+  return detail::fit_to(model, detail::Access::data(data),
+                        detail::loss_text<detail::TypeOf<M>, T>(loss), options);
 }
 
 template <detail::IsModel M, detail::IsSamples X, class Loss, class T = typename M::Scalar>
   requires(!detail::IsSamples<Loss>)
 FitReport fit(M& model, const X& data, const Loss& loss, const FitOptions& options = {}) {
   const detail::LossText text = detail::loss_text<detail::TypeOf<M>, T>(loss);
-  const detail::TrainingData<T> rows{{detail::column_of(detail::network_of(model), data, text.data, detail::x_column)}};
+  const detail::TrainingData<T> rows{
+      {detail::column_of(detail::network_of(model), data, text.data, detail::x_column)}};
   return detail::fit_to(model, rows, text, options);
 }
 
-template <detail::IsModel M, detail::IsSamples X, detail::IsSamples Y, class Loss, class T = typename M::Scalar>
-FitReport fit(M& model, const X& data, const Y& targets, const Loss& loss, const FitOptions& options = {}) {
+template <detail::IsModel M, detail::IsSamples X, detail::IsSamples Y, class Loss,
+          class T = typename M::Scalar>
+FitReport fit(M& model, const X& data, const Y& targets, const Loss& loss,
+              const FitOptions& options = {}) {
   const detail::LossText text = detail::loss_text<detail::TypeOf<M>, T>(loss);
   const detail::Network<T>& network = detail::network_of(model);
   const Side side = detail::IsFlat<X> && text.data == Side::either ? Side::input : text.data;
-  const detail::TrainingData<T> rows{{detail::column_of(network, data, side, detail::x_column),
-      detail::column_of(network, targets, text.targets, detail::y_column)}};
+  const detail::TrainingData<T> rows{
+      {detail::column_of(network, data, side, detail::x_column),
+       detail::column_of(network, targets, text.targets, detail::y_column)}};
   return detail::fit_to(model, rows, text, options);
 }
 
@@ -60,7 +67,8 @@ FitReport fit(M& model, const X& data, const Y& targets, const Loss& loss, const
 template <detail::IsModel M, class Source, class Loss, class T = typename M::Scalar>
   requires(!detail::IsSamples<Source> && !std::is_same_v<Loss, FitOptions>) &&
           (std::is_invocable_r_v<Dataset<T>, Source&, const BatchRequest&> ||
-           (!std::is_same_v<M, AnyModel<T>> && std::is_invocable_r_v<Dataset<T>, Source&, const BatchRequest&, const M&>))
+           (!std::is_same_v<M, AnyModel<T>> &&
+            std::is_invocable_r_v<Dataset<T>, Source&, const BatchRequest&, const M&>))
 FitReport fit(M& model, Source&& stream, const Loss& loss, const FitOptions& options = {}) {
   constexpr bool sees_model = !std::is_invocable_v<Source&, const BatchRequest&>;
   const detail::Stream<T> erased = [&](const BatchRequest& request) -> detail::TrainingData<T> {
@@ -71,7 +79,8 @@ FitReport fit(M& model, Source&& stream, const Loss& loss, const FitOptions& opt
     }
   };
   return detail::changing(model, [&](detail::Network<T>& network) {
-    return detail::train(network, erased, detail::loss_text<detail::TypeOf<M>, T>(loss), options, sees_model);
+    return detail::train(network, erased, detail::loss_text<detail::TypeOf<M>, T>(loss), options,
+                         sees_model);
   });
 }
 

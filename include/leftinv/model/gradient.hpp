@@ -23,8 +23,8 @@ struct Gradient {
   Batch<T> inputs;      // row i is the gradient of losses[i] at row i of the data, times its weight
 };
 
-// A loss on a model, prepared once for many calls. It keeps the model alive, and follows the changes
-// of a Model. One thread uses it at a time.
+// A loss on a model, prepared once for many calls. It keeps the model alive, and follows the
+// changes of a Model. One thread uses it at a time.
 template <class T>
 class Objective {
  public:
@@ -35,7 +35,8 @@ class Objective {
   // A context that the model was given serves data that bring none.
   template <class Loss>
   Objective(const AnyModel<T>& model, const Loss& loss, GradientOptions options = {})
-      : function_(detail::network_of(model), detail::loss_text<detail::UnknownNetwork, T>(loss), std::move(options)) {
+      : function_(detail::network_of(model), detail::loss_text<detail::UnknownNetwork, T>(loss),
+                  std::move(options)) {
     if (const auto given = detail::Access::context(model)) {
       const detail::Index size = model.context_size();
       context_ = {{given->data(), std::ssize(*given) / size, size, size}, given};
@@ -54,9 +55,11 @@ class Objective {
       context.rows = data.rows();
     }
     const Eigen::Index width = function_.gives_inputs() ? columns[detail::x_column].columns : 0;
-    Gradient<T> result{0, Batch<T, 1>(data.rows()), Point<T>::Zero(function_.parameter_count()), Batch<T>(data.rows(), width)};
+    Gradient<T> result{0, Batch<T, 1>(data.rows()), Point<T>::Zero(function_.parameter_count()),
+                       Batch<T>(data.rows(), width)};
     const auto all = [](auto& matrix) { return std::span<T>(matrix.data(), matrix.size()); };
-    result.loss = function_.evaluate(columns, {result.losses.data(), all(result.parameters), all(result.inputs)});
+    result.loss = function_.evaluate(
+        columns, {result.losses.data(), all(result.parameters), all(result.inputs)});
     return result;
   }
 
@@ -70,14 +73,16 @@ class Objective {
 
 template <detail::IsModel M, class Data, class Loss>
 Gradient<typename M::Scalar> gradient(const M& model, const Data& data, const Loss& loss,
-                     const GradientOptions& options = {.inputs = true}) {
+                                      const GradientOptions& options = {.inputs = true}) {
   return Objective<typename M::Scalar>(model, loss, options)(data);
 }
 
 // Its `losses` are ln p(y), and its `inputs` are their gradients.
 template <detail::IsModel M>
 Objective<typename M::Scalar> score(const M& flow) {
-  return {flow, [](auto& net, const auto& y) { return net.log_prob(y); }, {.parameters = false, .inputs = true}};
+  return {flow,
+          [](auto& net, const auto& y) { return net.log_prob(y); },
+          {.parameters = false, .inputs = true}};
 }
 
 }  // namespace leftinv

@@ -53,7 +53,8 @@ class InnerNetwork {
  private:
   template <Direction Way>
   [[nodiscard]] Tensor go(const Tensor& x, bool adds_log_det) const {
-    return {tracer_, tracer_.walk(texts_of<T, Way>(Kinds{}), Way, layers_, x.handle(), adds_log_det)};
+    return {tracer_,
+            tracer_.walk(texts_of<T, Way>(Kinds{}), Way, layers_, x.handle(), adds_log_det)};
   }
 
   Tracer& tracer_;
@@ -108,7 +109,8 @@ LEFTINV_TEXT(FromNoise, from_noise)
 template <class T, Direction Way, class... Kinds>
 const LayerText* texts_of(List<Kinds...> /*kinds*/) {
   using Text = std::conditional_t<Way == Direction::forward, text::Forward, text::Inverse>;
-  static constexpr Table<LayerText, sizeof...(Kinds)> texts{&TextReader<T, Kinds>::template read<Text>...};
+  static constexpr Table<LayerText, sizeof...(Kinds)> texts{
+      &TextReader<T, Kinds>::template read<Text>...};
   return texts;
 }
 

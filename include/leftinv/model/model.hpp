@@ -11,13 +11,13 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/shared.hpp"
 #include "leftinv/layers/on.hpp"
 #include "leftinv/model/either_model.hpp"
 #include "leftinv/model/erased_as.hpp"
 #include "leftinv/model/evaluator.hpp"
 #include "leftinv/model/network_text.hpp"
 #include "leftinv/runtime/network.hpp"
-#include "leftinv/base/shared.hpp"
 
 namespace leftinv {
 

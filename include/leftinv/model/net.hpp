@@ -23,11 +23,17 @@ namespace detail {
 // Stands for the type of an AnyModel, whose facts are checked when a loss is read.
 struct UnknownNetwork {};
 template <>
-constexpr auto as_invertible<UnknownNetwork>() { return rule::none_is_broken{}; }
+constexpr auto as_invertible<UnknownNetwork>() {
+  return rule::none_is_broken{};
+}
 template <>
-constexpr auto as_bijection<UnknownNetwork>() { return rule::none_is_broken{}; }
+constexpr auto as_bijection<UnknownNetwork>() {
+  return rule::none_is_broken{};
+}
 template <>
-constexpr auto as_generator<UnknownNetwork>() { return rule::none_is_broken{}; }
+constexpr auto as_generator<UnknownNetwork>() {
+  return rule::none_is_broken{};
+}
 
 template <class F, class T>
 class Net : public Operations<T> {

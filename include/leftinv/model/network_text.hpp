@@ -29,7 +29,8 @@ constexpr NetworkText::Declared declared_in(List<Kinds...> /*kinds*/) {
   NetworkText::Declared found;
   std::size_t turn = 0;
   const auto ask = [&]<class TheKind>(TheKind /*kind*/) {
-    if constexpr (TextReader<T, TheKind>::template has<Text>) found = {turn, &TextReader<T, TheKind>::template read<Text>};
+    if constexpr (TextReader<T, TheKind>::template has<Text>)
+      found = {turn, &TextReader<T, TheKind>::template read<Text>};
     ++turn;
   };
   (ask(Kinds{}), ...);
@@ -45,7 +46,8 @@ Handle standard_log_density(Tracer& tracer, Handle z) {
 template <class F, class T>
 LEFTINV_SETUP std::shared_ptr<const Definition> definition_of(const Grid& grid) {
   using Kinds = KindsIn<F>;
-  NetworkText all{&summary_of<F>, &missing_base<F>, HasLogDet<F>, noise_of<F>, texts_of<T, Direction::forward>(Kinds{})};
+  NetworkText all{&summary_of<F>, &missing_base<F>, HasLogDet<F>, noise_of<F>,
+                  texts_of<T, Direction::forward>(Kinds{})};
   if constexpr (InjectiveMap<F>) all.inverse = texts_of<T, Direction::inverse>(Kinds{});
   if constexpr (context_size<F> > 0) all.features = declared_in<T, text::Features>(Kinds{});
   if constexpr (summary_of<F>.has_base) {

@@ -25,14 +25,20 @@ class Operations {
 
   explicit Operations(Tracer& tracer) : tracer_(tracer) {}
 
-  Tensor affine(const Tensor& w, const Tensor& x, const Tensor& bias) { return call("affine", {w, x, bias}); }
+  Tensor affine(const Tensor& w, const Tensor& x, const Tensor& bias) {
+    return call("affine", {w, x, bias});
+  }
   Tensor product(const Tensor& w, const Tensor& x) { return call("affine", {w, x}); }
   Tensor pseudo_inverse(const Tensor& w) { return call("pseudo_inverse", {w}); }
   Tensor concat(const Tensor& a, const Tensor& b) { return call("concat", {a, b}); }
   Tensor transpose(const Tensor& x) { return call("transpose", {x}); }
-  Tensor reshape(const Tensor& x, int rows, int sites) { return call("reshape", {x}, {rows, sites}); }
+  Tensor reshape(const Tensor& x, int rows, int sites) {
+    return call("reshape", {x}, {rows, sites});
+  }
   Tensor permute(const Tensor& x, const Tensor& order) { return call("reorder", {x, order}, {0}); }
-  Tensor unpermute(const Tensor& x, const Tensor& order) { return call("reorder", {x, order}, {1}); }
+  Tensor unpermute(const Tensor& x, const Tensor& order) {
+    return call("reorder", {x, order}, {1});
+  }
 
   Tensor constant(double number) { return wrap(tracer_.number(number)); }
 
@@ -69,7 +75,9 @@ class Operations {
   }
 
   // Any primitive, by its name in runtime/primitives/.
-  Tensor call(const char* name, Tensors in, Integers integers = {}) { return record(name, in, integers, {}); }
+  Tensor call(const char* name, Tensors in, Integers integers = {}) {
+    return record(name, in, integers, {});
+  }
 
   // The function of a sum over pairs of nodes says which of its inputs go with the `targets`.
   template <class Function>
@@ -80,7 +88,8 @@ class Operations {
 
   // The table stays in double.
   template <class Entry>
-  LEFTINV_SETUP Tensor call_with_table(const char* name, Tensors in, int rows, int columns, const Entry& entry) {
+  LEFTINV_SETUP Tensor call_with_table(const char* name, Tensors in, int rows, int columns,
+                                       const Entry& entry) {
     std::vector<double> table(static_cast<std::size_t>(rows) * columns);
     double* next = table.data();
     for (int i = 0; i < rows; ++i) {
@@ -90,7 +99,9 @@ class Operations {
   }
 
   // x followed by the context, if the layer has one.
-  Tensor with_context(const Tensor& x) { return tracer_.layer().context == 0 ? x : concat(x, context()); }
+  Tensor with_context(const Tensor& x) {
+    return tracer_.layer().context == 0 ? x : concat(x, context());
+  }
   Tensor context() { return call("context", {}); }
 
   [[nodiscard]] const Space& input_space() const { return tracer_.layer().input; }
@@ -98,7 +109,9 @@ class Operations {
 
   // The entries of `term` sum to ln |det| of the forward map, also where an inverse is being
   // written. A term that all samples share counts `copies` times.
-  void add_log_det(const Tensor& term, int copies = 1) { tracer_.add_log_det(term.handle(), copies); }
+  void add_log_det(const Tensor& term, int copies = 1) {
+    tracer_.add_log_det(term.handle(), copies);
+  }
 
   // Lets users read a shared matrix as model.matrix("<layer>.<name>").
   Tensor expose(const char* name, const Tensor& matrix) {
@@ -121,7 +134,8 @@ class Operations {
     return all;
   }
 
-  LEFTINV_SETUP Tensor record(const char* name, std::span<const Tensor> in, std::span<const int> integers, const FunctionText& function) {
+  LEFTINV_SETUP Tensor record(const char* name, std::span<const Tensor> in,
+                              std::span<const int> integers, const FunctionText& function) {
     return wrap(tracer_.call(name, handles(in), integers, function));
   }
 

@@ -39,7 +39,8 @@ class Tensor : public symbolic::Symbolic<Tensor<T>> {
     static_assert(!needs_constant(operation),
                   "use pow, root, soft_clip and leaky_rectify inside map(lambda, tensors...)");
     const std::array in{handle_of(operands, *tracer)...};
-    return {*tracer, tracer->call("map", in, {}, LEFTINV_SET::text_of<Operation<operation>, T, Use::map>())};
+    return {*tracer,
+            tracer->call("map", in, {}, LEFTINV_SET::text_of<Operation<operation>, T, Use::map>())};
   }
 
  private:

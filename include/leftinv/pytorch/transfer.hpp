@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "leftinv/language/outline.hpp"
-#include "leftinv/runtime/unit_blocks.hpp"
 #include "leftinv/pytorch/reflections.hpp"
 #include "leftinv/pytorch/slots.hpp"
 #include "leftinv/pytorch/structure.hpp"
+#include "leftinv/runtime/unit_blocks.hpp"
 
 namespace leftinv {
 

@@ -33,17 +33,20 @@ LEFTINV_SETUP inline Signatures record_tasks(Recording& recording, bool in_float
   const Rows y = recording.input(definition.outline.output);
   Passes net(recording, in_float);
   Signatures tasks;
-  const auto note = [&](Task task, const Rows& from, const Rows& result, const Shape& shape) -> Signature& {
+  const auto note = [&](Task task, const Rows& from, const Rows& result,
+                        const Shape& shape) -> Signature& {
     Signature& signature = tasks[static_cast<std::size_t>(task)];
     signature.inputs.push_back(recording.view(from));
     if (context.rows > 0) signature.inputs.push_back(recording.view(context));
-    signature.outputs.push_back(recording.view(recording.for_each_sample(result, shape.rows, shape.sites)));
+    signature.outputs.push_back(
+        recording.view(recording.for_each_sample(result, shape.rows, shape.sites)));
     return signature;
   };
   const auto both = [&](Task plain, Task with_log_det, const Rows& from, const Rows& to) {
     const auto [values, log_det] = net.answer(plain, from);
     note(plain, from, values, to);
-    if (claims.has_log_det) note(with_log_det, from, values, to).outputs.push_back(recording.view(log_det));
+    if (claims.has_log_det)
+      note(with_log_det, from, values, to).outputs.push_back(recording.view(log_det));
   };
 
   both(Task::forward, Task::forward_with_log_det, x, y);
@@ -61,9 +64,11 @@ template <class T>
 int lanes_for(const Definition& definition) {
   int sites = 1;
   for (const LayerOutline& layer : definition.outline.layers)
-    sites = std::max({sites, sites_of(layer.input, definition.grid), sites_of(layer.output, definition.grid)});
+    sites = std::max(
+        {sites, sites_of(layer.input, definition.grid), sites_of(layer.output, definition.grid)});
   const Loops<T>& set = cpu<T>();
-  if (sites == 1) return std::max(set.registers / 8 * set.vector_size, 128 / static_cast<int>(sizeof(T)));
+  if (sites == 1)
+    return std::max(set.registers / 8 * set.vector_size, 128 / static_cast<int>(sizeof(T)));
   return sites <= 1024 ? set.vector_size : 1;
 }
 
@@ -75,13 +80,15 @@ struct Compiled {
   std::vector<std::pair<std::string, Operand>> exposed;
   std::size_t scratch = 0;
 
-  LEFTINV_SETUP Compiled(const Definition& definition, int tile_lanes, std::size_t number_bytes) : lanes(tile_lanes) {
+  LEFTINV_SETUP Compiled(const Definition& definition, int tile_lanes, std::size_t number_bytes)
+      : lanes(tile_lanes) {
     Recording recording(all_primitives(), definition, lanes);
     const Signatures tile = record_tasks(recording, number_bytes == sizeof(float));
     recording.lanes = 1;
     const Signatures point = record_tasks(recording, number_bytes == sizeof(float));
     std::vector<View> matrices;
-    for (const auto& [name, matrix] : recording.exposed()) matrices.push_back(recording.view(matrix));
+    for (const auto& [name, matrix] : recording.exposed())
+      matrices.push_back(recording.view(matrix));
 
     Planner planner(recording.graph());
     for (std::size_t task = 0; task < task_count; ++task) {
@@ -90,7 +97,8 @@ struct Compiled {
       scratch = std::max({scratch, for_tile[task].scratch, for_point[task].scratch});
     }
     const std::vector<Operand> places = planner.plan({}, matrices).outputs;
-    for (const auto& [name, matrix] : recording.exposed()) exposed.emplace_back(name, places[exposed.size()]);
+    for (const auto& [name, matrix] : recording.exposed())
+      exposed.emplace_back(name, places[exposed.size()]);
     preparation = planner.preparation();
     recording.charge(scratch + preparation.derived, number_bytes);
     for (Program& program : for_tile) cut_into_bands(program);

@@ -30,7 +30,8 @@ struct NetworkText {
   Declared from_noise = {};
 };
 
-std::shared_ptr<const Definition> define(Outline outline, const Grid& grid, const NetworkText& text);
+std::shared_ptr<const Definition> define(Outline outline, const Grid& grid,
+                                         const NetworkText& text);
 
 // The numbers of a new model, as its blocks ask. They are drawn in double, so that a seed gives the
 // same model in either precision.

@@ -13,7 +13,8 @@ std::string c_header(const Network<T>& network, const std::string& name);
 
 // The file is replaced atomically.
 template <class T>
-void write_c_header(const Network<T>& network, const std::string& name, const std::filesystem::path& path);
+void write_c_header(const Network<T>& network, const std::string& name,
+                    const std::filesystem::path& path);
 
 }  // namespace leftinv::detail
 

@@ -1,5 +1,5 @@
-// Eigen's factorisations, which are slow to compile. Only plain arrays pass in and out, since the way
-// that Eigen allocates depends on the flags of a file. Matrices lie column by column.
+// Eigen's factorisations, which are slow to compile. Only plain arrays pass in and out, since the
+// way that Eigen allocates depends on the flags of a file. Matrices lie column by column.
 #pragma once
 
 #include <cstddef>

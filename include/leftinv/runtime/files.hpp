@@ -14,7 +14,8 @@ struct TensorFile;
 
 // `beside` may add tensors whose names begin with "training.". The file is replaced atomically.
 template <class T>
-void save_network(const Network<T>& network, const std::filesystem::path& path, const TensorFile* beside = nullptr);
+void save_network(const Network<T>& network, const std::filesystem::path& path,
+                  const TensorFile* beside = nullptr);
 
 // Calls make(grid, numbers) for a file of that outline, and puts the path before its errors.
 void read_model(const std::filesystem::path& path, const Outline& outline,

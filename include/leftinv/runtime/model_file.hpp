@@ -36,10 +36,13 @@ inline constexpr const char* graph_tensor = "graph";
 template <class T>
 LEFTINV_SETUP TensorFile model_file(const Definition& model, const T* stored) {
   TensorFile file;
-  file.metadata = {{"format", "leftinv"}, {"format_version", "2"}, {"architecture", architecture_of(model.outline)}};
+  file.metadata = {{"format", "leftinv"},
+                   {"format_version", "2"},
+                   {"architecture", architecture_of(model.outline)}};
   for (const NamedBlock& block : model.outline.blocks) {
     if (block.size() == 0) continue;
-    file.tensors[block.name] = StoredTensor::of<T>(std::span(stored + block.offset, block.size()), stored_shape(block));
+    file.tensors[block.name] =
+        StoredTensor::of<T>(std::span(stored + block.offset, block.size()), stored_shape(block));
   }
   write_grid(model.grid, file);
   StoredTensor& graph = file.tensors[graph_tensor] = {"U8", {}, graph_bytes(model)};

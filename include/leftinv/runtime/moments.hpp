@@ -32,8 +32,9 @@ class Moments {
         centred[row * m + i] = root * (rows(row, i) - origin_[i]);
       }
     }
-    multiply<double>({static_cast<int>(m), static_cast<int>(rows.rows), static_cast<int>(m), centred.data(), 1, m,
-                      centred.data(), m, products_.data(), m, nullptr, products_.data()});
+    multiply<double>({static_cast<int>(m), static_cast<int>(rows.rows), static_cast<int>(m),
+                      centred.data(), 1, m, centred.data(), m, products_.data(), m, nullptr,
+                      products_.data()});
   }
 
   [[nodiscard]] Index size() const { return std::ssize(origin_); }

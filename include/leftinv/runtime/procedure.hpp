@@ -28,7 +28,8 @@ class Procedure {
   [[nodiscard]] Index lanes() const { return lanes_; }
 
   // The first input decides the number of rows. An output without columns is not wanted.
-  void run(std::initializer_list<Samples<const T>> inputs, std::initializer_list<Samples<T>> outputs) const;
+  void run(std::initializer_list<Samples<const T>> inputs,
+           std::initializer_list<Samples<T>> outputs) const;
 
  private:
   struct Code;

@@ -39,7 +39,8 @@ void require_factors(const Outline& outline) {
 
 // The deviation of what an ActNorm gives is its spread if it was set from its output, and 1 if from
 // its input. Where that is not known, the larger one counts.
-inline double deviation_after(const LayerOutline& layer, bool is_inverted, double spread, double ready) {
+inline double deviation_after(const LayerOutline& layer, bool is_inverted, double spread,
+                              double ready) {
   if (holds_units(layer)) return spread;
   if (ready == set_from_input) return 1;
   return is_inverted ? spread : std::max(spread, 1.0);
@@ -59,7 +60,8 @@ std::span<const Number> roundable(const Outline& outline, std::span<const Number
              "; use a model in double");
       }
     }
-    const bool has_inverse = std::ranges::all_of(outline.top, [&](std::size_t each) { return outline.layers[each].injective.proved(); });
+    const bool has_inverse = std::ranges::all_of(
+        outline.top, [&](std::size_t each) { return outline.layers[each].injective.proved(); });
     for (std::size_t position = 0; position < outline.layers.size(); ++position) {
       const LayerOutline& layer = outline.layers[position];
       const auto units = unit_blocks(outline, layer, numbers.data());

@@ -43,7 +43,8 @@ double default_tolerance() {
 template <class T>
 class Route {
  public:
-  Route(std::span<const Stage<T>> stages, const Manner<T>& manner) : stages_(stages), manner_(manner) {
+  Route(std::span<const Stage<T>> stages, const Manner<T>& manner)
+      : stages_(stages), manner_(manner) {
     if (stages.size() > 1) require_one_grid();
   }
 
@@ -56,13 +57,15 @@ class Route {
 
   [[nodiscard]] std::size_t workspace_size() const;
 
-  void run(Task task, const Samples<const T>& input, const Samples<T>& first, const Samples<T>& second = {}) const;
+  void run(Task task, const Samples<const T>& input, const Samples<T>& first,
+           const Samples<T>& second = {}) const;
 
   // Fills z with samples of the first network's base.
   void draw_latents(Seed seed, const Samples<T>& z) const;
 
   // For x = inverse(y). `tolerance` is relative to 1 plus the size of x.
-  [[nodiscard]] InverseChecks check_inverse(const Samples<const T>& y, const Samples<const T>& x, bool onto, double tolerance) const;
+  [[nodiscard]] InverseChecks check_inverse(const Samples<const T>& y, const Samples<const T>& x,
+                                            bool onto, double tolerance) const;
 
   // By forward mode; each call prepares its programs. Results have no gaps between their rows.
   // Row i is J v_i at x_i.

@@ -22,8 +22,9 @@ struct Feed {
 // An output without columns is not wanted. With a program for one `point`, a few last rows go
 // through that, which is quicker than a tile of their own.
 template <class T>
-[[gnu::noinline]] void run_tiles(const Program& tile, const Program* point, const Memory& memory, Index rows,
-                                 std::span<const Feed<T>> inputs, std::span<const Samples<T>> outputs) {
+[[gnu::noinline]] void run_tiles(const Program& tile, const Program* point, const Memory& memory,
+                                 Index rows, std::span<const Feed<T>> inputs,
+                                 std::span<const Samples<T>> outputs) {
   const Loops<T>& set = cpu<T>();
   const Index lanes = tile.inputs[0].lanes;
   for (Index done = 0, count = 0; done < rows; done += count) {
@@ -50,7 +51,8 @@ template <class T>
     }
     for (std::size_t i = 0; program.bands.empty() && i < outputs.size(); ++i) {
       if (outputs[i].columns == 0) continue;
-      set.store_tile(program.outputs[i], memory.at<T>(program.outputs[i]), outputs[i].part(done, count), count);
+      set.store_tile(program.outputs[i], memory.at<T>(program.outputs[i]),
+                     outputs[i].part(done, count), count);
     }
   }
 }

@@ -23,7 +23,8 @@ namespace leftinv::detail {
 
 class Tracing final : public Tracer {
  public:
-  Tracing(Recording& recording, bool in_float) : recording_(recording), passes_(recording, in_float) {}
+  Tracing(Recording& recording, bool in_float)
+      : recording_(recording), passes_(recording, in_float) {}
 
   [[nodiscard]] const Rows& rows(Handle x) const { return tensors_[x.tensor]; }
 
@@ -51,22 +52,25 @@ class Tracing final : public Tracer {
   [[nodiscard]] const Definition& definition() const override { return recording_.definition(); }
   [[nodiscard]] const LayerOutline& layer() const override { return recording_.layer(); }
 
-  LEFTINV_SETUP Handle call(const char* name, std::span<const Handle> in, std::span<const int> integers,
-                            const FunctionText& function) override {
+  LEFTINV_SETUP Handle call(const char* name, std::span<const Handle> in,
+                            std::span<const int> integers, const FunctionText& function) override {
     Statement statement{name, tensors_of(in), {integers.begin(), integers.end()}};
     if (function.trace != nullptr) {
       SharedFunction& known = functions_[{function.trace, function.loops}];
-      if (known == nullptr) known = std::make_shared<const TapeFunction>(*function.trace, function.loops);
+      if (known == nullptr)
+        known = std::make_shared<const TapeFunction>(*function.trace, function.loops);
       statement.function = known;
     }
     return add(std::move(statement));
   }
 
-  LEFTINV_SETUP Handle call_with_table(const char* name, std::span<const Handle> in, int rows, int columns,
-                                       std::vector<double> table) override {
+  LEFTINV_SETUP Handle call_with_table(const char* name, std::span<const Handle> in, int rows,
+                                       int columns, std::vector<double> table) override {
     const auto fresh = std::make_shared<const std::vector<double>>(std::move(table));
-    const std::string_view bytes(reinterpret_cast<const char*>(fresh->data()), fresh->size() * sizeof(double));
-    return add({name, tensors_of(in), {rows, columns}, tables_.try_emplace(bytes, fresh).first->second});
+    const std::string_view bytes(reinterpret_cast<const char*>(fresh->data()),
+                                 fresh->size() * sizeof(double));
+    return add(
+        {name, tensors_of(in), {rows, columns}, tables_.try_emplace(bytes, fresh).first->second});
   }
 
   Handle number(double value) override { return call_with_table("constant", {}, 1, 1, {value}); }
@@ -80,8 +84,9 @@ class Tracing final : public Tracer {
     add({.name = "expose", .inputs = {matrix.tensor}, .label = layer().path + "." + name});
   }
 
-  LEFTINV_SETUP Handle walk(const LayerText* texts, Direction way, std::span<const std::size_t> layers,
-                            Handle x, bool adds_log_det) override {
+  LEFTINV_SETUP Handle walk(const LayerText* texts, Direction way,
+                            std::span<const std::size_t> layers, Handle x,
+                            bool adds_log_det) override {
     const bool before = std::exchange(adds_log_det_, adds_log_det_ && adds_log_det);
     for (std::size_t turn = 0; turn < layers.size(); ++turn) {
       const std::size_t i = way == Direction::forward ? turn : layers.size() - 1 - turn;
@@ -92,14 +97,17 @@ class Tracing final : public Tracer {
     return x;
   }
 
-  Handle input(int channels, int sites) override { return handle(recording_.input(channels, sites)); }
+  Handle input(int channels, int sites) override {
+    return handle(recording_.input(channels, sites));
+  }
 
   LEFTINV_SETUP std::pair<Handle, Handle> ask(Task task, Handle x) override {
     require_task(definition().claims, task, "the loss");
     return handles(passes_.answer(task, Rows(rows(x))));
   }
 
-  std::pair<Handle, Handle> part(Direction way, std::size_t first, std::size_t last, Handle x) override {
+  std::pair<Handle, Handle> part(Direction way, std::size_t first, std::size_t last,
+                                 Handle x) override {
     return handles(passes_.part(way, first, last, Rows(rows(x))));
   }
 
@@ -112,7 +120,8 @@ class Tracing final : public Tracer {
   }
 
   LEFTINV_SETUP Handle tangent(Handle y, Handle x, Handle direction) override {
-    return handle(Pushforward(recording_, recording_.row(rows(x), 0).value, rows(direction)).tangent_of(rows(y)));
+    return handle(Pushforward(recording_, recording_.row(rows(x), 0).value, rows(direction))
+                      .tangent_of(rows(y)));
   }
 
  private:
@@ -122,7 +131,9 @@ class Tracing final : public Tracer {
     return tensors;
   }
 
-  std::pair<Handle, Handle> handles(const Pass& pass) { return {handle(pass.values), handle(pass.log_det)}; }
+  std::pair<Handle, Handle> handles(const Pass& pass) {
+    return {handle(pass.values), handle(pass.log_det)};
+  }
 
   LEFTINV_SETUP Handle add(Statement statement) {
     statements_.push_back(std::move(statement));

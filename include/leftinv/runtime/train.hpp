@@ -14,15 +14,18 @@
 namespace leftinv::detail {
 
 template <class T>
-FitReport train(Network<T>& network, const TrainingData<T>& data, const LossText& loss, const FitOptions& options);
+FitReport train(Network<T>& network, const TrainingData<T>& data, const LossText& loss,
+                const FitOptions& options);
 
 // With `shows_steps`, the model is brought up to date before each batch is drawn.
 template <class T>
-FitReport train(Network<T>& network, const Stream<T>& stream, const LossText& loss, const FitOptions& options, bool shows_steps);
+FitReport train(Network<T>& network, const Stream<T>& stream, const LossText& loss,
+                const FitOptions& options, bool shows_steps);
 
 // Refuses what `train` would refuse of these data and options whatever the loss.
 template <class T>
-void check_training(const Network<T>& network, const TrainingData<T>& data, const FitOptions& options);
+void check_training(const Network<T>& network, const TrainingData<T>& data,
+                    const FitOptions& options);
 
 // What a checkpoint records of the data.
 template <class T>
@@ -45,7 +48,9 @@ class LossFunction {
   LossFunction& operator=(LossFunction&&) noexcept;
   ~LossFunction();
 
-  [[nodiscard]] std::size_t parameter_count() const { return options_.parameters ? network_->outline().parameters : 0; }
+  [[nodiscard]] std::size_t parameter_count() const {
+    return options_.parameters ? network_->outline().parameters : 0;
+  }
   [[nodiscard]] bool gives_inputs() const { return options_.inputs; }
   [[nodiscard]] std::size_t activation_size() const;
 

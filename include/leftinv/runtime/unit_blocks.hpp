@@ -41,7 +41,8 @@ UnitBlocks<Number> unit_blocks(const Outline& outline, const LayerOutline& layer
   };
   if (layer.start != Start::standardising && !is_context(layer)) return {};
   const UnitBlocks<Number> units{block(".centre"), block(".spread"), block(".ready")};
-  return units.centre.empty() || units.spread.empty() || units.ready.empty() ? UnitBlocks<Number>{} : units;
+  return units.centre.empty() || units.spread.empty() || units.ready.empty() ? UnitBlocks<Number>{}
+                                                                             : units;
 }
 
 }  // namespace leftinv::detail

@@ -65,8 +65,8 @@ class Pushforward {
     for (int i = 0; i < kept; ++i) {
       if (moves(i)) views[i] = builder_.view(tangent(i), views[i].step == 1);
     }
-    const int first =
-        builder_.record(current_.primitive->name, std::move(views), out(), attributes(), current_.outputs);
+    const int first = builder_.record(current_.primitive->name, std::move(views), out(),
+                                      attributes(), current_.outputs);
     for (int i = 0; i < current_.outputs; ++i) add(builder_.whole(first + i), i);
   }
 

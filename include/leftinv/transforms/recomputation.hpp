@@ -37,8 +37,9 @@ class Recomputation {
         if (input.value == nothing) continue;
         input = builder_.view(stand_in(builder_.rows_of(input)), input.step == 1);
       }
-      const int first = builder_.record(old.primitive->name, inputs, builder_.whole(old.first_output),
-                                        old.attributes, old.outputs);
+      const int first =
+          builder_.record(old.primitive->name, inputs, builder_.whole(old.first_output),
+                          old.attributes, old.outputs);
       for (int i = 0; i < old.outputs; ++i) {
         replace(builder_.whole(old.first_output + i), builder_.whole(first + i));
       }

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <leftinv/io/safetensors.hpp>
 #include <string>
 
 #include "support/scratch.hpp"
@@ -45,11 +46,12 @@ TEST_CASE("Python's safetensors reads a model, and what it writes back loads") {
   line.set_block("0.bias", Batch<float>{{1}});
   save(line, scratch.path("line"));
   edit_in_python(scratch.path("line"),
-                 "assert metadata == {'format': 'leftinv', 'format_version': '1',\n"
+                 "assert metadata == {'format': 'leftinv', 'format_version': '2',\n"
                  "  'architecture': '0 Linear<2, 1>: Vec<2> -> Vec<1>\\n'}\n"
                  "assert tensors['0.weight'].tolist() == [[2, -3]]\n"
                  "tensors['0.bias'] = numpy.array([[5]], numpy.float16)");
   CHECK(load<Line>(scratch.path("line"))(Point<float, 2>{1, 1})[0] == 4);
+  CHECK(load_any(scratch.path("line"))(Batch<float>{{1, 1}})(0, 0) == 4);
 }
 
 TEST_CASE("a file that does not fit is refused with the reason") {

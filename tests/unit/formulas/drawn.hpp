@@ -7,9 +7,9 @@
 #include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
+#include <leftinv/cpu/loops.hpp>
 #include <leftinv/emit/c_routine.hpp>
 #include <leftinv/formula/functions.hpp>
-#include <leftinv/cpu/loops.hpp>
 #include <random>
 #include <string>
 #include <vector>
@@ -149,8 +149,10 @@ struct Instruction {
     const std::vector<T> shared(others.begin(), others.end());
     detail::Call call{{.function = function}, {}, {{{1, count}, detail::Arena::scratch}}};
     call.in.push_back({{1, count}, detail::Arena::stored});
-    for (int i = 1; i < function->inputs(); ++i) call.in.push_back({{1}, detail::Arena::derived, false, i});
-    (solves ? detail::cpu<T>().root : detail::cpu<T>().map)(call, {arguments.data(), shared.data(), results.data()});
+    for (int i = 1; i < function->inputs(); ++i)
+      call.in.push_back({{1}, detail::Arena::derived, false, i});
+    (solves ? detail::cpu<T>().root : detail::cpu<T>().map)(
+        call, {arguments.data(), shared.data(), results.data()});
     results.resize(count);
     return results;
   }

@@ -337,7 +337,8 @@ void check_inverses(Trial& trial, const FormulaFacts& facts) {
     trial.check_inverse<double>(forward, inverse);
   };
   if (facts.closed_form) return check(Instruction{at_run_time<CurrentInverse>()});
-  check(Instruction{at_run_time<Current>(detail::course_of(Current::formula, Current::domain)), true});
+  check(Instruction{at_run_time<Current>(detail::course_of(Current::formula, Current::domain)),
+                    true});
 }
 
 long setting(const char* name, long otherwise) {

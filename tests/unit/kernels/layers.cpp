@@ -2,8 +2,8 @@
 #include <cmath>
 #include <complex>
 #include <leftinv/kernels.hpp>
-#include <leftinv/runtime/compiled.hpp>
 #include <leftinv/leftinv.hpp>
+#include <leftinv/runtime/compiled.hpp>
 #include <limits>
 #include <numbers>
 #include <span>

@@ -17,7 +17,8 @@ Vector<T> flushed(const Vector<T>& value, T least) {
 }
 
 template <class T>
-[[gnu::always_inline]] inline void adam_vector(const AdamStep<T>& step, const AdamArrays<T>& a, std::size_t i) {
+[[gnu::always_inline]] inline void adam_vector(const AdamStep<T>& step, const AdamArrays<T>& a,
+                                               std::size_t i) {
   using V = Vector<T>;
   const V g = flushed(V::load_unaligned(a.gradient + i) * step.shrink, static_cast<T>(1e-17));
   V mean = V::load_unaligned(a.mean + i);
@@ -32,7 +33,8 @@ template <class T>
 }
 
 template <class T>
-[[gnu::flatten]] void adam(const AdamStep<T>& given, const AdamArrays<T>& arrays, std::size_t first, std::size_t end) {
+[[gnu::flatten]] void adam(const AdamStep<T>& given, const AdamArrays<T>& arrays, std::size_t first,
+                           std::size_t end) {
   constexpr std::size_t size = vector_size<T>;
   const AdamStep<T> step = given;  // copies, which no store can change
   const AdamArrays<T> a = arrays;

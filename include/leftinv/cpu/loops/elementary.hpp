@@ -103,7 +103,8 @@ template <Op op, class V>
     const auto function = [](T v) { return op == Op::sin ? std::sin(v) : std::cos(v); };
     if constexpr (is_float) {
       const auto suits = size < V(widest_sine_wave);
-      return amended(std::bit_cast<V>(sine_wave<op == Op::cos>(lanes_of(a))), a, ~suits, function);
+      return amended(std::bit_cast<V>(sine_wave < op == Op::cos > (lanes_of(a))), a, ~suits,
+                     function);
     } else {
       // Next to a zero other than 0, the reduction of the argument decides every digit.
       const V values = plain_function<op>(a);

@@ -12,9 +12,9 @@ namespace leftinv::detail::LEFTINV_SET {
 // One pass over the code for `Block` vectors, so that a node's dispatch is paid once for all.
 // The outputs are written last, so they may replace the inputs.
 template <class T, int Block>
-[[gnu::noinline]] void interpret(const TapeFunction& function, const T* const* in, const int* advance,
-                                 T* const* out, std::ptrdiff_t first, std::ptrdiff_t end,
-                                 const VectorFunction* functions) {
+[[gnu::noinline]] void interpret(const TapeFunction& function, const T* const* in,
+                                 const int* advance, T* const* out, std::ptrdiff_t first,
+                                 std::ptrdiff_t end, const VectorFunction* functions) {
   using Slot = Table<Lanes<T>, Block>;
   auto* const slots = static_cast<Slot*>(
       __builtin_alloca_with_align(function.slots() * sizeof(Slot), 8 * LEFTINV_VECTOR_BYTES));
@@ -28,7 +28,8 @@ template <class T, int Block>
         const Lanes<T>* const b = slots[node->operand[1]];
         const Lanes<T>* const c = slots[node->operand[2]];
         const Lanes<T>* const d = slots[node->operand[3]];
-        LEFTINV_UNROLL for (int k = 0; k < Block; ++k) to[k] = operate<op>(a[k], b[k], c[k], d[k], functions);
+        LEFTINV_UNROLL for (int k = 0; k < Block; ++k) to[k] =
+            operate<op>(a[k], b[k], c[k], d[k], functions);
       };
       switch (node->op) {
         case Op::input: {
@@ -62,7 +63,8 @@ template <class T, int Block>
     for (int i = 0; i < function.outputs(); ++i) {
       const Lanes<T>* const result = slots[code[function.routine_results()[i]].to];
       T* const to = out[i] + turn * vector_size<T>;
-      LEFTINV_UNROLL for (int k = 0; k < Block; ++k) store_lanes(result[k], to + k * vector_size<T>);
+      LEFTINV_UNROLL for (int k = 0; k < Block; ++k)
+          store_lanes(result[k], to + k * vector_size<T>);
     }
   }
 }
@@ -74,7 +76,8 @@ class FunctionLoop {
  public:
   explicit FunctionLoop(const TapeFunction& function) : function_(function) {
     const CompiledLoops* const loops = function.loops();
-    if (loops != nullptr && loops->vector_bytes == LEFTINV_VECTOR_BYTES) compiled_ = loops->loop<T>();
+    if (loops != nullptr && loops->vector_bytes == LEFTINV_VECTOR_BYTES)
+      compiled_ = loops->loop<T>();
   }
 
   [[nodiscard]] bool is_compiled() const { return compiled_ != nullptr; }
@@ -84,8 +87,10 @@ class FunctionLoop {
     if (is_compiled()) return compiled_(in, advance, out, vectors, functions_);
     // Slots lie on the stack, so a function with very many takes one vector at a time.
     const int blocked = function_.slots() <= 256 ? vectors - vectors % interpreted_block : 0;
-    if (blocked > 0) interpret<T, interpreted_block>(function_, in, advance, out, 0, blocked, functions_);
-    if (blocked < vectors) interpret<T, 1>(function_, in, advance, out, blocked, vectors, functions_);
+    if (blocked > 0)
+      interpret<T, interpreted_block>(function_, in, advance, out, 0, blocked, functions_);
+    if (blocked < vectors)
+      interpret<T, 1>(function_, in, advance, out, blocked, vectors, functions_);
   }
 
  private:

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "leftinv/cpu/loops/simd.hpp"
 #include "leftinv/cpu/tasks.hpp"
 #include "leftinv/formula/tape.hpp"
-#include "leftinv/cpu/loops/simd.hpp"
 
 namespace leftinv::detail::LEFTINV_SET {
 

@@ -62,8 +62,7 @@ template <class T>
 [[gnu::flatten]] void multiply_vector(const VectorProduct<T>& p) {
   constexpr int size = vector_size<T>;
   int column = 0;
-  for (; column + 7 * size < p.columns; column += 8 * size)
-    multiply_columns<T, 8>(p, column);
+  for (; column + 7 * size < p.columns; column += 8 * size) multiply_columns<T, 8>(p, column);
   if (column + 5 * size < p.columns) {
     multiply_columns<T, 6>(p, std::exchange(column, column + 6 * size));
   } else if (column + 3 * size < p.columns) {

@@ -84,17 +84,17 @@ class Pairs {
   void add_slopes(T* matrix) const {
     const std::ptrdiff_t n = channels_ * nodes_;
     each_block([&](int row, int first) {
-      visit(row, true, first, 0, reach(first),
-            [&](int j, const V& weight, const auto& counts) {
-              const V slope = evaluate();
-              each_lane(xsimd::select(counts, weight * slope, V(T{0})), first, [&](int i, T value) {
-                matrix[(row_of(0, row) * nodes_ + i) * n + row_of(1, row) * nodes_ + j] += value;
-              });
-            });
+      visit(row, true, first, 0, reach(first), [&](int j, const V& weight, const auto& counts) {
+        const V slope = evaluate();
+        each_lane(xsimd::select(counts, weight * slope, V(T{0})), first, [&](int i, T value) {
+          matrix[(row_of(0, row) * nodes_ + i) * n + row_of(1, row) * nodes_ + j] += value;
+        });
+      });
     });
   }
 
-  // The function is an adjoint, and `out` has the rows of u and then those of each coefficient, and starts at zero.
+  // The function is an adjoint, and `out` has the rows of u and then those of each coefficient, and
+  // starts at zero.
   void pull(const PairSeed<T>& seed, const Sheet<T>& out) const {
     const int count = inputs_;
     each_block([&](int row, int first) {
@@ -102,26 +102,26 @@ class Pairs {
         return k < 2 ? row_of(k, row) : channels_ + (k - 2) * rows() + row;
       };
       const auto seeds_at = [&](int j) {
-        const T* const from = seed.data + row_of(0, row) * seed.a_step + row_of(1, row) * seed.b_step + j * seed.j_step;
+        const T* const from = seed.data + row_of(0, row) * seed.a_step +
+                              row_of(1, row) * seed.b_step + j * seed.j_step;
         return gathered(first, [&](int i) { return from[i * seed.i_step]; });
       };
       V seeds = seeds_at(0);
       Table<V, most_pair_inputs> held;
       std::fill_n(held, count, V(T{0}));
-      visit(row, true, first, 0, reach(first),
-            [&](int j, const V& weight, const auto& counts) {
-              if (seed.j_step != 0) seeds = seeds_at(j);
-              (weight * seeds).store_aligned(arguments_[count]);
-              static_cast<void>(evaluate());
-              for (int k = 0; k < count; ++k) {
-                const V term = xsimd::select(counts, V::load_aligned(results_[k]), V(T{0}));
-                if (goes_with_x(k)) {
-                  held[k] += term;
-                } else {
-                  out(place(k), j) += total_of(term);
-                }
-              }
-            });
+      visit(row, true, first, 0, reach(first), [&](int j, const V& weight, const auto& counts) {
+        if (seed.j_step != 0) seeds = seeds_at(j);
+        (weight * seeds).store_aligned(arguments_[count]);
+        static_cast<void>(evaluate());
+        for (int k = 0; k < count; ++k) {
+          const V term = xsimd::select(counts, V::load_aligned(results_[k]), V(T{0}));
+          if (goes_with_x(k)) {
+            held[k] += term;
+          } else {
+            out(place(k), j) += total_of(term);
+          }
+        }
+      });
       for (int k = 0; k < count; ++k) {
         if (goes_with_x(k))
           each_lane(held[k], first, [&](int i, T value) { out(place(k), i) += value; });
@@ -282,13 +282,15 @@ class Pairs {
 template <class T>
 void pair_sum(const Call& call, const Memory& memory, const TapeFunction& function) {
   for (int lane = 0; lane < call.out[0].lanes; ++lane) {
-    Pairs<T>(call, memory, lane, function, {call.in[0], memory, lane}).sum({call.out[0], memory, lane});
+    Pairs<T>(call, memory, lane, function, {call.in[0], memory, lane})
+        .sum({call.out[0], memory, lane});
   }
 }
 
 // The first operand is z; for the adjoint it is u, and the last one is the right side.
 template <class T>
-void pair_solve(const Call& call, const Memory& memory, const TapeFunction& function, bool adjoint) {
+void pair_solve(const Call& call, const Memory& memory, const TapeFunction& function,
+                bool adjoint) {
   for (int lane = 0; lane < call.out[0].lanes; ++lane) {
     const Sheet<T> first(call.in[0], memory, lane);
     const Sheet<T> unknown(call.out[0], memory, lane);
@@ -298,13 +300,16 @@ void pair_solve(const Call& call, const Memory& memory, const TapeFunction& func
 }
 
 template <class T>
-void pair_slopes(const Call& call, const Memory& memory, const TapeFunction& slope, int lane, T* matrix) {
+void pair_slopes(const Call& call, const Memory& memory, const TapeFunction& slope, int lane,
+                 T* matrix) {
   Pairs<T>(call, memory, lane, slope, {call.in[0], memory, lane}).add_slopes(matrix);
 }
 
 template <class T>
-void pair_pull(const Call& call, const Memory& memory, const TapeFunction& adjoint, int lane, const PairSeed<T>& seed) {
-  Pairs<T>(call, memory, lane, adjoint, {call.in[0], memory, lane}).pull(seed, {call.out[0], memory, lane});
+void pair_pull(const Call& call, const Memory& memory, const TapeFunction& adjoint, int lane,
+               const PairSeed<T>& seed) {
+  Pairs<T>(call, memory, lane, adjoint, {call.in[0], memory, lane})
+      .pull(seed, {call.out[0], memory, lane});
 }
 
 }  // namespace leftinv::detail::LEFTINV_SET

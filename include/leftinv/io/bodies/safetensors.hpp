@@ -70,10 +70,7 @@ LEFTINV_BODY TensorFile read_safetensors(const std::filesystem::path& path) {
   InputFile file(path);
   const std::string text = read_safetensors_header(file);
   SafetensorsHeader header(file.name());
-  // The public Json::sax_parse also compiles readers of binary formats, at 3 s for each program.
-  using Input = nlohmann::detail::iterator_input_adapter<const char*>;
-  nlohmann::detail::parser<nlohmann::json, Input>(Input(text.data(), text.data() + text.size()))
-      .sax_parse(&header);
+  nlohmann::json::sax_parse(text.data(), text.data() + text.size(), &header);
 
   std::uint64_t covered = 0;
   for (const auto& [offsets, name] : header.layout) {
@@ -92,8 +89,7 @@ LEFTINV_BODY TensorFile read_safetensors(const std::filesystem::path& path) {
   return std::move(header.contents);
 }
 
-LEFTINV_BODY void write_safetensors(const std::filesystem::path& path,
-                                         const TensorFile& contents) {
+LEFTINV_BODY void write_safetensors(const std::filesystem::path& path, const TensorFile& contents) {
   const std::string file = path.string();
   const auto quoted = [&](const std::string& text) {
     try {

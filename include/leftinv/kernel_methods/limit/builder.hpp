@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/random.hpp"
 #include "leftinv/kernel_methods/kernel.hpp"
 #include "leftinv/kernel_methods/limit/activation_rule.hpp"
 #include "leftinv/kernel_methods/limit/moments.hpp"
-#include "leftinv/base/random.hpp"
 #include "leftinv/random/weights.hpp"
 
 namespace leftinv {

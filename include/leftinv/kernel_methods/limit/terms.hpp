@@ -9,9 +9,9 @@
 #include <numeric>
 #include <vector>
 
+#include "leftinv/base/random.hpp"
 #include "leftinv/kernel_methods/process_factor.hpp"
 #include "leftinv/kernel_methods/subsets.hpp"
-#include "leftinv/base/random.hpp"
 
 namespace leftinv::detail {
 

@@ -13,11 +13,11 @@
 #include <numbers>
 #include <vector>
 
-#include "leftinv/graph/support.hpp"
 #include "leftinv/base/finite.hpp"
+#include "leftinv/base/random.hpp"
+#include "leftinv/graph/support.hpp"
 #include "leftinv/runtime/inverse_checks.hpp"
 #include "leftinv/runtime/route.hpp"
-#include "leftinv/base/random.hpp"
 
 namespace leftinv::detail {
 
@@ -105,9 +105,8 @@ class Probe {
 };
 
 template <class T>
-InverseChecks Route<T>::check_inverse(const Samples<const T>& y,
-                                              const Samples<const T>& x, bool onto,
-                                              double tolerance) const {
+InverseChecks Route<T>::check_inverse(const Samples<const T>& y, const Samples<const T>& x,
+                                      bool onto, double tolerance) const {
   if (!is_finite(tolerance) || tolerance < 0)
     fail("tolerance: expected a finite number from 0, found ", tolerance);
   Probe<T> near_x(x, domain(false));
@@ -166,11 +165,9 @@ InverseChecks Route<T>::check_inverse(const Samples<const T>& y,
       status = InverseStatus::outside_range;
     }
     if (!finite[row]) status = InverseStatus::non_finite;
-    if (status != InverseStatus::ok) {
-      if (is_finite(size) && near_y.excess(row) > 0) status = InverseStatus::outside_range;
-      checks.failed_rows.push_back(row);
-    }
-    checks.status.push_back(status);
+    if (status != InverseStatus::ok && is_finite(size) && near_y.excess(row) > 0)
+      status = InverseStatus::outside_range;
+    checks.add_row(status);
   }
   return checks;
 }

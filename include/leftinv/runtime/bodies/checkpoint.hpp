@@ -95,6 +95,8 @@ LEFTINV_SETUP bool read_state(const Checkpoint& checkpoint, TrainingState<T>& st
   return true;
 }
 
-LEFTINV_BODY void require_writable(const Checkpoint& checkpoint) { const Replacement trial(checkpoint.path); }
+LEFTINV_BODY void require_writable(const Checkpoint& checkpoint) {
+  const Replacement trial(checkpoint.path);
+}
 
 }  // namespace leftinv::detail

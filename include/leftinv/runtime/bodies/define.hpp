@@ -54,7 +54,9 @@ inline Claims claims_of(const NetworkText& text) {
           .no_base = *text.missing_base ? to_string(text.missing_base->rule) : ""};
 }
 
-LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outline, const Grid& grid, const NetworkText& text) {
+LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outline,
+                                                                    const Grid& grid,
+                                                                    const NetworkText& text) {
   const Space input = outline.input;
   if ((input.kind == Space::Kind::field) != (grid.size() > 0)) {
     fail("a model on ", to_string(input),
@@ -66,20 +68,25 @@ LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outl
   definition.grid = grid;
   definition.claims = claims_of(text);
   definition.noise = text.noise;
-  definition.description = description_from(definition.outline, definition.claims.injective, definition.claims.surjective);
+  definition.description = description_from(definition.outline, definition.claims.injective,
+                                            definition.claims.surjective);
 
   // Scripts are the same for any lanes and either precision. These serve to find their shapes.
   Recording recording(all_primitives(), definition, 2);
   Tracing tracing(recording, false);
   const std::vector<std::size_t>& top = definition.outline.top;
-  const auto declared = [&](const NetworkText::Declared& where, const Rows& argument) -> std::optional<Script> {
+  const auto declared = [&](const NetworkText::Declared& where,
+                            const Rows& argument) -> std::optional<Script> {
     if (where.text == nullptr) return {};
-    return tracing.script_of(argument, [&](Handle x) { return tracing.read(where.text, top[where.turn], Direction::forward, x); });
+    return tracing.script_of(argument, [&](Handle x) {
+      return tracing.read(where.text, top[where.turn], Direction::forward, x);
+    });
   };
   const auto scripts = [&](const LayerText* texts, Direction way, std::vector<Script>& all) {
     for (std::size_t turn = 0; texts != nullptr && turn < top.size(); ++turn) {
       const LayerOutline& layer = definition.outline.layers[top[turn]];
-      all.push_back(tracing.script_of(recording.input(way == Direction::forward ? layer.input : layer.output),
+      all.push_back(tracing.script_of(
+          recording.input(way == Direction::forward ? layer.input : layer.output),
           [&](Handle x) { return tracing.walk(texts + turn, way, {&top[turn], 1}, x, true); }));
     }
   };
@@ -88,9 +95,12 @@ LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outl
   scripts(text.forward, Direction::forward, definition.forward);
   scripts(text.inverse, Direction::inverse, definition.inverse);
   definition.log_density = declared(text.log_density, recording.input(input));
-  definition.from_noise = declared(text.from_noise, recording.input(text.noise.normal + text.noise.uniform, sites_of(input, grid)));
+  definition.from_noise =
+      declared(text.from_noise,
+               recording.input(text.noise.normal + text.noise.uniform, sites_of(input, grid)));
   if (grid.dim() != input.dim)
-    fail("a model on ", to_string(input), ": expected a grid of dimension ", input.dim, ", found ", grid.dim());
+    fail("a model on ", to_string(input), ": expected a grid of dimension ", input.dim, ", found ",
+         grid.dim());
   return made;
 }
 

@@ -42,7 +42,8 @@ LEFTINV_SETUP std::string c_header(const Network<T>& network, const std::string&
 }
 
 template <class T>
-void write_c_header(const Network<T>& network, const std::string& name, const std::filesystem::path& path) {
+void write_c_header(const Network<T>& network, const std::string& name,
+                    const std::filesystem::path& path) {
   write_atomically(path, c_header(network, name));
 }
 

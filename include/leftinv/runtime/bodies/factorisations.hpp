@@ -17,7 +17,8 @@ namespace LEFTINV_SET {
 
 inline bool symmetric_eigen(std::ptrdiff_t n, double* matrix, double* values, bool vectors) {
   Eigen::Map<Eigen::MatrixXd> entries(matrix, n, n);
-  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(entries, vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+  const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver(
+      entries, vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
   if (solver.info() != Eigen::Success || !solver.eigenvalues().allFinite()) return false;
   if (vectors) entries = solver.eigenvectors();
   Eigen::Map<Eigen::VectorXd>(values, n) = solver.eigenvalues();

@@ -17,7 +17,8 @@
 namespace leftinv::detail {
 
 template <class T>
-LEFTINV_SETUP void save_network(const Network<T>& network, const std::filesystem::path& path, const TensorFile* beside) {
+LEFTINV_SETUP void save_network(const Network<T>& network, const std::filesystem::path& path,
+                                const TensorFile* beside) {
   TensorFile file = model_file(network.definition(), network.stored().data());
   if (beside != nullptr) file.tensors.insert(beside->tensors.begin(), beside->tensors.end());
   write_safetensors(path, file);
@@ -38,7 +39,8 @@ auto naming_the_file(const std::string& place, const auto& work) {
   }
 }
 
-LEFTINV_SETUP LEFTINV_BODY void read_model(const std::filesystem::path& path, const Outline& outline,
+LEFTINV_SETUP LEFTINV_BODY void read_model(
+    const std::filesystem::path& path, const Outline& outline,
     const std::function<void(const Grid&, std::span<const double>)>& make) {
   const std::string place = path.string();
   TensorFile file = read_safetensors(path);
@@ -51,7 +53,8 @@ LEFTINV_SETUP LEFTINV_BODY void read_model(const std::filesystem::path& path, co
   });
 }
 
-LEFTINV_SETUP inline std::shared_ptr<const Definition> take_definition(TensorFile& file, std::size_t memory) {
+LEFTINV_SETUP inline std::shared_ptr<const Definition> take_definition(TensorFile& file,
+                                                                       std::size_t memory) {
   std::size_t bytes = 0;
   for (const auto& entry : file.tensors) bytes += entry.second.bytes.size();
   const auto graph = file.tensors.extract(graph_tensor);
@@ -70,7 +73,8 @@ LEFTINV_SETUP Network<T> read_any_model(const std::filesystem::path& path, std::
   try {
     TensorFile file = read_safetensors(path);
     if (version_of(file, place) == 1) {
-      fail(place, ": expected format version 2, which holds the model's graph, found version 1. Upgrade "
+      fail(place,
+           ": expected format version 2, which holds the model's graph, found version 1. Upgrade "
            "the file once, in a program that knows its type F and its precision T: "
            "save(load<F, T>(path), new_path)");
     }

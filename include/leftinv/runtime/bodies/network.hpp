@@ -34,7 +34,8 @@ template <class T>
 template <class Number>
 LEFTINV_SETUP void Network<T>::start_with(std::span<const Number> numbers) {
   stored_.resize(numbers.size() + padding);
-  std::ranges::transform(roundable<T>(outline(), numbers), stored_.begin(), [](Number each) { return static_cast<T>(each); });
+  std::ranges::transform(roundable<T>(outline(), numbers), stored_.begin(),
+                         [](Number each) { return static_cast<T>(each); });
   check(stored(), "model");
   lanes_ = lanes_for<T>(*definition_);
   compiled_ = std::make_shared<const Compiled>(*definition_, lanes_, sizeof(T));
@@ -62,7 +63,8 @@ template <class T>
 void Network<T>::check(std::span<const T> numbers, const char* place) const {
   const std::string where = place;
   for (const NamedBlock& each : outline().blocks) {
-    if (each.offset < numbers.size()) check_block(each, numbers.subspan(each.offset, each.size()), where);
+    if (each.offset < numbers.size())
+      check_block(each, numbers.subspan(each.offset, each.size()), where);
   }
 }
 
@@ -82,7 +84,8 @@ LEFTINV_SETUP ExposedMatrix<T> Network<T>::matrix(std::string_view name) const {
     known += " " + its_name;
     if (its_name != name) continue;
     ExposedMatrix<T> result{operand.rows, operand.sites, std::vector<T>(operand.size())};
-    cpu<T>().store_tile(operand, memory.at<T>(operand), {result.entries.data(), 1, std::ssize(result.entries)}, 1);
+    cpu<T>().store_tile(operand, memory.at<T>(operand),
+                        {result.entries.data(), 1, std::ssize(result.entries)}, 1);
     return result;
   }
   fail("expected one of the matrices", known, ", found '", name, "'");

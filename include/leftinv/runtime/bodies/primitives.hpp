@@ -39,7 +39,13 @@ namespace primitives {
 template <class... Ps>
 inline constexpr std::array<Primitive, sizeof...(Ps)> table_of{primitive_of<Ps>()...};
 
-inline constexpr const auto& all = table_of<Affine, AlongAxis, BlockOuter, BlockProduct, Broadcast, ByFft, Concat, Constant, Contraction, Convolution, Correlation, CoupleReflections, Diagonal, Epsilon, Framing, Gather, Harmonics, Map, PairDerivative, PairDerivativeAdjoint, PairLogDet, PairLogDetAdjoint, PairSolve, PairSolveAdjoint, PairSum, PairSumAdjoint, Pick, Preimage, PseudoInverse, Reflect, ReflectionCotangent, Reorder, Reshape, Root, SparseAffine, SparseOuter, SparseScatter, Stride, Sum, Transpose, Triangle, Winners>;
+inline constexpr const auto& all =
+    table_of<Affine, AlongAxis, BlockOuter, BlockProduct, Broadcast, ByFft, Concat, Constant,
+             Contraction, Convolution, Correlation, CoupleReflections, Diagonal, Epsilon, Framing,
+             Gather, Harmonics, Map, PairDerivative, PairDerivativeAdjoint, PairLogDet,
+             PairLogDetAdjoint, PairSolve, PairSolveAdjoint, PairSum, PairSumAdjoint, Pick,
+             Preimage, PseudoInverse, Reflect, ReflectionCotangent, Reorder, Reshape, Root,
+             SparseAffine, SparseOuter, SparseScatter, Stride, Sum, Transpose, Triangle, Winners>;
 
 }  // namespace primitives
 

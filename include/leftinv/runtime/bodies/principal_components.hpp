@@ -29,7 +29,9 @@ inline std::vector<double> leading_reflectors(const Moments& moments, Index n) {
   for (Index k = 0; k < n; ++k) std::copy_n(&vectors[(m - 1 - k) * m], m, &rows[k * m]);
   for (Index k = 0; k < n; ++k) {
     const std::span v(&rows[k * m + k], m - k);
-    const auto along = [&](const double* other) { return std::inner_product(v.begin(), v.end(), other, 0.0); };
+    const auto along = [&](const double* other) {
+      return std::inner_product(v.begin(), v.end(), other, 0.0);
+    };
     const double head = v[0] + std::copysign(std::sqrt(along(v.data())), v[0]);
     for (double& entry : v) entry /= head;
     v[0] = 1;
@@ -56,7 +58,8 @@ Moments moments_of(const Selection<T>& rows, Index channels, const auto& values_
     std::vector<double> weights(part.size() * sites);
     for (Index row = 0; row < std::ssize(weights); ++row) {
       weights[row] = part.weight(row / sites);
-      for (Index i = 0; i < channels; ++i) by_site[row * channels + i] = values[(row / sites * channels + i) * sites + row % sites];
+      for (Index i = 0; i < channels; ++i)
+        by_site[row * channels + i] = values[(row / sites * channels + i) * sites + row % sites];
     }
     moments.add<T>({by_site.data(), std::ssize(weights), channels, channels}, weights);
   }
@@ -65,7 +68,8 @@ Moments moments_of(const Selection<T>& rows, Index channels, const auto& values_
 
 // Gives a Linear under a demand the mean and the leading principal components of its outputs.
 template <class T>
-void start_linear(const Network<T>& network, const LayerOutline& layer, const Moments& moments, T* stored) {
+void start_linear(const Network<T>& network, const LayerOutline& layer, const Moments& moments,
+                  T* stored) {
   const auto fill = [&](const char* name, const auto& entry) {
     const NamedBlock& block = network.block(layer.path + name);
     for (int i = 0; i < block.size(); ++i) stored[block.offset + i] = static_cast<T>(entry(i));
@@ -105,14 +109,16 @@ LEFTINV_SETUP void start_tall_linears(Network<T>& network, const TrainingData<T>
     const LayerOutline& layer = outline.layers[visits[visit].layer];
     if (!is_tall_linear(layer)) continue;
     const auto reaching = [&](const Selection<T>& part) { return runner.probe(visit, part); };
-    start_linear(network, layer, moments_of(batches.training(), layer.output.channels, reaching), stored.data());
+    start_linear(network, layer, moments_of(batches.training(), layer.output.channels, reaching),
+                 stored.data());
     runner.reset(stored.data());
   }
   network.store({stored.data(), outline.numbers}, "principal components");
 }
 
 template <class T>
-LEFTINV_SETUP void start_at_codes(Network<T>& network, const LayerOutline& last, const TrainingData<T>& codes) {
+LEFTINV_SETUP void start_at_codes(Network<T>& network, const LayerOutline& last,
+                                  const TrainingData<T>& codes) {
   if (last.start != Start::at_principal_components || last.output.kind != Space::Kind::vec) return;
   const Batches<T> batches(codes, {});
   const auto rows_of = [](const Selection<T>& part) {
@@ -120,7 +126,8 @@ LEFTINV_SETUP void start_at_codes(Network<T>& network, const LayerOutline& last,
     return std::vector<T>(rows.data, rows.data + rows.rows * rows.columns);
   };
   Numbers<T> stored = network.padded();
-  start_linear(network, last, moments_of(batches.training(), last.output.channels, rows_of), stored.data());
+  start_linear(network, last, moments_of(batches.training(), last.output.channels, rows_of),
+               stored.data());
   network.store({stored.data(), network.outline().numbers}, "principal components");
 }
 

@@ -24,9 +24,11 @@ struct Procedure<T>::Code {
 };
 
 template <class T>
-LEFTINV_SETUP Procedure<T>::Procedure(const Network<T>& network, const std::function<Ports(Tracer&)>& text, Index rows)
+LEFTINV_SETUP Procedure<T>::Procedure(const Network<T>& network,
+                                      const std::function<Ports(Tracer&)>& text, Index rows)
     : lanes_(rows * 8 <= network.lanes() ? 1 : network.lanes()) {
-  Recording recording(all_primitives(), network.definition(), lanes_, std::vector<bool>(network.outline().blocks.size(), true));
+  Recording recording(all_primitives(), network.definition(), lanes_,
+                      std::vector<bool>(network.outline().blocks.size(), true));
   const Rows context = recording.context_input();
   Tracing tracing(recording, std::is_same_v<T, float>);
   const Ports ports = text(tracing);
@@ -39,16 +41,19 @@ LEFTINV_SETUP Procedure<T>::Procedure(const Network<T>& network, const std::func
   if (context.rows > 0) inputs.push_back(recording.view(context));
   const std::vector<View> outputs = views_of(ports.outputs);
   Planner planner(recording.graph());
-  const auto code = std::make_shared<Code>(Code{network.padded(), {}, planner.plan(inputs, outputs)});
+  const auto code =
+      std::make_shared<Code>(Code{network.padded(), {}, planner.plan(inputs, outputs)});
   reset_derived(planner.preparation(), code->stored.data(), code->derived);
   code_ = code;
 }
 
 template <class T>
-void Procedure<T>::run(std::initializer_list<Samples<const T>> inputs, std::initializer_list<Samples<T>> outputs) const {
+void Procedure<T>::run(std::initializer_list<Samples<const T>> inputs,
+                       std::initializer_list<Samples<T>> outputs) const {
   std::array<Feed<T>, 4> feeds;
   for (std::size_t i = 0; i < inputs.size(); ++i) feeds.at(i).rows = inputs.begin()[i];
-  const Memory memory(code_->stored.data(), code_->derived.data(), ScratchMemory<T>::of_this_thread().reserve(code_->program.scratch));
+  const Memory memory(code_->stored.data(), code_->derived.data(),
+                      ScratchMemory<T>::of_this_thread().reserve(code_->program.scratch));
   run_tiles<T>(code_->program, nullptr, memory, inputs.begin()->rows, feeds, outputs);
 }
 

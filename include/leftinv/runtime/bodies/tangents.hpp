@@ -36,7 +36,8 @@ template <class T>
 class Tangents {
  public:
   // For about `products` Jacobian-vector products at `points` points.
-  LEFTINV_SETUP Tangents(std::span<const Stage<T>> stages, const Manner<T>& manner, Index points, Index products)
+  LEFTINV_SETUP Tangents(std::span<const Stage<T>> stages, const Manner<T>& manner, Index points,
+                         Index products)
       : context_(context_for<T>(manner.context, points)) {
     for (const Stage<T>& stage : stages) {
       const auto text = [&](Tracer& tracer) -> Ports {
@@ -54,7 +55,9 @@ class Tangents {
 
   [[nodiscard]] Index width() const { return widths_.back(); }
 
-  void push(const Samples<const T>& x, const Samples<const T>& v, T* out) const { push(x, v, context_, out); }
+  void push(const Samples<const T>& x, const Samples<const T>& v, T* out) const {
+    push(x, v, context_, out);
+  }
 
   // The columns of the Jacobians at `count` rows of x from `first`, as rows.
   void columns(const Samples<const T>& x, Index first, Index count, T* out) const {
@@ -63,7 +66,8 @@ class Tangents {
     const auto repeated = [&](const Samples<const T>& from) {
       std::vector<T> copies(rows * from.columns);
       for (Index row = 0; row < rows; ++row) {
-        for (Index i = 0; i < from.columns; ++i) copies[row * from.columns + i] = from(first + row / n, i);
+        for (Index i = 0; i < from.columns; ++i)
+          copies[row * from.columns + i] = from(first + row / n, i);
       }
       return copies;
     };
@@ -71,7 +75,8 @@ class Tangents {
     const std::vector<T> context = repeated(context_);
     std::vector<T> axes(rows * n);
     for (Index row = 0; row < rows; ++row) axes[row * n + row % n] = 1;
-    push({points.data(), rows, n, n}, {axes.data(), rows, n, n}, {context.data(), rows, context_.columns, context_.columns}, out);
+    push({points.data(), rows, n, n}, {axes.data(), rows, n, n},
+         {context.data(), rows, context_.columns, context_.columns}, out);
   }
 
  private:
@@ -110,14 +115,16 @@ void Route<T>::log_volume(const Samples<const T>& x, T* out) const {
   const Index n = x.columns;
   const Tangents<T> tangents(stages_, manner_, x.rows, x.rows * n);
   const Index each = n * tangents.width();
-  for_each_share(x.rows, manner_.threads, std::max<Index>(256 / n, 1), [&](Index first, Index count) {
-    std::vector<T> columns(count * each);
-    tangents.columns(x, first, count, columns.data());
-    std::vector<double> all(columns.begin(), columns.end());
-    for (Index i = 0; i < count; ++i) {
-      out[first + i] = static_cast<T>(log_volume_of_rows(&all[i * each], static_cast<int>(n), static_cast<int>(tangents.width())));
-    }
-  });
+  for_each_share(x.rows, manner_.threads, std::max<Index>(256 / n, 1),
+                 [&](Index first, Index count) {
+                   std::vector<T> columns(count * each);
+                   tangents.columns(x, first, count, columns.data());
+                   std::vector<double> all(columns.begin(), columns.end());
+                   for (Index i = 0; i < count; ++i) {
+                     out[first + i] = static_cast<T>(log_volume_of_rows(
+                         &all[i * each], static_cast<int>(n), static_cast<int>(tangents.width())));
+                   }
+                 });
 }
 
 }  // namespace leftinv::detail

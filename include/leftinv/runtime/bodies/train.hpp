@@ -15,19 +15,22 @@
 namespace leftinv::detail {
 
 template <class T>
-FitReport train(Network<T>& network, const TrainingData<T>& data, const LossText& loss, const FitOptions& options) {
+FitReport train(Network<T>& network, const TrainingData<T>& data, const LossText& loss,
+                const FitOptions& options) {
   check_options(options);
   return Trainer<T>(network, loss, Batches<T>(data, options), options, false).run();
 }
 
 template <class T>
-FitReport train(Network<T>& network, const Stream<T>& stream, const LossText& loss, const FitOptions& options, bool shows_steps) {
+FitReport train(Network<T>& network, const Stream<T>& stream, const LossText& loss,
+                const FitOptions& options, bool shows_steps) {
   check_options(options);
   return Trainer<T>(network, loss, Batches<T>(stream, options), options, shows_steps).run();
 }
 
 template <class T>
-void check_training(const Network<T>& network, const TrainingData<T>& data, const FitOptions& options) {
+void check_training(const Network<T>& network, const TrainingData<T>& data,
+                    const FitOptions& options) {
   check_options(options);
   thread_count(options.threads);
   frozen_blocks(network.outline(), {.frozen = options.frozen});
@@ -68,17 +71,21 @@ template <class T>
 void LossFunction<T>::prepare(const Columns<T>& columns) {
   const Widths widths = widths_of(columns);
   const Index rows = columns[x_column].rows;
-  const bool outgrown = prepared_ && prepared_->runner.code().lanes == 1 && rows > prepared_->first_rows;
-  if (!prepared_ || outgrown || prepared_->runner.code().widths != widths || prepared_->grid != network_->grid()) {
+  const bool outgrown =
+      prepared_ && prepared_->runner.code().lanes == 1 && rows > prepared_->first_rows;
+  if (!prepared_ || outgrown || prepared_->runner.code().widths != widths ||
+      prepared_->grid != network_->grid()) {
     // NOLINTNEXTLINE(modernize-make-unique): a runner cannot be moved
-    prepared_.reset(new Prepared{{*network_, text_, widths, rows, options_}, rows, network_->grid()});
+    prepared_.reset(
+        new Prepared{{*network_, text_, widths, rows, options_}, rows, network_->grid()});
   }
   Numbers<T>& stored = prepared_->stored;
   const std::span<const T> now = network_->stored();
   const std::size_t parameters = network_->outline().parameters;
   const bool is_new = stored.empty();
   if (!is_new && std::equal(now.begin(), now.end(), stored.begin())) return;
-  const bool trained_only = !is_new && options_.parameters && options_.frozen.empty() &&
+  const bool trained_only =
+      !is_new && options_.parameters && options_.frozen.empty() &&
       std::equal(now.begin() + parameters, now.end(), stored.begin() + parameters);
   stored = network_->padded();
   if (trained_only) return prepared_->runner.update(stored.data());
@@ -94,8 +101,9 @@ double LossFunction<T>::evaluate(const Columns<T>& columns, const GradientArrays
   const std::vector<Index> rows = counted_rows(columns);
   const double weight = mean_weight<T>(columns, rows);
   const Index counted = std::ssize(rows);
-  const double total = runner.gradient({columns, rows, 1 / weight}, out.parameters.data(),
-      {{out.losses, counted, 1, 1}, {out.inputs.data(), counted, width, width}});
+  const double total =
+      runner.gradient({columns, rows, 1 / weight}, out.parameters.data(),
+                      {{out.losses, counted, 1, 1}, {out.inputs.data(), counted, width, width}});
   for (T& entry : out.parameters) entry /= static_cast<T>(counted);
   for (T& entry : out.inputs.first(counted * width)) entry *= static_cast<T>(weight);
   if (counted == columns[x_column].rows) return total / static_cast<double>(counted);

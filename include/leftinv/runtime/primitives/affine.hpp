@@ -30,13 +30,13 @@ struct Affine {
     const T slope = call.function ? static_cast<T>(*call.function->rectifier_slope()) : 1;
     const T* const ending = call.function ? &slope : nullptr;
     if (is_across_outputs(call)) {
-      return cpu<T>().multiply_vector(
-          {x.rows, y.rows, memory.at<T>(x), x.stride, memory.at<T>(w), w.stride, bias, out, ending});
+      return cpu<T>().multiply_vector({x.rows, y.rows, memory.at<T>(x), x.stride, memory.at<T>(w),
+                                       w.stride, bias, out, ending});
     }
     const bool transposed = call.options[0] == matrix_transposed;
     multiply<T>({y.rows, x.rows, y.width(), memory.at<T>(w), transposed ? 1 : w.stride,
-                         transposed ? w.stride : 1, memory.at<T>(x), x.stride, out, y.stride, bias,
-                         y.arena == Arena::totals ? out : nullptr, ending});
+                 transposed ? w.stride : 1, memory.at<T>(x), x.stride, out, y.stride, bias,
+                 y.arena == Arena::totals ? out : nullptr, ending});
   }
 
   static void narrow(Call& call, int first) {
@@ -64,7 +64,8 @@ struct Affine {
   }
 
  private:
-  LEFTINV_SETUP static void emit_blocks(const Call& call, CText& c, int first, int blocks, int size) {
+  LEFTINV_SETUP static void emit_blocks(const Call& call, CText& c, int first, int blocks,
+                                        int size) {
     const bool across = is_across_outputs(call);
     const std::string outer = c.loop("i", across ? 1 : call.out[0].rows);
     const std::string start = c.index({{"1", first}, {c.loop("b", blocks), size}});
@@ -72,7 +73,7 @@ struct Affine {
     const std::string row = across ? along : outer;
     const std::string site = across ? "0" : along;
     const std::string w = call.options[0] == matrix_transposed ? c.entry(call.in[0], "k", row)
-                                                           : c.entry(call.in[0], row, "k");
+                                                               : c.entry(call.in[0], row, "k");
     const std::string each = "for (int j = 0; j < " + std::to_string(size) + "; ++j) ";
     c.line(c.real(), " sum[", size, "];");
     c.line(each, "sum[j] = ", call.in.size() > 2 ? c.entry(call.in[2], row) : "0", ";");

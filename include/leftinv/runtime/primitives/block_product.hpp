@@ -16,8 +16,8 @@ struct BlockOuter {
 
   LEFTINV_SETUP static Rows record(Builder& op, const Rows& g, const Rows& x, int n) {
     const Rows like{{g.rows, n * n}, std::max(g.phase, x.phase)};
-    return op.whole(op.record(name,
-                              {op.view(g), op.view(x)}, like, {{n}}, 1, like.phase == Phase::sample));
+    return op.whole(
+        op.record(name, {op.view(g), op.view(x)}, like, {{n}}, 1, like.phase == Phase::sample));
   }
 
   template <class T>
@@ -60,8 +60,8 @@ struct BlockProduct {
       fail("expected ", x.rows, " shared matrices of ", n * n, " entries, found ", a.rows, " of ",
            a.sites);
     }
-    return op.whole(op.record(name,
-                              {op.view(a), op.view(x)}, {x, std::max(a.phase, x.phase)}, {{option}}));
+    return op.whole(
+        op.record(name, {op.view(a), op.view(x)}, {x, std::max(a.phase, x.phase)}, {{option}}));
   }
 
   template <class T>

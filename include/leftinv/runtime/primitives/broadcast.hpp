@@ -15,9 +15,7 @@ struct Broadcast {
     cpu<T>().broadcast(call, memory);
   }
 
-  LEFTINV_SETUP static void pull(Pullback& at) {
-    at.add(0, at.seed());
-  }
+  LEFTINV_SETUP static void pull(Pullback& at) { at.add(0, at.seed()); }
 
   static void push(Pushforward& at) { at.repeat_on_tangents(1); }
 

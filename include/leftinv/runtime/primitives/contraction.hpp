@@ -47,10 +47,12 @@ struct Contraction {
     std::fill_n(last, width, overflowed);
     bool any_moves = true;
     for (int turn = 0; turn < call.options[0] && any_moves; ++turn) {
-      multiply<T>({hidden, n, width, memory.at<T>(call.in[1]), call.in[1].stride, 1, x, pitch, units,
-                   pitch, memory.at<T>(call.in[2])});
-      cpu_for<T>(call.function->loops(), hidden * pitch).map_in_place(*call.function, units, hidden * pitch);
-      multiply<T>({n, hidden, width, memory.at<T>(call.in[3]), call.in[3].stride, 1, units, pitch, next, pitch});
+      multiply<T>({hidden, n, width, memory.at<T>(call.in[1]), call.in[1].stride, 1, x, pitch,
+                   units, pitch, memory.at<T>(call.in[2])});
+      cpu_for<T>(call.function->loops(), hidden * pitch)
+          .map_in_place(*call.function, units, hidden * pitch);
+      multiply<T>({n, hidden, width, memory.at<T>(call.in[3]), call.in[3].stride, 1, units, pitch,
+                   next, pitch});
       std::fill_n(step, width, T{0});
       for (int i = 0; i < n; ++i) {
         for (int j = 0; j < width; ++j) {

@@ -24,8 +24,7 @@ struct Framing {
 
   LEFTINV_SETUP static View record(Builder& op, const Rows& x, const Frame& frame) {
     const Rows like{{x.rows, frame.sites(x.lanes), x.lanes}, x.phase};
-    return op.view(op.whole(op.record(name, {op.view(x)}, like,
-                                      attributes_of(frame))));
+    return op.view(op.whole(op.record(name, {op.view(x)}, like, attributes_of(frame))));
   }
 
   template <class T>
@@ -48,9 +47,7 @@ struct Framing {
   // Convolution passes its gradient to the image directly, so none arrives here.
   LEFTINV_SETUP static void pull(Pullback& /*at*/) {}
 
-  LEFTINV_SETUP static void push(Pushforward& at) {
-    at.repeat_on_tangents(1);
-  }
+  LEFTINV_SETUP static void push(Pushforward& at) { at.repeat_on_tangents(1); }
 
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const Frame frame = frame_of(call);
@@ -77,7 +74,7 @@ struct Correlation {
     T* const out = memory.at<T>(call.out[0]);
     if (call.out[0].arena != Arena::totals) std::fill_n(out, call.out[0].size(), T{0});
     cpu<T>().correlate({frame_of(call), x.lanes, x.rows, seed.rows, memory.at<T>(seed),
-                  memory.at<T>(x), x.stride, out});
+                        memory.at<T>(x), x.stride, out});
   }
 };
 
@@ -94,7 +91,8 @@ struct Convolution {
     in.require(x.sites % width == 0, "whole rows of an image", x.sites);
     in.require(frame.kernel % 2 == 1, "an odd kernel", frame.kernel);
     if (std::max(frame.height, width) > longest_side) {
-      fail("convolution: expected sides of at most ", longest_side, ", found ", frame.height, " x ", width);
+      fail("convolution: expected sides of at most ", longest_side, ", found ", frame.height, " x ",
+           width);
     }
     const Rows w = in.shared(0, nothing, size_from(x.rows, frame.kernel * frame.kernel));
     const Rows bias = in.shared(2, w.rows, 1);
@@ -110,9 +108,9 @@ struct Convolution {
     const std::ptrdiff_t taps = frame.kernel * frame.kernel;
     const bool back = call.options[3] != 0;
     cpu<T>().convolve({frame, x.lanes, x.rows, y.rows, memory.at<T>(w) + (back ? taps - 1 : 0),
-                 back ? taps : w.stride, back ? w.stride : taps, back ? -1 : 1,
-                 call.in.size() > 3 ? memory.at<T>(call.in[3]) : nullptr, memory.at<T>(x), x.stride,
-                 memory.at<T>(y), y.stride});
+                       back ? taps : w.stride, back ? w.stride : taps, back ? -1 : 1,
+                       call.in.size() > 3 ? memory.at<T>(call.in[3]) : nullptr, memory.at<T>(x),
+                       x.stride, memory.at<T>(y), y.stride});
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) {
@@ -123,9 +121,8 @@ struct Convolution {
     if (at.wants(0)) {
       const Rows like{w, std::max(g.phase, at.in(1).phase)};
       const View framed = Framing::record(op, g, frame);
-      at.add(0, op.whole(op.record(Correlation::name,
-                                   {framed, op.view(at.in(1))}, like, at.attributes(), 1,
-                                   like.phase == Phase::sample)));
+      at.add(0, op.whole(op.record(Correlation::name, {framed, op.view(at.in(1))}, like,
+                                   at.attributes(), 1, like.phase == Phase::sample)));
     }
     if (at.wants(2)) {
       at.add(2, record(op, w, g, nullptr, frame, true));
@@ -133,9 +130,7 @@ struct Convolution {
     at.add(3, g);
   }
 
-  LEFTINV_SETUP static void push(Pushforward& at) {
-    at.repeat_on_tangents(3);
-  }
+  LEFTINV_SETUP static void push(Pushforward& at) { at.repeat_on_tangents(3); }
 
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const Frame frame = frame_of(call);
@@ -158,7 +153,8 @@ struct Convolution {
   }
 
  private:
-  LEFTINV_SETUP static Rows record(Builder& op, const Rows& w, const Rows& x, const Rows* bias, const Frame& frame, bool back) {
+  LEFTINV_SETUP static Rows record(Builder& op, const Rows& w, const Rows& x, const Rows* bias,
+                                   const Frame& frame, bool back) {
     const int kernel = frame.kernel;
     Rows like{{back ? w.sites / (kernel * kernel) : w.rows, x.sites, x.lanes},
               std::max(w.phase, x.phase)};

@@ -21,11 +21,11 @@ namespace leftinv::detail::primitives {
 struct AlongAxis {
   static constexpr const char* name = "along_axis";
 
-  LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& matrix, const Rows& flipped,
-                     int inner) {
+  LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& matrix,
+                                   const Rows& flipped, int inner) {
     const Rows like{{x.rows, size_from(x.sites / matrix.sites, matrix.rows), x.lanes}, x.phase};
-    return op.whole(op.record(name,
-                              {op.view(x), op.view(matrix), op.view(flipped)}, like, {{inner}}));
+    return op.whole(
+        op.record(name, {op.view(x), op.view(matrix), op.view(flipped)}, like, {{inner}}));
   }
 
   template <class T>
@@ -97,7 +97,11 @@ template <class T>
 class Fft {
  public:
   Fft(int n, int run, const T* turns, T* room)
-      : n_(n), plane_(static_cast<std::ptrdiff_t>(n) * run), turns_(turns), now_(room), next_(room + 2 * plane_) {}
+      : n_(n),
+        plane_(static_cast<std::ptrdiff_t>(n) * run),
+        turns_(turns),
+        now_(room),
+        next_(room + 2 * plane_) {}
 
   [[nodiscard]] T* real() const { return now_; }
   [[nodiscard]] T* imaginary() const { return now_ + plane_; }
@@ -138,7 +142,8 @@ struct ByFft {
     }
   };
 
-  LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& turns, int sites, int option) {
+  LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& turns, int sites,
+                                   int option) {
     const int room = (size_from(4, size_from(turns.sites, std::abs(option))) - 1) / sites + 1;
     const int value =
         op.record(name, {op.view(x), op.view(turns)},
@@ -267,17 +272,24 @@ struct Harmonics {
     };
     const auto table = [&](const char* key, int rows, int columns, const auto& entry) {
       return op.constant(key, 0, rows, columns, [&](std::vector<double>& entries) {
-        for (std::int64_t k = 0; k < std::ssize(entries); ++k) entries[k] = entry(k / columns, k % columns);
+        for (std::int64_t k = 0; k < std::ssize(entries); ++k)
+          entries[k] = entry(k / columns, k % columns);
       });
     };
     if (m < 2 * n && prefers_fft(n, m)) {
-      const Rows turns = table("turns", 2, n, [&](std::int64_t row, std::int64_t k) { return turn(row == 1, k); });
-      return ByFft::record(op, x, turns, size_from(x.sites / (back ? m : n), back ? n : m), back ? -inner : inner);
+      const Rows turns =
+          table("turns", 2, n, [&](std::int64_t row, std::int64_t k) { return turn(row == 1, k); });
+      return ByFft::record(op, x, turns, size_from(x.sites / (back ? m : n), back ? n : m),
+                           back ? -inner : inner);
     }
-    const auto harmonic = [&](std::int64_t h, std::int64_t j) { return turn(h > 0 && h % 2 == 0, (h + 1) / 2 * j); };
+    const auto harmonic = [&](std::int64_t h, std::int64_t j) {
+      return turn(h > 0 && h % 2 == 0, (h + 1) / 2 * j);
+    };
     const Rows analysis = table("analysis", m, n, harmonic);
-    const Rows synthesis = table("synthesis", n, m, [&](std::int64_t j, std::int64_t h) { return harmonic(h, j); });
-    return AlongAxis::record(op, x, back ? synthesis : analysis, back ? analysis : synthesis, inner);
+    const Rows synthesis =
+        table("synthesis", n, m, [&](std::int64_t j, std::int64_t h) { return harmonic(h, j); });
+    return AlongAxis::record(op, x, back ? synthesis : analysis, back ? analysis : synthesis,
+                             inner);
   }
 };
 

@@ -11,7 +11,8 @@ struct Constant {
   LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
     const Shape shape{in.integer(0, 0), in.integer(1, 0)};
     const SharedTable& table = in.table(shape.rows, shape.sites);
-    return shape.size() == 1 ? op.scalar(table->front()) : op.whole(op.graph().constant(shape, table));
+    return shape.size() == 1 ? op.scalar(table->front())
+                             : op.whole(op.graph().constant(shape, table));
   }
 };
 

@@ -35,7 +35,8 @@ struct Map {
     const SharedFunction& adjoint = function.derived(Derivation::adjoint);
     const int inputs = function.inputs();
     std::vector<Rows> in;
-    for (int i = 0; i < adjoint->inputs(); ++i) in.push_back(i < inputs ? at.in(i) : at.seed(i - inputs));
+    for (int i = 0; i < adjoint->inputs(); ++i)
+      in.push_back(i < inputs ? at.in(i) : at.seed(i - inputs));
     const int first = at.op().map(adjoint, in);
     for (int i = 0; i < inputs; ++i) {
       // The cotangent of a summand is the seed itself, which needs no copy.
@@ -51,13 +52,16 @@ struct Map {
     for (int output = 0; output < function.outputs(); ++output) {
       std::vector<Rows> in;
       for (int i = 0; i < function.inputs(); ++i) in.push_back(at.in(i));
-      for (int i = 0; i < function.outputs(); ++i) in.push_back(at.op().scalar(i == output ? 1 : 0));
+      for (int i = 0; i < function.outputs(); ++i)
+        in.push_back(at.op().scalar(i == output ? 1 : 0));
       at.add_partials(at.op().map(function.derived(Derivation::adjoint), in), output);
     }
   }
 
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {
-    c_elementwise(c, call, [&](const std::vector<std::string>& in) { return c_routine(c, *call.function, in); });
+    c_elementwise(c, call, [&](const std::vector<std::string>& in) {
+      return c_routine(c, *call.function, in);
+    });
   }
 };
 

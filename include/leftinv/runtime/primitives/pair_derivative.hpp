@@ -21,10 +21,12 @@ void write_derivative(const Call& call, const Memory& memory, int lane, T* matri
 
 // Adds to the output what the cotangent of that matrix gives the operands.
 template <class T>
-void pull_derivative(const Call& call, const Memory& memory, int lane, const T* seed, std::ptrdiff_t stride) {
+void pull_derivative(const Call& call, const Memory& memory, int lane, const T* seed,
+                     std::ptrdiff_t stride) {
   const TapeFunction& adjoint = adjoint_of(slope_of(*call.function));
   const std::ptrdiff_t nodes = call.in[0].sites;
-  pair_loops<T>(adjoint).pair_pull(call, memory, adjoint, lane, {seed, nodes * stride, nodes, stride, 1});
+  pair_loops<T>(adjoint).pair_pull(call, memory, adjoint, lane,
+                                   {seed, nodes * stride, nodes, stride, 1});
 }
 
 struct PairDerivativeAdjoint {

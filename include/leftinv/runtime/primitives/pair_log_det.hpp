@@ -15,7 +15,8 @@ namespace leftinv::detail::primitives {
 
 // `room` is left with the matrix.
 template <class T>
-HouseholderQr<double> factorised_derivative(const Call& call, const Memory& memory, int lane, std::vector<T>& room) {
+HouseholderQr<double> factorised_derivative(const Call& call, const Memory& memory, int lane,
+                                            std::vector<T>& room) {
   const int n = call.in[0].rows * call.in[0].sites;
   require_small_derivative("log_det of a dense kernel", n);
   room.resize(static_cast<std::size_t>(n) * n);
@@ -56,7 +57,8 @@ struct PairLogDet {
   static void run(const Call& call, const Memory& memory) {
     std::vector<T> room;
     for (int lane = 0; lane < call.out[0].lanes; ++lane) {
-      memory.at<T>(call.out[0])[lane] = static_cast<T>(factorised_derivative(call, memory, lane, room).log_det());
+      memory.at<T>(call.out[0])[lane] =
+          static_cast<T>(factorised_derivative(call, memory, lane, room).log_det());
     }
   }
 
@@ -74,10 +76,11 @@ struct PairLogDet {
     c.line(c.real(), " *const J = &", total, " + 1;");
     c.line("for (long k = 0; k < ", n * n, "; ++k) J[k] = k % ", n + 1, " == 0;");
     open_targets(u, c);
-    emit_pairs(call, slope_of(*call.function), u, c, [&](const std::string& b, const std::string& term) {
-      c.line("J[", c.index({{"a", u.sites * n}, {"i", n}, {b, u.sites}, {"j", 1}}), "] += ", term,
-             ";");
-    });
+    emit_pairs(call, slope_of(*call.function), u, c,
+               [&](const std::string& b, const std::string& term) {
+                 c.line("J[", c.index({{"a", u.sites * n}, {"i", n}, {b, u.sites}, {"j", 1}}),
+                        "] += ", term, ";");
+               });
     c.close(2);
     c.line(total, " = 0;");
     c.open("for (long k = 0; k < ", n, "; ++k)");

@@ -37,11 +37,10 @@ struct PairSolve {
     Builder& op = at.op();
     const Rows u = at.out();
     const Rows seed = at.seed();
-    const Rows lambda = op.whole(op.record(PairSolveAdjoint::name,
-                                           pair_operands(at, u, seed), seed, at.attributes()));
+    const Rows lambda = op.whole(
+        op.record(PairSolveAdjoint::name, pair_operands(at, u, seed), seed, at.attributes()));
     at.add(0, lambda);
-    pull_pairs(at, PairSumAdjoint::name, u,
-               op.subtract(op.scalar(0), lambda));
+    pull_pairs(at, PairSumAdjoint::name, u, op.subtract(op.scalar(0), lambda));
   }
 
   static void emit(const Call& call, CText& c) {
@@ -69,8 +68,7 @@ struct PairSolve {
     c.line("int settled = 0;");
     assign(z_entry);
     c.open("for (int sweep = 0; sweep < ", Rule::most_sweeps, " && !settled; ++sweep)");
-    c.line(c.real(),
-           " step = 0, scale = ", c.number(std::numeric_limits<T>::min()), ";");
+    c.line(c.real(), " step = 0, scale = ", c.number(std::numeric_limits<T>::min()), ";");
     open_targets(u, c);
     emit_pair_sum(call, u, c);
     c.line("const ", c.real(), " move = ", size, "(", z_entry, " - sum - ", u_entry, ");");

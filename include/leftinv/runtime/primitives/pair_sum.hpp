@@ -11,8 +11,12 @@
 
 namespace leftinv::detail::primitives {
 
-inline const TapeFunction& slope_of(const TapeFunction& g) { return *g.derived(Derivation::second_slope); }
-inline const TapeFunction& adjoint_of(const TapeFunction& g) { return *g.derived(Derivation::adjoint); }
+inline const TapeFunction& slope_of(const TapeFunction& g) {
+  return *g.derived(Derivation::second_slope);
+}
+inline const TapeFunction& adjoint_of(const TapeFunction& g) {
+  return *g.derived(Derivation::adjoint);
+}
 
 // The nodes fill many vectors.
 template <class T>
@@ -22,7 +26,8 @@ const Loops<T>& pair_loops(const TapeFunction& function) {
 
 // A statement has u, the weights and the coefficients, and as integers the terms and the count of
 // the coefficients that go with x.
-LEFTINV_SETUP inline int record_pairs(Builder& op, const char* name, const Arguments& in, const Shape& shape) {
+LEFTINV_SETUP inline int record_pairs(Builder& op, const char* name, const Arguments& in,
+                                      const Shape& shape) {
   const Rows u = in.in(0);
   const Rows weights = in.shared(1, nothing, u.sites);
   in.require(weights.rows <= 2, "one or two rows of weights", weights.rows);
@@ -33,7 +38,8 @@ LEFTINV_SETUP inline int record_pairs(Builder& op, const char* name, const Argum
     const Rows x = in.in(k);
     in.require(x.rows == 1 || x.rows == rows, "a coefficient with a row for each term", x.rows);
     in.require(x.sites == 1 || x.sites == u.sites, "a coefficient for each node", x.sites);
-    in.require(x.phase != Phase::sample || u.phase == Phase::sample, "shared coefficients for a shared field", k);
+    in.require(x.phase != Phase::sample || u.phase == Phase::sample,
+               "shared coefficients for a shared field", k);
     views.push_back(op.view(x.rows == 1 ? op.stride(x, 0, 0, rows) : x));
   }
   // A field that no sample decides still changes with the coefficients.
@@ -63,7 +69,8 @@ LEFTINV_SETUP inline Rows pull_pairs(Pullback& at, const char* adjoint, const Ro
 }
 
 // Writes the loops over the terms of K(u)_a(x_i), and body(b, weight times the function).
-void emit_pairs(const Call& call, const TapeFunction& function, const Operand& u, CText& c, const auto& body) {
+void emit_pairs(const Call& call, const TapeFunction& function, const Operand& u, CText& c,
+                const auto& body) {
   const Operand& weights = call.in[1];
   const int terms = call.in[2].rows / (u.rows * u.rows);
   const std::string b = c.loop("b", u.rows);
@@ -102,7 +109,8 @@ struct PairSumAdjoint {
     const Operand& seed = call.in.back();
     std::fill_n(memory.at<T>(call.out[0]), call.out[0].size(), T{0});
     for (int lane = 0; lane < call.out[0].lanes; ++lane) {
-      pair_loops<T>(adjoint).pair_pull(call, memory, adjoint, lane, {memory.at<T>(seed) + lane, seed.stride, 0, seed.lanes, 0});
+      pair_loops<T>(adjoint).pair_pull(call, memory, adjoint, lane,
+                                       {memory.at<T>(seed) + lane, seed.stride, 0, seed.lanes, 0});
     }
   }
 };

@@ -133,7 +133,8 @@ struct Preimage {
     const int n = in.integer(1, 2) - 1;
     const SharedTable& rows = in.table(y.rows, n + 1);
     preimages::check(*rows, y.rows, n);
-    return op.whole(op.record(name, {op.view(y)}, {{n, y.sites, y.lanes}, y.phase}, {.table = rows}));
+    return op.whole(
+        op.record(name, {op.view(y)}, {{n, y.sites, y.lanes}, y.phase}, {.table = rows}));
   }
 
   template <class T>
@@ -152,8 +153,8 @@ struct Preimage {
 
   LEFTINV_SETUP static void pull(Pullback& at) {
     Builder& op = at.op();
-    at.add(0, op.whole(op.record(name,
-                                 {op.view(at.out()), op.view(at.seed())}, at.in(0), at.attributes())));
+    at.add(0, op.whole(op.record(name, {op.view(at.out()), op.view(at.seed())}, at.in(0),
+                                 at.attributes())));
   }
 
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {

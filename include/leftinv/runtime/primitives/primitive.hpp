@@ -1,5 +1,6 @@
 // A primitive is a struct with a `name` and those members of Primitive that it has, with
-// `template <class T> run` for the two that evaluate. This header has all that they are written with.
+// `template <class T> run` for the two that evaluate. This header has all that they are written
+// with.
 #pragma once
 
 #include "leftinv/base/error.hpp"

@@ -14,8 +14,7 @@ struct PseudoInverse {
     if (a.phase == Phase::sample || a.rows < a.sites) {
       fail("expected a shared square or tall matrix to invert, found ", a.rows, " x ", a.sites);
     }
-    return op.whole(op.record(name, {op.view(a)},
-                              {{a.sites, a.rows}, a.phase}));
+    return op.whole(op.record(name, {op.view(a)}, {{a.sites, a.rows}, a.phase}));
   }
 
   template <class T>

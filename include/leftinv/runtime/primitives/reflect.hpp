@@ -171,10 +171,9 @@ struct Reflect {
   }
 
  private:
-  LEFTINV_SETUP static Rows product(Builder& op, const Rows& raw, const Rows& couplings, const Rows& matrix,
-                      int option) {
-    return op.whole(op.record(name,
-                              {op.view(raw), op.view(couplings), op.view(matrix)},
+  LEFTINV_SETUP static Rows product(Builder& op, const Rows& raw, const Rows& couplings,
+                                    const Rows& matrix, int option) {
+    return op.whole(op.record(name, {op.view(raw), op.view(couplings), op.view(matrix)},
                               {matrix, std::max(raw.phase, matrix.phase)}, {{option}}));
   }
 };

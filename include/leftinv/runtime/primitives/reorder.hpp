@@ -15,7 +15,8 @@ struct Reorder {
   LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
     const Rows x = in.in(0);
     const Rows order = in.shared(1);
-    in.require(order.rows * order.sites == x.rows, "an index for each channel", order.rows * order.sites);
+    in.require(order.rows * order.sites == x.rows, "an index for each channel",
+               order.rows * order.sites);
     return record(op, x, order, in.integer(0, 0, undo));
   }
 
@@ -23,8 +24,7 @@ struct Reorder {
 
   LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& order, int option) {
     const View rows = op.view(x);
-    return op.whole(op.record(name,
-                              {rows, op.view(order, true)}, x, {{option}}));
+    return op.whole(op.record(name, {rows, op.view(order, true)}, x, {{option}}));
   }
 
   template <class T>
@@ -32,7 +32,9 @@ struct Reorder {
     const Operand& x = call.in[0];
     const T* order = memory.at<T>(call.in[1]);
     for (int i = 0; i < x.rows; ++i) {
-      const auto other = order[i] >= 0 && order[i] < static_cast<T>(x.rows) ? std::min(static_cast<int>(order[i]), x.rows - 1) : i;
+      const auto other = order[i] >= 0 && order[i] < static_cast<T>(x.rows)
+                             ? std::min(static_cast<int>(order[i]), x.rows - 1)
+                             : i;
       std::copy_n(
           memory.at<T>(x) + (call.options[0] == undo ? i : other) * x.stride, x.width(),
           memory.at<T>(call.out[0]) + (call.options[0] == undo ? other : i) * call.out[0].stride);
@@ -52,7 +54,8 @@ struct Reorder {
     order.rows = call.in[0].rows;
     order.stride = order.sites = 1;
     const std::string entry = c.entry(order, row);
-    c.line("const int other = ", entry, " >= 0 && (double)", entry, " < ", order.rows, " ? (int)", entry, " : ", row, ";");
+    c.line("const int other = ", entry, " >= 0 && (double)", entry, " < ", order.rows, " ? (int)",
+           entry, " : ", row, ";");
     c.line(c.entry(call.out[0], call.options[0] == undo ? "other" : row, site), " = ",
            c.entry(call.in[0], call.options[0] == undo ? row : "other", site), ";");
     c.close(2);

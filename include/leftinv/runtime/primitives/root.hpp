@@ -16,7 +16,8 @@ struct Root {
   LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
     const SharedFunction& equation = in.function(in.inputs(), 1);
     // Evaluation allocates nothing, so the stages are made now.
-    for (const Derivation stage : {Derivation::search_start, Derivation::search_step, Derivation::search_finish})
+    for (const Derivation stage :
+         {Derivation::search_start, Derivation::search_step, Derivation::search_finish})
       static_cast<void>(equation->derived(stage));
     return op.whole(op.map(equation, in.all(), name));
   }
@@ -39,7 +40,9 @@ struct Root {
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const int inputs = call.function->inputs();
     c_elementwise(c, call, [&](std::vector<std::string> in) {
-      const auto stage = [&](Derivation way) { return c_routine(c, *call.function->derived(way), in); };
+      const auto stage = [&](Derivation way) {
+        return c_routine(c, *call.function->derived(way), in);
+      };
       for (const std::string& start : stage(Derivation::search_start)) {
         in.push_back(c.new_name());
         c.line(c.real(), " ", in.back(), " = ", start, ";");

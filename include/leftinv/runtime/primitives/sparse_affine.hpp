@@ -43,8 +43,7 @@ struct SparseAffine {
     std::vector<View> inputs{op.view(x), op.view(w), op.view(sources)};
     if (bias.rows > 0) inputs.push_back(op.view(bias, true));
     const Rows like{{w.rows, x.sites, x.lanes}, std::max({x.phase, w.phase, bias.phase})};
-    return op.whole(
-        op.record(name, std::move(inputs), like));
+    return op.whole(op.record(name, std::move(inputs), like));
   }
 
   template <class T>
@@ -64,14 +63,12 @@ struct SparseAffine {
     const View seed = op.view(g);
     const View sources = op.view(at.in(2));
     if (at.wants(0)) {
-      at.add(0, op.whole(op.record(SparseScatter::name,
-                                   {seed, op.view(w), sources},
+      at.add(0, op.whole(op.record(SparseScatter::name, {seed, op.view(w), sources},
                                    {{x.rows, x.sites, x.lanes}, g.phase})));
     }
     if (at.wants(1)) {
-      at.add(1, op.whole(op.record(SparseOuter::name,
-                                   {seed, op.view(x), sources}, {{w.rows, w.sites}, g.phase}, {}, 1,
-                                   g.phase == Phase::sample)));
+      at.add(1, op.whole(op.record(SparseOuter::name, {seed, op.view(x), sources},
+                                   {{w.rows, w.sites}, g.phase}, {}, 1, g.phase == Phase::sample)));
     }
     if (at.inputs() > 3) at.add(3, g);
   }

@@ -31,9 +31,7 @@ struct Transpose {
     }
   }
 
-  LEFTINV_SETUP static void pull(Pullback& at) {
-    at.add(0, at.op().transpose(at.seed()));
-  }
+  LEFTINV_SETUP static void pull(Pullback& at) { at.add(0, at.op().transpose(at.seed())); }
 
   static void push(Pushforward& at) { at.repeat_on_tangents(1); }
 

@@ -17,8 +17,7 @@ struct Diagonal {
   }
 
   LEFTINV_SETUP static Rows record(Builder& op, const Rows& square) {
-    return op.whole(op.record(name, {op.view(square)},
-                              {{square.rows}, square.phase}));
+    return op.whole(op.record(name, {op.view(square)}, {{square.rows}, square.phase}));
   }
 
   template <class T>
@@ -37,10 +36,12 @@ struct Triangle {
   static constexpr const char* name = "triangle";
 
   LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
-    return record(op, in.shared(0, nothing, in.in(0).rows), in.shared(1, nothing, 1), in.integer(0, -1, 1));
+    return record(op, in.shared(0, nothing, in.in(0).rows), in.shared(1, nothing, 1),
+                  in.integer(0, -1, 1));
   }
 
-  LEFTINV_SETUP static Rows record(Builder& op, const Rows& square, const Rows& diagonal, int side) {
+  LEFTINV_SETUP static Rows record(Builder& op, const Rows& square, const Rows& diagonal,
+                                   int side) {
     return op.whole(op.record(name,
                               {op.view(square), op.view(op.broadcast(diagonal, {{square.rows}}))},
                               {square, std::max(square.phase, diagonal.phase)}, {{side}}));

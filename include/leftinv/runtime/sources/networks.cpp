@@ -8,10 +8,10 @@
 
 namespace leftinv::detail {
 
-#define LEFTINV_INSTANCES(T) \
-  template class Network<T>; \
-  template class Procedure<T>; \
-  template class Route<T>; \
+#define LEFTINV_INSTANCES(T)                                            \
+  template class Network<T>;                                            \
+  template class Procedure<T>;                                          \
+  template class Route<T>;                                              \
   template std::string c_header(const Network<T>&, const std::string&); \
   template void write_c_header(const Network<T>&, const std::string&, const std::filesystem::path&);
 LEFTINV_INSTANCES(float)

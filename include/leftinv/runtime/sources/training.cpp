@@ -4,13 +4,15 @@
 
 namespace leftinv::detail {
 
-#define LEFTINV_INSTANCES(T) \
-  template FitReport train(Network<T>&, const TrainingData<T>&, const LossText&, const FitOptions&); \
-  template FitReport train(Network<T>&, const Stream<T>&, const LossText&, const FitOptions&, bool); \
+#define LEFTINV_INSTANCES(T)                                                                  \
+  template FitReport train(Network<T>&, const TrainingData<T>&, const LossText&,              \
+                           const FitOptions&);                                                \
+  template FitReport train(Network<T>&, const Stream<T>&, const LossText&, const FitOptions&, \
+                           bool);                                                             \
   template void check_training(const Network<T>&, const TrainingData<T>&, const FitOptions&); \
-  template std::string data_identity(const TrainingData<T>&, const FitOptions&); \
-  template class LossFunction<T>; \
-  template void start_tall_linears(Network<T>&, const TrainingData<T>&); \
+  template std::string data_identity(const TrainingData<T>&, const FitOptions&);              \
+  template class LossFunction<T>;                                                             \
+  template void start_tall_linears(Network<T>&, const TrainingData<T>&);                      \
   template void start_at_codes(Network<T>&, const LayerOutline&, const TrainingData<T>&);
 LEFTINV_INSTANCES(float)
 LEFTINV_INSTANCES(double)

@@ -89,8 +89,9 @@ class Batches {
   // Asks a stream, even if its last answer was for this step.
   Selection<T> drawn(int step) {
     current_ = step;
-    TrainingData<T> next = stream_({step, static_cast<int>(batch_),
-                               Seed(Random(seed_, 3 + static_cast<std::uint64_t>(step)).bits())});
+    TrainingData<T> next =
+        stream_({step, static_cast<int>(batch_),
+                 Seed(Random(seed_, 3 + static_cast<std::uint64_t>(step)).bits())});
     check_like(next, training_place());
     data_ = std::move(next);
     order_ = rows_of(*data_);

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "leftinv/graph/support.hpp"
 #include "leftinv/base/finite.hpp"
 #include "leftinv/formula/show.hpp"
+#include "leftinv/graph/support.hpp"
 #include "leftinv/runtime/rounding.hpp"
 #include "leftinv/runtime/training/loss_runner.hpp"
 #include "leftinv/runtime/training/spreads.hpp"

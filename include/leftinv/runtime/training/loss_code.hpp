@@ -55,7 +55,8 @@ struct LossCode {
   std::vector<Trained> trained;
   Preparation preparation;
 
-  LEFTINV_SETUP LossCode(const Definition& model, const LossText& text, const Widths& column_widths, int tile_lanes, bool in_float, const GradientOptions& options)
+  LEFTINV_SETUP LossCode(const Definition& model, const LossText& text, const Widths& column_widths,
+                         int tile_lanes, bool in_float, const GradientOptions& options)
       : widths(column_widths),
         lanes(tile_lanes),
         frozen(frozen_blocks(model.outline, options)),
@@ -134,14 +135,15 @@ struct LossCode {
     const auto add = [&](Column column, const Shape& shape) {
       reads.push_back(column);
       sites[column] = shape.sites;
-      in[column] = column == context_column ? recording.context_input() : recording.input(shape.rows, shape.sites);
+      in[column] = column == context_column ? recording.context_input()
+                                            : recording.input(shape.rows, shape.sites);
     };
     const Noise& noise = recording.definition().noise;
-    add(x_column, text.data == Side::noise
-                      ? Shape{noise.normal + noise.uniform,
-                              sites_of(outline.input, recording.grid()), lanes}
-                      : shape_for(recording, x_column, text.data,
-                                  text.has_targets ? Side::input : Side::output));
+    add(x_column,
+        text.data == Side::noise
+            ? Shape{noise.normal + noise.uniform, sites_of(outline.input, recording.grid()), lanes}
+            : shape_for(recording, x_column, text.data,
+                        text.has_targets ? Side::input : Side::output));
     if (text.has_targets) add(y_column, shape_for(recording, y_column, text.targets, Side::output));
     if (outline.context_size > 0) add(context_column, {outline.context_size, 1, lanes});
     add(weight_column, {1, 1, lanes});

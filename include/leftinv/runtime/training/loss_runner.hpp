@@ -35,8 +35,9 @@ class LossRunner {
   // `batch` is the usual number of rows.
   LEFTINV_SETUP LossRunner(const Network<T>& model, const LossText& text, const Widths& widths,
                            Index batch, const GradientOptions& options)
-      : code_(model.definition(), text, widths, lanes_for_batch(model.lanes(), batch / thread_count(options.threads)), std::is_same_v<T, float>,
-              options),
+      : code_(model.definition(), text, widths,
+              lanes_for_batch(model.lanes(), batch / thread_count(options.threads)),
+              std::is_same_v<T, float>, options),
         team_(static_cast<int>(std::min<Index>(thread_count(options.threads),
                                                (batch + code_.lanes - 1) / code_.lanes))),
         members_(team_.size()) {
@@ -105,10 +106,12 @@ class LossRunner {
   void run_rows(const Program& program, Member& member, const Selection<T>& selection,
                 std::span<const Samples<T>> outputs) const {
     member.weights.resize(selection.size());
-    for (Index i = 0; i < selection.size(); ++i) member.weights[i] = static_cast<T>(selection.weight(i));
+    for (Index i = 0; i < selection.size(); ++i)
+      member.weights[i] = static_cast<T>(selection.weight(i));
     std::array<Feed<T>, column_names.size()> feeds;
     const std::size_t last = code_.reads.size() - 1;
-    for (std::size_t i = 0; i < last; ++i) feeds[i] = {selection.columns[code_.reads[i]], selection.rows.data()};
+    for (std::size_t i = 0; i < last; ++i)
+      feeds[i] = {selection.columns[code_.reads[i]], selection.rows.data()};
     feeds[last] = {{member.weights.data(), selection.size(), 1, 1}, nullptr, true};
     run_tiles<T>(program, nullptr, memory_of(member), selection.size(), feeds, outputs);
   }
@@ -120,7 +123,9 @@ class LossRunner {
       const auto [begin, end] = share_of(selection.size(), index, team_.size(), code_.lanes);
       const Selection<T> own = selection.part(begin, end - begin);
       member.losses.resize(own.size());
-      const Samples<T> losses = out.loss.columns > 0 ? out.loss.part(begin, own.size()) : Samples<T>{member.losses.data(), own.size(), 1, 1};
+      const Samples<T> losses = out.loss.columns > 0
+                                    ? out.loss.part(begin, own.size())
+                                    : Samples<T>{member.losses.data(), own.size(), 1, 1};
       run_rows(program, member, own, std::array{losses, out.gradient.part(begin, own.size())});
       double total = 0;
       for (Index i = 0; i < own.size(); ++i) total += own.weight(i) * losses(i, 0);

@@ -85,7 +85,8 @@ struct GradientOptions {
 
 // For FitOptions::checkpoint. fit resumes from the file if it exists, and replaces it atomically
 // after every `every` steps and at its end. It loads as the model that fit would leave.
-inline std::shared_ptr<const detail::Checkpoint> checkpoint(const std::filesystem::path& path, int every = 100) {
+inline std::shared_ptr<const detail::Checkpoint> checkpoint(const std::filesystem::path& path,
+                                                            int every = 100) {
   if (every < 1) detail::fail("checkpoint: expected a positive number of steps, found ", every);
   return std::make_shared<const detail::Checkpoint>(detail::Checkpoint{path.string(), every});
 }

@@ -8,10 +8,10 @@
 #include <limits>
 #include <vector>
 
-#include "leftinv/runtime/unit_blocks.hpp"
 #include "leftinv/runtime/training/batches.hpp"
 #include "leftinv/runtime/training/loss_runner.hpp"
 #include "leftinv/runtime/training/spreads.hpp"
+#include "leftinv/runtime/unit_blocks.hpp"
 
 namespace leftinv::detail {
 
@@ -88,9 +88,11 @@ class Standardiser {
   }
 
  private:
-  static void require_channels(const LayerOutline& layer, const UnitBlocks<T>& units, std::size_t channels) {
+  static void require_channels(const LayerOutline& layer, const UnitBlocks<T>& units,
+                               std::size_t channels) {
     if (units.centre.size() == channels) return;
-    fail("layer ", layer.path, ": expected units for ", channels, " channels, found ", units.centre.size());
+    fail("layer ", layer.path, ": expected units for ", channels, " channels, found ",
+         units.centre.size());
   }
 
   [[nodiscard]] bool has_frozen_block(const LayerOutline& layer) const {

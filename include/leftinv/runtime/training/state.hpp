@@ -11,7 +11,8 @@
 
 namespace leftinv::detail {
 
-// What makes a problem the one it is; see identity.hpp. Each text has lines of a name and a value. Format version 1 has only the options.
+// What makes a problem the one it is; see identity.hpp. Each text has lines of a name and a value.
+// Format version 1 has only the options.
 struct Identity {
   std::string options;
   std::string model;

@@ -37,8 +37,8 @@ class Trainer {
             {.frozen = options.frozen, .recompute = options.recompute, .threads = options.threads}),
         shows_steps_(shows_steps),
         state_{&network.definition(), {},
-               network.padded(), Numbers<T>(count()),
-               Numbers<T>(count()), Numbers<T>(batches_.validates() ? count() : 0)},
+               network.padded(),      Numbers<T>(count()),
+               Numbers<T>(count()),   Numbers<T>(batches_.validates() ? count() : 0)},
         gradient_(count() + 1) {
     for (const LossCode::Trained& block : runner_.code().trained) {
       if (ranges_.empty() || ranges_.back().second != block.offset)
