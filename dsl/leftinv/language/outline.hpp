@@ -1,8 +1,11 @@
 // A network's type as run-time data: what tables, files and the model's arena are made from.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "leftinv/language/analysis.hpp"
@@ -43,54 +46,109 @@ struct Outline {
   std::size_t numbers = 0;
 };
 
-inline std::string path_text(const Path& path, std::string prefix = {}) {
+[[gnu::cold, gnu::noinline]] inline std::string path_text(const Path& path,
+                                                          std::string prefix = {}) {
   for (int level = 0; level < path.depth; ++level) {
     prefix += (prefix.empty() ? "" : ".") + std::to_string(path.index[level]);
   }
   return prefix;
 }
 
-template <class F, Setting Outer>
-std::vector<std::size_t> add_chain(Outline& outline, const std::string& prefix);
+// What an outline says of a placed layer, as constant data. So no code is compiled for each place.
+struct LayerData {
+  std::string (*name)();
+  const char* parametrisation;  // or null
+  Start start;
+  const Setting* setting;
+  const Description* description;
+  long parameter_count;
+  std::span<const Block> blocks;
+  const char* const* block_names;
+  std::span<const LayerData* const> inner;
+  const Path* inner_paths;
+};
+
+template <class L>
+[[gnu::cold]] std::string name_of_layer() {
+  return L::name();
+}
 
 template <class P>
-std::size_t add_layer(Outline& outline, const std::string& path) {
+struct DataOf;
+
+template <class Placements>
+inline constexpr std::array<const LayerData*, 0> data_of_all{};
+template <class... Ps>
+inline constexpr std::array<const LayerData*, sizeof...(Ps)> data_of_all<List<Ps...>>{
+    &DataOf<Ps>::data...};
+
+template <class P>
+struct DataOf {
   using L = typename P::Layer;
   using Form = typename P::Form;
-  const std::size_t position = outline.layers.size();
-  LayerOutline& layer = outline.layers.emplace_back();
-  layer.path = path;
-  layer.name = L::name();
-  layer.input = P::setting.input;
-  layer.output = P::description.output;
-  layer.injective = P::description.injective;
-  layer.onto = P::description.onto;
-  layer.wide_factor = P::description.wide_factor;
-  layer.parameter_count = P::parameter_count;
-  layer.context = P::setting.context;
-  layer.first_block = outline.blocks.size();
-  if constexpr (requires { Form::parametrisation; }) (layer.name += " ") += Form::parametrisation;
-  if constexpr (requires { Form::start; }) layer.start = Form::start;
-  for_each_block(P::blocks, [&](const char* name, const Block& block) {
-    outline.blocks.push_back({block, path + "." + name});
-  });
-  layer.block_count = outline.blocks.size() - layer.first_block;
-  if constexpr (requires { typename L::Inner; }) {
-    auto inner = add_chain<typename L::Inner, L::inner_setting(P::setting)>(outline, path);
-    outline.layers[position].inner = std::move(inner);
+
+  static constexpr auto listed = [] {
+    constexpr std::size_t count = sizeof(P::blocks) / sizeof(Block);
+    std::pair<std::array<Block, count>, std::array<const char*, count>> all{};
+    std::size_t i = 0;
+    for_each_block(P::blocks, [&](const char* name, const Block& block) {
+      all.first[i] = block;
+      all.second[i++] = name;
+    });
+    return all;
+  }();
+
+  static constexpr LayerData data = [] {
+    LayerData all{&name_of_layer<L>,
+                  nullptr,
+                  Start::as_filled,
+                  &P::setting,
+                  &P::description,
+                  P::parameter_count,
+                  listed.first,
+                  listed.second.data(),
+                  data_of_all<typename P::Inner>,
+                  nullptr};
+    if constexpr (requires { Form::parametrisation; }) all.parametrisation = Form::parametrisation;
+    if constexpr (requires { Form::start; }) all.start = Form::start;
+    if constexpr (requires { typename L::Inner; })
+      all.inner_paths = analysis_of<typename L::Inner, L::inner_setting(P::setting)>.path;
+    return all;
+  }();
+};
+
+// Returns their positions.
+[[gnu::cold]] inline std::vector<std::size_t> add_layers(Outline& outline,
+                                                         std::span<const LayerData* const> layers,
+                                                         const Path* paths,
+                                                         const std::string& prefix) {
+  std::vector<std::size_t> positions;
+  for (const LayerData* data : layers) {
+    positions.push_back(outline.layers.size());
+    const std::string path = path_text(*paths++, prefix);
+    LayerOutline& layer = outline.layers.emplace_back();
+    layer.path = path;
+    layer.name = data->name();
+    if (data->parametrisation != nullptr) (layer.name += " ") += data->parametrisation;
+    layer.input = data->setting->input;
+    layer.output = data->description->output;
+    layer.injective = data->description->injective;
+    layer.onto = data->description->onto;
+    layer.wide_factor = data->description->wide_factor;
+    layer.parameter_count = data->parameter_count;
+    layer.context = data->setting->context;
+    layer.start = data->start;
+    layer.first_block = outline.blocks.size();
+    layer.block_count = data->blocks.size();
+    for (std::size_t i = 0; i < data->blocks.size(); ++i)
+      outline.blocks.push_back({data->blocks[i], path + "." + data->block_names[i]});
+    auto inner = add_layers(outline, data->inner, data->inner_paths, path);
+    outline.layers[positions.back()].inner = std::move(inner);
   }
-  return position;
+  return positions;
 }
 
-template <class F, Setting Outer>
-std::vector<std::size_t> add_chain(Outline& outline, const std::string& prefix) {
-  return [&]<class... Ps>(List<Ps...> /*placed*/) {
-    [[maybe_unused]] const Path* path = analysis_of<F, Outer>.path;
-    return std::vector<std::size_t>{add_layer<Ps>(outline, path_text(*path++, prefix))...};
-  }(place<F, Outer>());
-}
-
-inline void assign_offsets(Outline& outline) {
+[[gnu::cold]] inline void assign_offsets(Outline& outline) {
   for (const bool trainable : {true, false}) {
     for (NamedBlock& block : outline.blocks) {
       if (block.trainable != trainable) continue;
@@ -101,15 +159,29 @@ inline void assign_offsets(Outline& outline) {
   }
 }
 
+struct ChainData {
+  const Summary* summary;
+  std::span<const LayerData* const> layers;
+  const Path* paths;
+};
+
 template <class F>
-Outline make_outline() {
+inline constexpr ChainData chain_data{&summary_of<F>, data_of_all<decltype(place<F, alone<F>>())>,
+                                      analysis_of<F, alone<F>>.path};
+
+[[gnu::cold]] inline Outline outline_of(const ChainData& chain) {
   Outline outline;
-  outline.top = add_chain<F, alone<F>>(outline, {});
-  outline.input = summary_of<F>.input;
-  outline.output = summary_of<F>.output;
-  outline.context_size = summary_of<F>.context_size;
+  outline.top = add_layers(outline, chain.layers, chain.paths, {});
+  outline.input = chain.summary->input;
+  outline.output = chain.summary->output;
+  outline.context_size = chain.summary->context_size;
   assign_offsets(outline);
   return outline;
+}
+
+template <class F>
+Outline make_outline() {
+  return outline_of(chain_data<F>);
 }
 
 }  // namespace leftinv::detail

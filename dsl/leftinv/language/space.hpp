@@ -67,7 +67,7 @@ namespace detail {
 
 // "Name<a, b>"
 template <class... Arguments>
-std::string spelled(const char* name, const Arguments&... arguments) {
+[[gnu::cold, gnu::noinline]] std::string spelled(const char* name, const Arguments&... arguments) {
   std::string text = name;
   const char* separator = "<";
   [[maybe_unused]] const auto append = [&](const auto& argument) {

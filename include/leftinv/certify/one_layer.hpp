@@ -59,7 +59,8 @@ struct LayerNumbers {
     using Kinds = typename KindsOf<List<P>>::Type;
     static constexpr Summary facts;
     static constexpr Violation no_base{Rule::restricted_input_needs_a_base};
-    return alone({&facts,
+    return alone({all_primitives<T>(),
+                  &facts,
                   &no_base,
                   false,
                   {},

@@ -17,7 +17,7 @@ template <Op op, class T>
 [[gnu::always_inline]] inline bool set_node(Lanes<T>& to, const Lanes<T>* nodes, int a, int b,
                                             int c, int d, double value, const T* const* in,
                                             const int* advance, std::ptrdiff_t turn,
-                                            const VectorFunction* functions) {
+                                            const void* functions) {
   if constexpr (op == Op::input) {
     const auto i = static_cast<int>(value);
     to = load_lanes(in[i] + turn * advance[i]);
@@ -36,7 +36,7 @@ template <class Function, class T, int... Index, int... Output>
 struct Unrolled<Function, T, std::integer_sequence<int, Index...>,
                 std::integer_sequence<int, Output...>> {
   static void loop(const T* const* in, const int* advance, T* const* out, int vectors,
-                   const VectorFunction* functions) {
+                   const void* functions) {
     constexpr const auto& code = routine_of<Function>;
     for (std::ptrdiff_t turn = 0; turn < vectors; ++turn) {
       Table<Lanes<T>, sizeof...(Index)> nodes;

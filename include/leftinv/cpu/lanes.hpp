@@ -147,15 +147,18 @@ template <bool Cosine>
 }
 
 // Long functions are the runtime's. Calling them costs little, and saves much compile time.
-template <class V, class... Rest>
-[[gnu::always_inline]] inline V call_function(VectorFunction function, V a, Rest... rest) {
-  return reinterpret_cast<V (*)(V, Rest...)>(function)(a, rest...);
-}
+template <class V>
+struct LongFunctions {
+  Table<V (*)(V), static_cast<int>(Op::pow)> of_one = {};  // indexed by Op
+  V (*power)(V, V);
+};
 
 // An operation of a routine. A lane's result does not depend on its neighbours.
 template <Op op, class V>
 [[gnu::always_inline]] inline V operate(const V& a, const V& b, const V& c, const V& d,
-                                        const VectorFunction* functions) {
+                                        const void* long_functions) {
+  [[maybe_unused]] const auto* const functions =
+      static_cast<const LongFunctions<V>*>(long_functions);
   constexpr bool is_float = std::is_same_v<V, Floats>;
   constexpr auto index = static_cast<int>(op);
   if constexpr (op == Op::negate) {
@@ -175,17 +178,17 @@ template <Op op, class V>
   } else if constexpr (op == Op::select) {
     return a < b ? c : d;
   } else if constexpr (op == Op::pow) {
-    return call_function(functions[index], a, b);
+    return functions->power(a, b);
   } else if constexpr (is_float && op == Op::exp) {
     if (all_less(magnitude(a), in_all_lanes(widest_short_exp))) [[likely]]
       return short_exp(a);
-    return call_function(functions[index], a);
+    return functions->of_one[index](a);
   } else if constexpr (is_float && (op == Op::sin || op == Op::cos)) {
     if (all_less(magnitude(a), in_all_lanes(widest_sine_wave))) [[likely]]
       return sine_wave < op == Op::cos > (a);
-    return call_function(functions[index], a);
+    return functions->of_one[index](a);
   } else {
-    return call_function(functions[index], a);
+    return functions->of_one[index](a);
   }
 }
 

@@ -16,7 +16,6 @@ class TapeFunction;
 
 template <class T>
 struct Loops {
-  using Run = void (*)(const Call&, const Memory&);
   using RunWith = void (*)(const Call&, const Memory&, const TapeFunction&);
 
   const char* name;
@@ -24,7 +23,6 @@ struct Loops {
   int registers;
 
   void (*multiply)(const Product<T>&);
-  void (*multiply_vector)(const VectorProduct<T>&);
   void (*convolve)(const Convolved<T>&);
   void (*correlate)(const Correlated<T>&);
   void (*fft_pass)(const FftPass<T>&);
@@ -38,6 +36,7 @@ struct Loops {
                     const Index* chosen);
   void (*store_tile)(const Operand& from, const T* tile, const Samples<T>& to, Index count);
 
+  Run affine_of_column;
   Run broadcast;
   Run sum;
   Run map;
@@ -87,16 +86,14 @@ const Loops<T>& cpu_for(const CompiledLoops* compiled, std::size_t count) {
   return *sets[0];
 }
 
+// Models in float call these two in double as well. So without the compiled runtime they do not go
+// through the table, which would compile all the loops a second time.
 template <class T>
-void multiply(const Product<T>& product) {
-  cpu<T>().multiply(product);
-}
+void multiply(const Product<T>& product);
 
 // to += factor from
 template <class T>
-void add_to(T* to, const T* from, int count, T factor = 1) {
-  cpu<T>().add_to(to, from, count, factor);
-}
+void add_to(T* to, const T* from, int count, T factor = 1);
 
 }  // namespace leftinv::detail
 

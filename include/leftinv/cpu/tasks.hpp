@@ -25,21 +25,7 @@ struct Product {
   std::ptrdiff_t out_row;
   const T* row_bias = nullptr;  // C(i, j) = row_bias[i]
   const T* addend = nullptr;    // C, laid out like `out`
-  const T* slope = nullptr;
-};
-
-// The same for one sample: out = x B + bias. It reads and writes up to a vector past each end.
-template <class T>
-struct VectorProduct {
-  int depth;
-  int columns;
-  const T* x;
-  std::ptrdiff_t x_step;
-  const T* b;
-  std::ptrdiff_t b_row;
-  const T* bias;
-  T* out;
-  const T* slope;
+  const double* slope = nullptr;
 };
 
 // Where the sites of an image lie in its frame. The zeros after one row also precede the next.

@@ -51,17 +51,18 @@ inline int size_from(std::int64_t a, std::int64_t b = 1) {
 
 class Builder {
  public:
-  Builder(std::span<const Primitive> primitives, std::size_t memory_limit)
+  Builder(const Primitives& primitives, std::size_t memory_limit)
       : primitives_(primitives), memory_limit_(memory_limit) {}
 
   // C cannot allocate, so some instructions then ask for more room.
   bool is_for_c = false;
 
+  [[nodiscard]] bool is_float() const { return primitives_.number_bytes == sizeof(float); }
   Graph& graph() { return graph_; }
 
   [[nodiscard]] LEFTINV_SETUP const Primitive& primitive(std::string_view name) const {
-    const auto found = std::ranges::find(primitives_, name, &Primitive::name);
-    if (found == primitives_.end())
+    const auto found = std::ranges::find(primitives_.all, name, &Primitive::name);
+    if (found == primitives_.all.end())
       fail("expected a known primitive, found '", name, "'; a newer file needs a newer leftinv");
     return *found;
   }
@@ -315,7 +316,7 @@ class Builder {
   }
 
   Graph graph_;
-  std::span<const Primitive> primitives_;
+  Primitives primitives_;
   std::size_t memory_limit_;
   std::size_t charged_ = 0;
   std::map<ConstantKey, SharedTable> constants_;

@@ -9,13 +9,11 @@
 
 namespace leftinv::detail {
 
-// An elementary function of a vector, whose type only the loops of that width know.
-using VectorFunction = void (*)();
-
-// Input i moves on by advance[i] numbers after each vector. `functions` is indexed by Op.
+// Input i moves on by advance[i] numbers after each vector. `functions` are the LongFunctions of
+// cpu/lanes.hpp, whose type depends on the width of the vectors.
 template <class T>
 using VectorLoop = void (*)(const T* const* in, const int* advance, T* const* out, int vectors,
-                            const VectorFunction* functions);
+                            const void* functions);
 
 // Loops that the user's compiler has made of a function and of those derived from it. Any may be
 // null; the tape is then interpreted.

@@ -22,7 +22,7 @@ struct Pass {
 
 class Passes {
  public:
-  Passes(Recording& recording, bool in_float) : op_(recording), in_float_(in_float) {}
+  explicit Passes(Recording& recording) : op_(recording) {}
 
   // Through the outermost layers [first, last).
   LEFTINV_SETUP Pass part(Direction way, std::size_t first, std::size_t last, const Rows& x) {
@@ -84,7 +84,8 @@ class Passes {
     const auto ends = [&](const auto& support) {
       return std::pair{op_.scalar(support.least), op_.scalar(support.greatest)};
     };
-    return in_float_ ? ends(Support<float>(space.domain)) : ends(Support<double>(space.domain));
+    return op_.is_float() ? ends(Support<float>(space.domain))
+                          : ends(Support<double>(space.domain));
   }
 
   Rows base_formula(const Rows& z) {
@@ -112,7 +113,6 @@ class Passes {
   }
 
   Recording& op_;
-  bool in_float_;
 };
 
 }  // namespace leftinv::detail

@@ -3,8 +3,8 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
 #include "leftinv/base/numbers.hpp"
@@ -39,6 +39,9 @@ struct Memory {
 struct Call : Attributes {
   std::vector<Operand> in;
   std::vector<Operand> out;
+  // Of the rectifier that is its function. It is kept here since each further address would be
+  // another miss of the cache.
+  double slope = 0;
 };
 
 struct Rows;
@@ -48,22 +51,30 @@ class Pullback;
 class Pushforward;
 class CText;
 
-// All that is known of one kind of instruction. What it cannot do is null.
+using Run = void (*)(const Call&, const Memory&);
+
+// All that is known of one kind of instruction, in one precision. What it cannot do is null.
 struct Primitive {
   std::string_view name;
   // Checks the arguments of a statement, and records it. Only these may stand in a script.
   Rows (*call)(Builder&, const Arguments&) = nullptr;
-  void (*in_float)(const Call&, const Memory&) = nullptr;
-  void (*in_double)(const Call&, const Memory&) = nullptr;
+  Run (*runner)(const Call&) = nullptr;  // asked once, when a program is planned
   void (*pull)(Pullback&) = nullptr;
   void (*push)(Pushforward&) = nullptr;
   void (*emit)(const Call&, CText&) = nullptr;
   void (*narrow)(Call&, int first) = nullptr;  // moves the inputs on to those of output row `first`
 };
 
+// Every primitive, for numbers of this size.
+struct Primitives {
+  std::span<const Primitive> all;
+  std::size_t number_bytes;
+};
+
 struct Step {
-  const Primitive* primitive = nullptr;
+  Run run = nullptr;
   Call call;
+  const Primitive* primitive = nullptr;
   int layer = nothing;
 };
 
@@ -76,12 +87,8 @@ struct Program {
   std::size_t scratch = 0;
   std::vector<Band> bands;  // if there are any, they follow the steps and give the one output
 
-  template <class T>
   void run(const Memory& memory) const {
-    for (const Step& step : steps) {
-      (std::is_same_v<T, float> ? step.primitive->in_float : step.primitive->in_double)(step.call,
-                                                                                        memory);
-    }
+    for (const Step& step : steps) step.run(step.call, memory);
   }
 };
 

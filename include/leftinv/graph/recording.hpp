@@ -46,7 +46,7 @@ struct Segment {
 class Recording : public Builder {
  public:
   // `frozen` has a flag for each block, or is empty.
-  Recording(std::span<const Primitive> primitives, const Definition& definition, int tile_lanes,
+  Recording(const Primitives& primitives, const Definition& definition, int tile_lanes,
             std::vector<bool> frozen = {})
       : Builder(primitives, definition.memory_limit),
         lanes(tile_lanes),

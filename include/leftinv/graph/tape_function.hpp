@@ -17,13 +17,9 @@
 #include "leftinv/formula/derivations.hpp"
 #include "leftinv/formula/lowering.hpp"
 #include "leftinv/graph/function_text.hpp"
+#include "leftinv/graph/slot_code.hpp"
 
 namespace leftinv::detail {
-
-// A node of a routine, whose operands are slots. Its value goes to the slot `to`.
-struct SlotNode : Node {
-  int to;
-};
 
 class TapeFunction {
  public:
@@ -38,7 +34,7 @@ class TapeFunction {
     routine_ = on_new_tape(true, [&](Tape& tape, Node* nodes) {
       return lower(trace, tape, nodes, routine_results_.data());
     });
-    assign_slots();
+    slot_code_ = {routine_, routine_results_};
     rectifier_slope_ = slope_as_rectifier();
   }
 
@@ -50,9 +46,7 @@ class TapeFunction {
   [[nodiscard]] const std::vector<Node>& routine() const { return routine_; }
   [[nodiscard]] const std::vector<int>& routine_results() const { return routine_results_; }
 
-  // The routine again, with a slot reused once its value is dead.
-  [[nodiscard]] const std::vector<SlotNode>& slot_code() const { return slot_code_; }
-  [[nodiscard]] int slots() const { return slots_; }
+  [[nodiscard]] const SlotCode& slot_code() const { return slot_code_; }
 
   [[nodiscard]] bool reads(int input) const {
     return std::ranges::any_of(
@@ -115,34 +109,13 @@ class TapeFunction {
     return last.op == Op::rectify ? std::optional(0.0) : std::nullopt;
   }
 
-  void assign_slots() {
-    std::vector<int> readers(routine_.size());
-    for (const int result : routine_results_) ++readers[result];
-    for (const Node& node : routine_) {
-      for (int k = 0; k < arity(node.op); ++k) ++readers[node.operand[k]];
-    }
-    std::vector<int> free;
-    for (const Node& node : routine_) {
-      SlotNode line{node, 0};
-      for (int k = 0; k < arity(node.op); ++k) {
-        line.operand[k] = slot_code_[node.operand[k]].to;
-        if (--readers[node.operand[k]] == 0) free.push_back(line.operand[k]);
-      }
-      if (free.empty()) free.push_back(slots_++);
-      line.to = free.back();
-      free.pop_back();
-      slot_code_.push_back(line);
-    }
-  }
-
   std::vector<Node> nodes_;
   std::vector<int> results_;
   Trace trace_;
   const CompiledLoops* loops_;
   std::vector<Node> routine_;
   std::vector<int> routine_results_;
-  std::vector<SlotNode> slot_code_;
-  int slots_ = 0;
+  SlotCode slot_code_;
   std::optional<double> rectifier_slope_;
   mutable std::mutex mutex_;
   mutable std::array<std::atomic<bool>, derivation_count> is_derived_{};

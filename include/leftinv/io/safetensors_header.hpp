@@ -21,10 +21,6 @@ namespace leftinv::detail {
 
 inline constexpr std::string_view metadata_key = "__metadata__";
 
-inline std::string tensor_place(const std::string& file, std::string_view tensor) {
-  return file + ", tensor " + excerpt(tensor);
-}
-
 // Receives nlohmann-json's SAX events. A document tree would hide repeated keys, and would be
 // built to any depth before it could be checked.
 class SafetensorsHeader {

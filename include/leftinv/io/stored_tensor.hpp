@@ -44,6 +44,10 @@ inline ElementType element_type_of_dtype(std::string_view dtype, std::string_vie
        excerpt(dtype));
 }
 
+inline std::string tensor_place(const std::string& file, std::string_view tensor) {
+  return file + ", tensor " + excerpt(tensor);
+}
+
 struct StoredTensor {
   std::string dtype;
   std::vector<std::size_t> shape;

@@ -8,6 +8,7 @@
 #include "leftinv/laws/numbers.hpp"
 #include "leftinv/layers/act_norm.hpp"
 #include "leftinv/model/fit.hpp"
+#include "leftinv/runtime/unit_blocks.hpp"
 
 namespace leftinv::detail::laws {
 

@@ -35,7 +35,7 @@ void save(const M& model, const std::filesystem::path& path) {
 template <class F, class T = float>
 Model<F, T> load(const std::filesystem::path& path) {
   std::optional<Model<F, T>> model;
-  detail::read_model(path, detail::make_outline<F>(),
+  detail::read_model(path, detail::chain_data<F>,
                      [&](const Grid& grid, std::span<const double> stored) {
                        model.emplace(detail::Access::make<Model<F, T>>(grid, stored));
                      });

@@ -46,8 +46,8 @@ Handle standard_log_density(Tracer& tracer, Handle z) {
 template <class F, class T>
 LEFTINV_SETUP std::shared_ptr<const Definition> definition_of(const Grid& grid) {
   using Kinds = KindsIn<F>;
-  NetworkText all{&summary_of<F>, &missing_base<F>, HasLogDet<F>, noise_of<F>,
-                  texts_of<T, Direction::forward>(Kinds{})};
+  NetworkText all{all_primitives<T>(), &summary_of<F>, &missing_base<F>,
+                  HasLogDet<F>,        noise_of<F>,    texts_of<T, Direction::forward>(Kinds{})};
   if constexpr (InjectiveMap<F>) all.inverse = texts_of<T, Direction::inverse>(Kinds{});
   if constexpr (context_size<F> > 0) all.features = declared_in<T, text::Features>(Kinds{});
   if constexpr (summary_of<F>.has_base) {
@@ -56,7 +56,7 @@ LEFTINV_SETUP std::shared_ptr<const Definition> definition_of(const Grid& grid) 
   } else if constexpr (!missing_base<F>) {
     all.log_density = {0, &standard_log_density<T>};
   }
-  return define(make_outline<F>(), grid, all);
+  return define(chain_data<F>, grid, all);
 }
 
 template <class... Kinds>

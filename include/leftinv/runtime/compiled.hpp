@@ -11,7 +11,6 @@
 
 #include "leftinv/cpu/loops.hpp"
 #include "leftinv/graph/passes.hpp"
-#include "leftinv/runtime/primitives.hpp"
 #include "leftinv/transforms/bands.hpp"
 #include "leftinv/transforms/planner.hpp"
 
@@ -25,13 +24,13 @@ struct Signature {
 using Signatures = std::array<Signature, task_count>;
 
 // Records each task that the facts allow.
-LEFTINV_SETUP inline Signatures record_tasks(Recording& recording, bool in_float) {
+LEFTINV_SETUP inline Signatures record_tasks(Recording& recording) {
   const Definition& definition = recording.definition();
   const Claims& claims = definition.claims;
   const Rows context = recording.context_input();
   const Rows x = recording.input(definition.outline.input);
   const Rows y = recording.input(definition.outline.output);
-  Passes net(recording, in_float);
+  Passes net(recording);
   Signatures tasks;
   const auto note = [&](Task task, const Rows& from, const Rows& result,
                         const Shape& shape) -> Signature& {
@@ -80,12 +79,12 @@ struct Compiled {
   std::vector<std::pair<std::string, Operand>> exposed;
   std::size_t scratch = 0;
 
-  LEFTINV_SETUP Compiled(const Definition& definition, int tile_lanes, std::size_t number_bytes)
+  LEFTINV_SETUP Compiled(const Definition& definition, int tile_lanes, const Primitives& primitives)
       : lanes(tile_lanes) {
-    Recording recording(all_primitives(), definition, lanes);
-    const Signatures tile = record_tasks(recording, number_bytes == sizeof(float));
+    Recording recording(primitives, definition, lanes);
+    const Signatures tile = record_tasks(recording);
     recording.lanes = 1;
-    const Signatures point = record_tasks(recording, number_bytes == sizeof(float));
+    const Signatures point = record_tasks(recording);
     std::vector<View> matrices;
     for (const auto& [name, matrix] : recording.exposed())
       matrices.push_back(recording.view(matrix));
@@ -100,7 +99,7 @@ struct Compiled {
     for (const auto& [name, matrix] : recording.exposed())
       exposed.emplace_back(name, places[exposed.size()]);
     preparation = planner.preparation();
-    recording.charge(scratch + preparation.derived, number_bytes);
+    recording.charge(scratch + preparation.derived, primitives.number_bytes);
     for (Program& program : for_tile) cut_into_bands(program);
   }
 };
@@ -108,7 +107,7 @@ struct Compiled {
 // After only unfrozen parameters have changed.
 template <class T>
 void update_derived(const Preparation& preparation, const T* stored, Numbers<T>& derived) {
-  preparation.prepared.run<T>(Memory(stored, derived.data(), static_cast<T*>(nullptr)));
+  preparation.prepared.run(Memory(stored, derived.data(), static_cast<T*>(nullptr)));
 }
 
 // The numbers that a Preparation derives from the stored ones, after any of those has changed.
@@ -119,7 +118,7 @@ void reset_derived(const Preparation& preparation, const T* stored, Numbers<T>& 
     T* next = derived.data() + constant.offset;
     for (const double entry : *constant.entries) *next++ = static_cast<T>(entry);
   }
-  preparation.fixed.run<T>(Memory(stored, derived.data(), static_cast<T*>(nullptr)));
+  preparation.fixed.run(Memory(stored, derived.data(), static_cast<T*>(nullptr)));
   update_derived(preparation, stored, derived);
 }
 

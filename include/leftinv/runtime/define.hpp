@@ -9,6 +9,7 @@
 #include "leftinv/graph/definition.hpp"
 #include "leftinv/graph/tracer.hpp"
 #include "leftinv/language/composition.hpp"
+#include "leftinv/runtime/primitives.hpp"
 
 namespace leftinv::detail {
 
@@ -19,6 +20,7 @@ struct NetworkText {
     LayerText text = nullptr;
   };
 
+  Primitives primitives;
   const Summary* summary;
   const Violation* missing_base;
   bool has_log_det;
@@ -30,6 +32,8 @@ struct NetworkText {
   Declared from_noise = {};
 };
 
+std::shared_ptr<const Definition> define(const ChainData& chain, const Grid& grid,
+                                         const NetworkText& text);
 std::shared_ptr<const Definition> define(Outline outline, const Grid& grid,
                                          const NetworkText& text);
 

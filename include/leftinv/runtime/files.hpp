@@ -17,8 +17,8 @@ template <class T>
 void save_network(const Network<T>& network, const std::filesystem::path& path,
                   const TensorFile* beside = nullptr);
 
-// Calls make(grid, numbers) for a file of that outline, and puts the path before its errors.
-void read_model(const std::filesystem::path& path, const Outline& outline,
+// Calls make(grid, numbers) for a file of those layers, and puts the path before its errors.
+void read_model(const std::filesystem::path& path, const ChainData& chain,
                 const std::function<void(const Grid&, std::span<const double>)>& make);
 
 // From the file's own graph. A `memory` of 0 is the default limit.

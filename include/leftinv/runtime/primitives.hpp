@@ -1,13 +1,12 @@
 // Every kind of instruction. runtime/primitives/ has a header for each.
 #pragma once
 
-#include <span>
-
 #include "leftinv/graph/program.hpp"
 
 namespace leftinv::detail {
 
-std::span<const Primitive> all_primitives();
+template <class T>
+Primitives all_primitives();
 
 }  // namespace leftinv::detail
 

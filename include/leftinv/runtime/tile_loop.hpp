@@ -42,9 +42,9 @@ template <class T>
       }
       if (feed.is_weight) std::fill_n(memory.at<T>(to) + count, to.lanes - count, T{0});
     }
-    program.run<T>(memory);
+    program.run(memory);
     for (const Band& band : program.bands) {
-      band.program.run<T>(memory);
+      band.program.run(memory);
       Samples<T> to = outputs[0].part(done, count);
       to.data += band.first * to.column_stride;
       set.store_tile(band.program.outputs[0], memory.at<T>(band.program.outputs[0]), to, count);

@@ -23,8 +23,7 @@ namespace leftinv::detail {
 
 class Tracing final : public Tracer {
  public:
-  Tracing(Recording& recording, bool in_float)
-      : recording_(recording), passes_(recording, in_float) {}
+  explicit Tracing(Recording& recording) : recording_(recording), passes_(recording) {}
 
   [[nodiscard]] const Rows& rows(Handle x) const { return tensors_[x.tensor]; }
 

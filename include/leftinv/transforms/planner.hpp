@@ -157,12 +157,16 @@ class Planner {
   }
 
   [[nodiscard]] LEFTINV_SETUP Step step(const Instruction& instruction) const {
-    Step result{instruction.primitive, {instruction.attributes, {}, {}}, instruction.layer};
+    Step result{
+        nullptr, {instruction.attributes, {}, {}}, instruction.primitive, instruction.layer};
+    if (result.call.function)
+      result.call.slope = result.call.function->rectifier_slope().value_or(0);
     for (const View& input : instruction.inputs) result.call.in.push_back(operand(input));
     for (int i = 0; i < instruction.outputs; ++i) {
       const int value = instruction.first_output + i;
       result.call.out.push_back(operand({value, 0, 1, graph_.value(value).shape.rows}));
     }
+    result.run = instruction.primitive->runner(result.call);
     return result;
   }
 

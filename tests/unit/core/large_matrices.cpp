@@ -1,4 +1,5 @@
 // Layers whose matrices span several panels, against the textbook formulas.
+#include <leftinv/cpu/least_squares.hpp>
 #include <leftinv/laws.hpp>
 #include <leftinv/layers/orthogonal.hpp>
 

@@ -1,4 +1,5 @@
 #include <leftinv/operators.hpp>
+#include <leftinv/runtime/primitives/harmonics.hpp>
 
 #include "support/laws.hpp"
 

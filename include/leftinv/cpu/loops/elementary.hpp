@@ -60,9 +60,9 @@ template <class V>
 V erf_series(const V& a) {
   static constexpr auto coefficients = [] {
     std::array<double, 15> all{};
-    long double term = erf_slope;
-    for (std::size_t k = 0; k < all.size(); term /= -static_cast<long double>(++k)) {
-      all[k] = static_cast<double>(term / static_cast<long double>(2 * k + 1));
+    double term = erf_slope;
+    for (std::size_t k = 0; k < all.size(); term /= -static_cast<double>(++k)) {
+      all[k] = term / static_cast<double>(2 * k + 1);
     }
     return all;
   }();
@@ -144,22 +144,14 @@ Lanes<T> called_power(Lanes<T> a, Lanes<T> p) {
   return lanes_of(power(std::bit_cast<Vector<T>>(a), std::bit_cast<Vector<T>>(p)));
 }
 
-// Indexed by Op.
 template <class T>
-const VectorFunction* vector_functions() {
-  static const auto functions = [] {
-    std::array<VectorFunction, static_cast<std::size_t>(Op::pow) + 1> all{};
-    const auto set = [&](Op op, auto* function) {
-      all[static_cast<std::size_t>(op)] = reinterpret_cast<VectorFunction>(function);
-    };
-#define LEFTINV_CASE(name) set(Op::name, &called_function<Op::name, T>);
-    LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
-    LEFTINV_CASE(erfc)
+inline constexpr LongFunctions<Lanes<T>> long_functions = [] {
+  LongFunctions<Lanes<T>> all{.power = &called_power<T>};
+#define LEFTINV_CASE(name) all.of_one[static_cast<int>(Op::name)] = &called_function<Op::name, T>;
+  LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
+  LEFTINV_CASE(erfc)
 #undef LEFTINV_CASE
-    set(Op::pow, &called_power<T>);
-    return all;
-  }();
-  return functions.data();
-}
+  return all;
+}();
 
 }  // namespace leftinv::detail::LEFTINV_SET

@@ -14,8 +14,8 @@ namespace leftinv::detail::LEFTINV_SET {
 // One run of `count` entries that starts at `row`: along the rows if `down`, else along that row.
 // Spare lanes repeat the last entry, so that they never slow an iteration or change a branch.
 template <class T, class Loop>
-void run_entries(const Call& call, const Memory& memory, const Loop& loop, int row, int count,
-                 bool down) {
+[[gnu::noinline]] void run_entries(const Call& call, const Memory& memory, const Loop& loop,
+                                   int row, int count, bool down) {
   constexpr int size = vector_size<T>;
   alignas(64) Table<Table<T, size>, most_operands> staged;
   Table<const T*, most_operands> in;
@@ -51,7 +51,8 @@ void run_entries(const Call& call, const Memory& memory, const Loop& loop, int r
 
 // The same for a column that fits one vector, as most do when there is one sample.
 template <class T, class Loop>
-void run_short_column(const Call& call, const Memory& memory, const Loop& loop) {
+[[gnu::always_inline]] inline void run_short_column(const Call& call, const Memory& memory,
+                                                    const Loop& loop) {
   static constexpr Table<int, most_operands> stay{};
   alignas(64) Table<Table<T, vector_size<T>>, most_operands> staged;
   Table<const T*, most_operands> in;
@@ -75,7 +76,8 @@ void run_short_column(const Call& call, const Memory& memory, const Loop& loop) 
 }
 
 template <class T, class Loop>
-void run_elementwise(const Call& call, const Memory& memory, const Loop& loop) {
+[[gnu::always_inline]] inline void run_elementwise(const Call& call, const Memory& memory,
+                                                   const Loop& loop) {
   const Operand& out = call.out[0];
   if (out.width() == 1 && out.rows < vector_size<T>) return run_short_column<T>(call, memory, loop);
   bool flat = true;
@@ -117,20 +119,25 @@ class SolverLoop {
 
   void operator()(const T* const* in, const int* advance, T* const* out, int vectors) const {
     constexpr int size = vector_size<T>;
-    alignas(64) Table<Table<T, interpreted_block * size>, Search::size> state;
+    alignas(64) Table<Table<Table<T, interpreted_block * size>, Search::size>, 2> states;
     Table<const T*, most_operands> all;
     Table<int, most_operands> steps;
     Table<T*, Search::size> next;
-    for (int i = 0; i < Search::size; ++i) {
-      all[inputs_ + i] = next[i] = state[i];
-      steps[inputs_ + i] = size;
-    }
+    std::fill_n(steps + inputs_, Search::size, size);
+    // What a stage has written is read by the next, which writes to the other state.
+    int written = 0;
+    const auto run = [&](const FunctionLoop<T>& stage, int count) {
+      for (int i = 0; i < Search::size; ++i) next[i] = states[written][i];
+      stage(all, steps, next, count);
+      std::copy_n(next, Search::size, all + inputs_);
+      written = 1 - written;
+    };
     const int block = step_.is_compiled() ? 1 : interpreted_block;
     for (std::ptrdiff_t done = 0; done < vectors; done += block) {
       const int count = std::min(block, vectors - static_cast<int>(done));
       for (int i = 0; i < inputs_; ++i) all[i] = in[i] + done * (steps[i] = advance[i]);
-      start_(all, steps, next, count);
-      while (any_runs(state[Search::outcome], count)) step_(all, steps, next, count);
+      run(start_, count);
+      while (any_runs(next[Search::outcome], count)) run(step_, count);
       T* const roots = out[0] + done * size;
       finish_(all, steps, &roots, count);
     }

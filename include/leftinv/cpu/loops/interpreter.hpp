@@ -9,62 +9,76 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
-// One pass over the code for `Block` vectors, so that a node's dispatch is paid once for all.
-// The outputs are written last, so they may replace the inputs.
+template <Op op, int Held, class V, int Block>
+[[gnu::always_inline]] inline void run_line(const Line& line, const Table<V, Block>* slots,
+                                            Table<V, Block>& held, const void* functions) {
+  const V* const a = Held == 0 ? held : slots[line.operand[0]];
+  const V* const b = Held == 1 ? held : slots[line.operand[1]];
+  const V* const c = Held == 2 ? held : slots[line.operand[2]];
+  const V* const d = Held == 3 ? held : slots[line.operand[3]];
+  LEFTINV_UNROLL for (int k = 0; k < Block; ++k) held[k] =
+      operate<op>(a[k], b[k], c[k], d[k], functions);
+}
+
+// One pass over the code for `Block` vectors, so that a line's dispatch is paid once for all.
 template <class T, int Block>
-[[gnu::noinline]] void interpret(const TapeFunction& function, const T* const* in,
-                                 const int* advance, T* const* out, std::ptrdiff_t first,
-                                 std::ptrdiff_t end, const VectorFunction* functions) {
-  using Slot = Table<Lanes<T>, Block>;
-  auto* const slots = static_cast<Slot*>(
-      __builtin_alloca_with_align(function.slots() * sizeof(Slot), 8 * LEFTINV_VECTOR_BYTES));
-  const SlotNode* const code = function.slot_code().data();
-  const SlotNode* const code_end = code + function.slot_code().size();
+[[gnu::noinline]] void interpret(const SlotCode& code, const T* const* in, const int* advance,
+                                 T* const* out, std::ptrdiff_t first, std::ptrdiff_t end) {
+  using V = Lanes<T>;
+  auto* const slots = static_cast<Table<V, Block>*>(
+      __builtin_alloca_with_align((code.slots + 1) * Block * sizeof(V), 8 * sizeof(V)));
+  Table<V, Block> held{};
   for (std::ptrdiff_t turn = first; turn < end; turn += Block) {
-    for (const SlotNode* node = code; node != code_end; ++node) {
-      Lanes<T>* const to = slots[node->to];
-      const auto apply = [&]<Op op>() __attribute__((always_inline)) {
-        const Lanes<T>* const a = slots[node->operand[0]];
-        const Lanes<T>* const b = slots[node->operand[1]];
-        const Lanes<T>* const c = slots[node->operand[2]];
-        const Lanes<T>* const d = slots[node->operand[3]];
-        LEFTINV_UNROLL for (int k = 0; k < Block; ++k) to[k] =
-            operate<op>(a[k], b[k], c[k], d[k], functions);
-      };
-      switch (node->op) {
-        case Op::input: {
-          const auto i = static_cast<int>(node->value);
-          const std::ptrdiff_t step = advance[i];
-          const T* const from = in[i] + turn * step;
-          LEFTINV_UNROLL for (int k = 0; k < Block; ++k) to[k] = load_lanes(from + k * step);
+    for (const Line& line : code.lines) {
+      switch (line.code) {
+        case Line::code_of(Op::input, Line::no_operand): {
+          const std::ptrdiff_t step = advance[line.operand[3]];
+          const T* const from = in[line.operand[3]] + turn * step;
+          LEFTINV_UNROLL for (int k = 0; k < Block; ++k) held[k] = load_lanes(from + k * step);
+          // Lines wait for each other, so a miss of the cache would not be hidden.
+          LEFTINV_UNROLL for (int k = 0; Block > 1 && k < Block; k += 64 / sizeof(V))
+              __builtin_prefetch(from + (Block + k) * step);
           break;
         }
-        case Op::constant: {
-          const Lanes<T> value = in_all_lanes(static_cast<T>(node->value));
-          LEFTINV_UNROLL for (int k = 0; k < Block; ++k) to[k] = value;
+        case Line::code_of(Line::output, Line::no_operand):
+          LEFTINV_UNROLL for (int k = 0; k < Block; ++k) held[k] = slots[line.operand[0]][k];
+          [[fallthrough]];
+        case Line::code_of(Line::output, 0): {
+          T* const to = out[line.operand[3]] + turn * vector_size<T>;
+          LEFTINV_UNROLL for (int k = 0; k < Block; ++k)
+              store_lanes(held[k], to + k * vector_size<T>);
           break;
         }
-#define LEFTINV_CASE(name) \
-  case Op::name: apply.template operator()<Op::name>(); break;
-          LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
-          LEFTINV_CASE(negate)
-          LEFTINV_CASE(abs)
-          LEFTINV_CASE(erfc)
-          LEFTINV_CASE(pow)
-          LEFTINV_CASE(add)
-          LEFTINV_CASE(subtract)
-          LEFTINV_CASE(multiply)
-          LEFTINV_CASE(divide)
-          LEFTINV_CASE(select)
+        case Line::code_of(Op::constant, Line::no_operand):
+          LEFTINV_UNROLL for (int k = 0; k < Block; ++k) held[k] =
+              in_all_lanes(static_cast<T>(line.value));
+          break;
+#define LEFTINV_CASE(name, position)                                               \
+  case Line::code_of(Op::name, position):                                          \
+    run_line<Op::name, position, V, Block>(line, slots, held, &long_functions<T>); \
+    break;
+#define LEFTINV_UNARY(name) LEFTINV_CASE(name, Line::no_operand) LEFTINV_CASE(name, 0)
+#define LEFTINV_BINARY(name) LEFTINV_UNARY(name) LEFTINV_CASE(name, 1)
+          LEFTINV_MACHINE_FUNCTIONS(LEFTINV_UNARY)
+          LEFTINV_UNARY(negate)
+          LEFTINV_UNARY(abs)
+          LEFTINV_UNARY(erfc)
+          LEFTINV_BINARY(pow)
+          LEFTINV_BINARY(add)
+          LEFTINV_BINARY(subtract)
+          LEFTINV_BINARY(multiply)
+          LEFTINV_BINARY(divide)
+          LEFTINV_BINARY(select)
+          LEFTINV_CASE(select, 2)
+          LEFTINV_CASE(select, 3)
+#undef LEFTINV_BINARY
+#undef LEFTINV_UNARY
 #undef LEFTINV_CASE
         default: __builtin_unreachable();  // lowering leaves no other
       }
-    }
-    for (int i = 0; i < function.outputs(); ++i) {
-      const Lanes<T>* const result = slots[code[function.routine_results()[i]].to];
-      T* const to = out[i] + turn * vector_size<T>;
-      LEFTINV_UNROLL for (int k = 0; k < Block; ++k)
-          store_lanes(result[k], to + k * vector_size<T>);
+      if (line.to < 0) continue;
+      V* const to = slots[line.to];
+      LEFTINV_UNROLL for (int k = 0; k < Block; ++k) to[k] = held[k];
     }
   }
 }
@@ -74,7 +88,7 @@ inline constexpr int interpreted_block = 4;
 template <class T>
 class FunctionLoop {
  public:
-  explicit FunctionLoop(const TapeFunction& function) : function_(function) {
+  explicit FunctionLoop(const TapeFunction& function) : code_(function.slot_code()) {
     const CompiledLoops* const loops = function.loops();
     if (loops != nullptr && loops->vector_bytes == LEFTINV_VECTOR_BYTES)
       compiled_ = loops->loop<T>();
@@ -84,19 +98,16 @@ class FunctionLoop {
 
   // Input i moves on by advance[i] numbers after each vector.
   void operator()(const T* const* in, const int* advance, T* const* out, int vectors) const {
-    if (is_compiled()) return compiled_(in, advance, out, vectors, functions_);
+    if (is_compiled()) return compiled_(in, advance, out, vectors, &long_functions<T>);
     // Slots lie on the stack, so a function with very many takes one vector at a time.
-    const int blocked = function_.slots() <= 256 ? vectors - vectors % interpreted_block : 0;
-    if (blocked > 0)
-      interpret<T, interpreted_block>(function_, in, advance, out, 0, blocked, functions_);
-    if (blocked < vectors)
-      interpret<T, 1>(function_, in, advance, out, blocked, vectors, functions_);
+    const int blocked = code_.slots <= 256 ? vectors - vectors % interpreted_block : 0;
+    if (blocked > 0) interpret<T, interpreted_block>(code_, in, advance, out, 0, blocked);
+    if (blocked < vectors) interpret<T, 1>(code_, in, advance, out, blocked, vectors);
   }
 
  private:
-  const TapeFunction& function_;
+  const SlotCode& code_;
   VectorLoop<T> compiled_ = nullptr;
-  const VectorFunction* functions_ = vector_functions<T>();
 };
 
 }  // namespace leftinv::detail::LEFTINV_SET

@@ -46,7 +46,7 @@ struct RegisterBlock {
     }
   }
 
-  void rectify(const T* slope) {
+  void rectify(const double* slope) {
     if (slope == nullptr) return;
     const V zero(T{0});
     const auto replace_negatives = [&](const auto& by) {
@@ -57,7 +57,8 @@ struct RegisterBlock {
       }
     };
     if (*slope == 0) return replace_negatives([&](const V& /*value*/) { return zero; });
-    replace_negatives([factor = V(*slope)](const V& value) { return factor * value; });
+    replace_negatives(
+        [factor = V(static_cast<T>(*slope))](const V& value) { return factor * value; });
   }
 
   void store(T* out, std::ptrdiff_t out_row, int columns) const {

@@ -1,4 +1,4 @@
-// A VectorProduct, with lanes along the rows of B. Reading B is the cost,
+// out = x B + bias for one sample, with lanes along the rows of B. Reading B is the cost,
 // so the rows that meet a zero of x, half of them after a ReLU, are skipped.
 #pragma once
 
@@ -12,6 +12,20 @@
 #include "leftinv/cpu/loops/simd.hpp"
 
 namespace leftinv::detail::LEFTINV_SET {
+
+// It reads and writes up to a vector past the end of each array.
+template <class T>
+struct VectorProduct {
+  int depth;
+  int columns;
+  const T* x;
+  std::ptrdiff_t x_step;
+  const T* b;
+  std::ptrdiff_t b_row;
+  const T* bias;
+  T* out;
+  const double* slope;
+};
 
 // Bit k tells whether x[k] is not zero, for count <= 64.
 template <class T>
@@ -36,18 +50,25 @@ void multiply_columns(const VectorProduct<T>& p, int column) {
   int left = p.depth;
   if (Vectors > 1 && p.x_step == 1 && left >= 16) {
     for (; left > 0; left -= 64, x += 64, b += 64 * b_row) {
-      for (std::uint64_t bits = nonzero_bits(x, std::min(left, 64)); bits != 0; bits &= bits - 1) {
+      std::uint64_t bits = nonzero_bits(x, std::min(left, 64));
+      const auto add_next = [&](RegisterBlock<T, 1, Vectors>& sums) {
+        if (bits == 0) return false;
         const std::ptrdiff_t k = std::countr_zero(bits);
-        block[0].add_outer(x + k, 0, b + k * b_row);
-        std::swap(block[0], block[ways - 1]);
+        bits &= bits - 1;
+        sums.add_outer(x + k, 0, b + k * b_row);
+        return true;
+      };
+      while (add_next(block[0]) && add_next(block[ways - 1])) {
       }
     }
   }
-  for (; left >= ways; left -= ways) {
-    LEFTINV_UNROLL for (int w = 0; w < ways; ++w, x += p.x_step, b += b_row) {
-      block[w].add_outer(x, 0, b);
+  const auto add_all = [&](std::ptrdiff_t x_step) {
+    for (; left >= ways; left -= ways) {
+      LEFTINV_UNROLL for (int w = 0; w < ways; ++w, x += x_step, b += b_row) block[w].add_outer(
+          x, 0, b);
     }
-  }
+  };
+  p.x_step == 1 ? add_all(1) : add_all(p.x_step);  // the usual step gets simpler addresses
   for (; left > 0; --left, x += p.x_step, b += b_row) block[0].add_outer(x, 0, b);
   LEFTINV_UNROLL for (int w = ways - 1; w > 0; --w) {
     LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) {
@@ -59,7 +80,19 @@ void multiply_columns(const VectorProduct<T>& p, int column) {
 }
 
 template <class T>
-[[gnu::flatten]] void multiply_vector(const VectorProduct<T>& p) {
+[[gnu::flatten]] void affine_of_column(const Call& call, const Memory& memory) {
+  const Operand& w = call.in[0];
+  const Operand& x = call.in[1];
+  const Operand& y = call.out[0];
+  const VectorProduct<T> p{x.rows,
+                           y.rows,
+                           memory.at<T>(x),
+                           x.stride,
+                           memory.at<T>(w),
+                           w.stride,
+                           call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr,
+                           memory.at<T>(y),
+                           call.function ? &call.slope : nullptr};
   constexpr int size = vector_size<T>;
   int column = 0;
   for (; column + 7 * size < p.columns; column += 8 * size) multiply_columns<T, 8>(p, column);

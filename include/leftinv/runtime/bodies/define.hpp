@@ -72,8 +72,8 @@ LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outl
                                             definition.claims.surjective);
 
   // Scripts are the same for any lanes and either precision. These serve to find their shapes.
-  Recording recording(all_primitives(), definition, 2);
-  Tracing tracing(recording, false);
+  Recording recording(text.primitives, definition, 2);
+  Tracing tracing(recording);
   const std::vector<std::size_t>& top = definition.outline.top;
   const auto declared = [&](const NetworkText::Declared& where,
                             const Rows& argument) -> std::optional<Script> {
@@ -102,6 +102,11 @@ LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outl
     fail("a model on ", to_string(input), ": expected a grid of dimension ", input.dim, ", found ",
          grid.dim());
   return made;
+}
+
+LEFTINV_BODY std::shared_ptr<const Definition> define(const ChainData& chain, const Grid& grid,
+                                                      const NetworkText& text) {
+  return define(outline_of(chain), grid, text);
 }
 
 }  // namespace leftinv::detail

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <filesystem>
 #include <string>
-#include <type_traits>
 #include <vector>
 
 #include "leftinv/emit/c_header.hpp"
@@ -12,16 +11,16 @@
 #include "leftinv/io/atomic_file.hpp"
 #include "leftinv/runtime/compiled.hpp"
 #include "leftinv/runtime/emit.hpp"
+#include "leftinv/runtime/primitives.hpp"
 
 namespace leftinv::detail {
 
 template <class T>
 LEFTINV_SETUP std::string c_header(const Network<T>& network, const std::string& name) {
-  constexpr bool in_float = std::is_same_v<T, float>;
   require_c_identifier(name);
-  Recording recording(all_primitives(), network.definition(), 1);
+  Recording recording(all_primitives<T>(), network.definition(), 1);
   recording.is_for_c = true;
-  const Signatures tasks = record_tasks(recording, in_float);
+  const Signatures tasks = record_tasks(recording);
   Planner planner(recording.graph());
   std::vector<Program> programs;
   for (const CFunction& function : c_functions) {
@@ -32,7 +31,7 @@ LEFTINV_SETUP std::string c_header(const Network<T>& network, const std::string&
   Numbers<T> derived;
   reset_derived(planner.preparation(), network.stored().data(), derived);
 
-  CText c(in_float);
+  CText c(recording.is_float());
   std::vector<std::string> weights;
   const Memory memory(network.stored().data(), derived.data(), static_cast<T*>(nullptr));
   for (const T weight : pack_weights<T>(programs, memory)) weights.push_back(c.number(weight));

@@ -40,8 +40,9 @@ auto naming_the_file(const std::string& place, const auto& work) {
 }
 
 LEFTINV_SETUP LEFTINV_BODY void read_model(
-    const std::filesystem::path& path, const Outline& outline,
+    const std::filesystem::path& path, const ChainData& chain,
     const std::function<void(const Grid&, std::span<const double>)>& make) {
+  const Outline outline = outline_of(chain);
   const std::string place = path.string();
   TensorFile file = read_safetensors(path);
   open_model_file(file, outline, place);

@@ -13,6 +13,7 @@
 #include "leftinv/runtime/block_checks.hpp"
 #include "leftinv/runtime/compiled.hpp"
 #include "leftinv/runtime/network.hpp"
+#include "leftinv/runtime/primitives.hpp"
 #include "leftinv/runtime/rounding.hpp"
 #include "leftinv/runtime/tile_loop.hpp"
 
@@ -38,7 +39,7 @@ LEFTINV_SETUP void Network<T>::start_with(std::span<const Number> numbers) {
                          [](Number each) { return static_cast<T>(each); });
   check(stored(), "model");
   lanes_ = lanes_for<T>(*definition_);
-  compiled_ = std::make_shared<const Compiled>(*definition_, lanes_, sizeof(T));
+  compiled_ = std::make_shared<const Compiled>(*definition_, lanes_, all_primitives<T>());
   scratch_ = compiled_->scratch;
   reset_derived(compiled_->preparation, stored_.data(), derived_);
 }

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <array>
-#include <span>
 
-#include "leftinv/base/linkage.hpp"
 #include "leftinv/runtime/primitives.hpp"
 #include "leftinv/runtime/primitives/affine.hpp"
 #include "leftinv/runtime/primitives/block_product.hpp"
@@ -36,11 +34,12 @@ namespace leftinv::detail {
 
 namespace primitives {
 
-template <class... Ps>
-inline constexpr std::array<Primitive, sizeof...(Ps)> table_of{primitive_of<Ps>()...};
+template <class T, class... Ps>
+inline constexpr std::array<Primitive, sizeof...(Ps)> table_of{primitive_of<Ps, T>()...};
 
+template <class T>
 inline constexpr const auto& all =
-    table_of<Affine, AlongAxis, BlockOuter, BlockProduct, Broadcast, ByFft, Concat, Constant,
+    table_of<T, Affine, AlongAxis, BlockOuter, BlockProduct, Broadcast, ByFft, Concat, Constant,
              Contraction, Convolution, Correlation, CoupleReflections, Diagonal, Epsilon, Framing,
              Gather, Harmonics, Map, PairDerivative, PairDerivativeAdjoint, PairLogDet,
              PairLogDetAdjoint, PairSolve, PairSolveAdjoint, PairSum, PairSumAdjoint, Pick,
@@ -49,6 +48,9 @@ inline constexpr const auto& all =
 
 }  // namespace primitives
 
-LEFTINV_BODY std::span<const Primitive> all_primitives() { return primitives::all; }
+template <class T>
+Primitives all_primitives() {
+  return {primitives::all<T>, sizeof(T)};
+}
 
 }  // namespace leftinv::detail

@@ -5,10 +5,10 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
-#include <type_traits>
 #include <vector>
 
 #include "leftinv/runtime/compiled.hpp"
+#include "leftinv/runtime/primitives.hpp"
 #include "leftinv/runtime/procedure.hpp"
 #include "leftinv/runtime/scratch_memory.hpp"
 #include "leftinv/runtime/tile_loop.hpp"
@@ -27,10 +27,10 @@ template <class T>
 LEFTINV_SETUP Procedure<T>::Procedure(const Network<T>& network,
                                       const std::function<Ports(Tracer&)>& text, Index rows)
     : lanes_(rows * 8 <= network.lanes() ? 1 : network.lanes()) {
-  Recording recording(all_primitives(), network.definition(), lanes_,
+  Recording recording(all_primitives<T>(), network.definition(), lanes_,
                       std::vector<bool>(network.outline().blocks.size(), true));
   const Rows context = recording.context_input();
-  Tracing tracing(recording, std::is_same_v<T, float>);
+  Tracing tracing(recording);
   const Ports ports = text(tracing);
   const auto views_of = [&](const std::vector<Handle>& all) {
     std::vector<View> views;

@@ -21,7 +21,7 @@ inline double log_volume_of_rows(double* rows, int count, int width) {
   double total = 0;
   for (Index i = 0; i < count; ++i) {
     const double* const row = rows + i * width;
-    const double square = cpu<double>().sum_of_squares(row, width);
+    const double square = std::transform_reduce(row, row + width, row, 0.0);
     total += std::log(square) / 2;
     if (square == 0) break;
     for (Index j = i + 1; j < count; ++j) {

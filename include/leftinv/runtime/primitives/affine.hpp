@@ -21,22 +21,21 @@ struct Affine {
   }
 
   template <class T>
-  static void run(const Call& call, const Memory& memory) {
+  static Run runner(const Call& call) {
+    return is_across_outputs(call) ? cpu<T>().affine_of_column : &run_columns<T>;
+  }
+
+  template <class T>
+  static void run_columns(const Call& call, const Memory& memory) {
     const Operand& w = call.in[0];
     const Operand& x = call.in[1];
     const Operand& y = call.out[0];
-    const T* bias = call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr;
-    T* out = memory.at<T>(y);
-    const T slope = call.function ? static_cast<T>(*call.function->rectifier_slope()) : 1;
-    const T* const ending = call.function ? &slope : nullptr;
-    if (is_across_outputs(call)) {
-      return cpu<T>().multiply_vector({x.rows, y.rows, memory.at<T>(x), x.stride, memory.at<T>(w),
-                                       w.stride, bias, out, ending});
-    }
+    T* const out = memory.at<T>(y);
     const bool transposed = call.options[0] == matrix_transposed;
     multiply<T>({y.rows, x.rows, y.width(), memory.at<T>(w), transposed ? 1 : w.stride,
-                 transposed ? w.stride : 1, memory.at<T>(x), x.stride, out, y.stride, bias,
-                 y.arena == Arena::totals ? out : nullptr, ending});
+                 transposed ? w.stride : 1, memory.at<T>(x), x.stride, out, y.stride,
+                 call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr,
+                 y.arena == Arena::totals ? out : nullptr, call.function ? &call.slope : nullptr});
   }
 
   static void narrow(Call& call, int first) {

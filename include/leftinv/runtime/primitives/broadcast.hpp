@@ -11,8 +11,8 @@ struct Broadcast {
   static constexpr const char* name = "broadcast";
 
   template <class T>
-  static void run(const Call& call, const Memory& memory) {
-    cpu<T>().broadcast(call, memory);
+  static Run runner(const Call& /*call*/) {
+    return cpu<T>().broadcast;
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) { at.add(0, at.seed()); }

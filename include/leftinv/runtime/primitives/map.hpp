@@ -26,8 +26,8 @@ struct Map {
   }
 
   template <class T>
-  static void run(const Call& call, const Memory& memory) {
-    cpu_for<T>(call.function->loops(), call.out[0].size()).map(call, memory);
+  static Run runner(const Call& call) {
+    return cpu_for<T>(call.function->loops(), call.out[0].size()).map;
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) {

@@ -1,6 +1,6 @@
-// A primitive is a struct with a `name` and those members of Primitive that it has, with
-// `template <class T> run` for the two that evaluate. This header has all that they are written
-// with.
+// A primitive is a struct with a `name` and those members of Primitive that it has. It evaluates by
+// `template <class T> run`, or its `template <class T> runner` picks one of the processor's loops.
+// This header has all that primitives are written with.
 #pragma once
 
 #include "leftinv/base/error.hpp"
@@ -15,13 +15,14 @@
 
 namespace leftinv::detail {
 
-template <class P>
+template <class P, class T>
 constexpr Primitive primitive_of() {
   Primitive table{P::name};
   if constexpr (requires { &P::call; }) table.call = &P::call;
-  if constexpr (requires { &P::template run<float>; }) {
-    table.in_float = &P::template run<float>;
-    table.in_double = &P::template run<double>;
+  if constexpr (requires { &P::template runner<T>; }) {
+    table.runner = &P::template runner<T>;
+  } else if constexpr (requires { &P::template run<T>; }) {
+    table.runner = [](const Call& /*call*/) -> Run { return &P::template run<T>; };
   }
   if constexpr (requires { &P::pull; }) table.pull = &P::pull;
   if constexpr (requires { &P::push; }) table.push = &P::push;

@@ -23,9 +23,9 @@ struct Root {
   }
 
   template <class T>
-  static void run(const Call& call, const Memory& memory) {
+  static Run runner(const Call& call) {
     const TapeFunction& step = *call.function->derived(Derivation::search_step);
-    cpu_for<T>(step.loops(), call.out[0].size()).root(call, memory);
+    return cpu_for<T>(step.loops(), call.out[0].size()).root;
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) {

@@ -16,8 +16,8 @@ struct SparseScatter {
   static constexpr const char* name = "sparse_scatter";
 
   template <class T>
-  static void run(const Call& call, const Memory& memory) {
-    cpu<T>().sparse_scatter(call, memory);
+  static Run runner(const Call& /*call*/) {
+    return cpu<T>().sparse_scatter;
   }
 };
 
@@ -26,8 +26,8 @@ struct SparseOuter {
   static constexpr const char* name = "sparse_outer";
 
   template <class T>
-  static void run(const Call& call, const Memory& memory) {
-    cpu<T>().sparse_outer(call, memory);
+  static Run runner(const Call& /*call*/) {
+    return cpu<T>().sparse_outer;
   }
 };
 
@@ -47,8 +47,8 @@ struct SparseAffine {
   }
 
   template <class T>
-  static void run(const Call& call, const Memory& memory) {
-    cpu<T>().sparse_affine(call, memory);
+  static Run runner(const Call& /*call*/) {
+    return cpu<T>().sparse_affine;
   }
 
   static void narrow(Call& call, int first) {

@@ -19,8 +19,8 @@ struct Sum {
   }
 
   template <class T>
-  static void run(const Call& call, const Memory& memory) {
-    cpu<T>().sum(call, memory);
+  static Run runner(const Call& /*call*/) {
+    return cpu<T>().sum;
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) {

@@ -34,8 +34,9 @@ UsableLoops<T> find_usable_loops() {
 #else
   // These also ask whether the operating system keeps the wide registers.
   __builtin_cpu_init();
-  const bool has_avx2 =
-      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && widest != "sse2";
+  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+                        __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2") &&
+                        widest != "sse2";
   const bool has_avx512 =
       has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
@@ -49,6 +50,20 @@ UsableLoops<T> find_usable_loops() {
 #endif
 }
 
+template <class T>
+void multiply(const Product<T>& product) {
+  cpu<T>().multiply(product);
+}
+
+template <class T>
+void add_to(T* to, const T* from, int count, T factor) {
+  cpu<T>().add_to(to, from, count, factor);
+}
+
+template void multiply(const Product<float>&);
+template void multiply(const Product<double>&);
+template void add_to(float*, const float*, int, float);
+template void add_to(double*, const double*, int, double);
 template UsableLoops<float> find_usable_loops();
 template UsableLoops<double> find_usable_loops();
 

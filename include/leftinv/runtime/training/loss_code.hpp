@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "leftinv/runtime/primitives.hpp"
 #include "leftinv/runtime/tracing.hpp"
 #include "leftinv/runtime/training/data.hpp"
 #include "leftinv/runtime/training/loss_text.hpp"
@@ -56,12 +55,13 @@ struct LossCode {
   Preparation preparation;
 
   LEFTINV_SETUP LossCode(const Definition& model, const LossText& text, const Widths& column_widths,
-                         int tile_lanes, bool in_float, const GradientOptions& options)
+                         int tile_lanes, const Primitives& primitives,
+                         const GradientOptions& options)
       : widths(column_widths),
         lanes(tile_lanes),
         frozen(frozen_blocks(model.outline, options)),
         has_output_targets(text.has_targets && text.targets == Side::output) {
-    Recording recording(all_primitives(), model, lanes, frozen);
+    Recording recording(primitives, model, lanes, frozen);
     if (options.recompute && !model.claims.has_log_det)
       fail("recompute: expected a bijection, found a network that is not proved to be one");
     recording.notes_segments = options.recompute;
@@ -69,7 +69,7 @@ struct LossCode {
     std::vector<View> inputs;
     for (const Column column : reads) inputs.push_back(recording.view(in[column]));
 
-    Tracing tracing(recording, in_float);
+    Tracing tracing(recording);
     const Handle x = tracing.handle(in[x_column]);
     const Handle y = tracing.handle(in[y_column]);
     const Rows loss = tracing.rows(text.record(tracing, x, y));

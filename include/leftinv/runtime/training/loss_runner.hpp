@@ -5,12 +5,12 @@
 #include <array>
 #include <cstddef>
 #include <span>
-#include <type_traits>
 #include <vector>
 
 #include "leftinv/base/team.hpp"
 #include "leftinv/runtime/compiled.hpp"
 #include "leftinv/runtime/network.hpp"
+#include "leftinv/runtime/primitives.hpp"
 #include "leftinv/runtime/tile_loop.hpp"
 #include "leftinv/runtime/training/loss_code.hpp"
 #include "leftinv/runtime/training/selection.hpp"
@@ -37,7 +37,7 @@ class LossRunner {
                            Index batch, const GradientOptions& options)
       : code_(model.definition(), text, widths,
               lanes_for_batch(model.lanes(), batch / thread_count(options.threads)),
-              std::is_same_v<T, float>, options),
+              all_primitives<T>(), options),
         team_(static_cast<int>(std::min<Index>(thread_count(options.threads),
                                                (batch + code_.lanes - 1) / code_.lanes))),
         members_(team_.size()) {
@@ -65,7 +65,7 @@ class LossRunner {
     for (std::size_t other = 1; other < members_.size(); ++other)
       add_to(totals.data(), members_[other].totals.data(), static_cast<int>(totals.size()));
     const Memory memory = memory_of(members_[0]);
-    code_.preparation.finish.template run<T>(memory);
+    code_.preparation.finish.run(memory);
     for (const LossCode::Trained& block : code_.trained)
       std::copy_n(memory.at<T>(block.gradient), block.gradient.size(), parameters + block.offset);
     return loss;
