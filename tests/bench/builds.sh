@@ -1,18 +1,27 @@
 #!/usr/bin/env bash
-# The flows under other compilers and flags, as times relative to g++ -O3 for this processor; then
-# the time to compile.
+# Usage: tests/bench/run builds [COMMIT]
+# The flows under other compilers and flags, as times relative to g++ -O3 for this processor. COMMIT,
+# by default the last release, is built in that way too.
 set -euo pipefail
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
+mkdir "$folder/released"
+git archive "${1:-db84c53}" | tar -x -C "$folder/released"
+cmake --build "$LEFTINV_BUILD" --target leftinv_runtime >/dev/null
 
-builds=("g++ -O3 -march=native" "g++ -O2 -march=native" "clang++-19 -O3 -march=native"
-  "g++ -O3 -march=native -DREAL=double" "g++ -O2")
-[[ $(uname -m) != x86_64 ]] || builds+=("g++ -O3 -mavx2 -mfma")
+native=-march=native
+[[ $(uname -m) == x86_64 ]] || native=-mcpu=native
+builds=("g++ -O3 $native" "g++ -O3" "g++ -O0" "clang++-19 -O3 $native" "g++ -O3 $native -DREAL=double")
 for i in "${!builds[@]}"; do
-  ${builds[i]} "@$LEFTINV_BUILD/library.flags" -Itests -w tests/bench/flows.cpp -o "$folder/$i"
+  ${builds[i]} "@$LEFTINV_BUILD/compiled.flags" -Itests -w tests/bench/flows.cpp \
+    "$LEFTINV_BUILD/libleftinv_runtime.a" -o "$folder/$i"
 done
+(cd "$folder/released" && g++ -O3 $native -Iinclude -Idsl -Itests "@$LEFTINV_BUILD/library.flags" -w \
+  tests/bench/flows.cpp -o "$folder/${#builds[@]}")
+builds+=("${1:-db84c53}: g++ -O3 $native")
+
 # A shared machine is slow for seconds at a time, so the builds take turns and the best time counts.
-for _ in {1..5}; do
+for _ in {1..3}; do
   for i in "${!builds[@]}"; do "$folder/$i" >>"$folder/$i.times"; done
 done
 for i in "${!builds[@]}"; do
@@ -22,13 +31,3 @@ for i in "${!builds[@]}"; do
     { printf "%s %.2f", $2 == "batch" ? "  " $1 " batch/one/step" : "", $3 / $6 }
     END { print "" }'
 done
-
-cat >"$folder/deep.cpp" <<'END'
-#include <leftinv/dsl.hpp>
-using namespace leftinv;
-static_assert(BijectiveMap<Bijective<Repeat<32, Coupling<8>, Reverse>>>);
-END
-TIMEFORMAT='checking 64 layers with dsl.hpp: %R s'
-time g++ "@$LEFTINV_BUILD/dsl.flags" -c "$folder/deep.cpp" -o "$folder/object"
-TIMEFORMAT='compiling the tour at -O2: %R s'
-time g++ "@$LEFTINV_BUILD/library.flags" -Iexamples -O2 -c examples/tour.cpp -o "$folder/object"

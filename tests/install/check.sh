@@ -52,8 +52,9 @@ else
 fi
 configure out "$version"
 
-mapfile -t commands < <(grep '"command"' out/compile_commands.json)
-expect "only the user's program is built" test ${#commands[@]} -eq 1
+mapfile -t commands < <(grep '"command".*manifold' out/compile_commands.json)
+expect "only the user's programs and the runtime are built" \
+  lacks -v 'project/|leftinv/runtime/sources/' < <(ninja -C out -t commands all | grep -F ' -c ')
 expect "the user's flags are kept" grep -qF -- "$CXXFLAGS" <<<"${commands[0]}"
 expect "no flag is added" lacks -e ' -[WOfmg]|-DNDEBUG' <<<"${commands[0]/"$CXXFLAGS"/}"
 expect "the checkout's headers are not used" lacks "$root/(include|dsl)" <<<"${commands[0]}"
@@ -61,8 +62,16 @@ expect "no test is added" grep -q 'Total Tests: 0' < <(ctest --test-dir out --sh
 cmake --install out --prefix theirs >/dev/null
 expect "nothing joins the user's installation" test ! -e theirs
 
-# FetchContent ends in add_subdirectory, so the route from git compiles for both.
-[[ $route != subdirectory ]] || exit 0
-cmake --build out
-out/manifold --quick --out results
-expect "the main job wrote its results" grep -q '"psnr"' results/metrics.json
+# The tests' own build compiles the runtime from a source tree, so here one route does for all.
+case $route in
+  package)
+    cmake --build out --target manifold
+    out/manifold --quick --out results
+    expect "the main job wrote its results" grep -q '"psnr"' results/metrics.json
+    ;;
+  git)
+    cmake --build out --target with_nothing_to_link
+    expect "the runtime is not built for the headers alone" test -z "$(find out -name '*.a')"
+    out/with_nothing_to_link
+    ;;
+esac

@@ -13,10 +13,6 @@
 namespace leftinv {
 namespace detail {
 
-namespace primitives {
-struct Convolution;
-}
-
 constexpr Space any_image(int channels = 0) {
   return {.channels = channels, .kind = Space::Kind::image};
 }

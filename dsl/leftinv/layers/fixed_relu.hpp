@@ -12,10 +12,6 @@
 
 namespace leftinv {
 namespace detail {
-namespace primitives {
-template <auto weights>
-struct Preimage;
-}
 
 // FNV-1a over the numbers' bits, so that a file does not load under other weights.
 template <int M, int N>

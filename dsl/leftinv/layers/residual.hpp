@@ -16,10 +16,6 @@
 
 namespace leftinv {
 namespace detail {
-namespace primitives {
-template <int N, int Hidden, class Function>
-struct Contraction;
-}
 
 inline constexpr int most_residual_channels = 64;
 

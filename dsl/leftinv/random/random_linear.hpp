@@ -13,10 +13,6 @@
 namespace leftinv {
 namespace detail {
 
-namespace primitives {
-struct SparseAffine;
-}
-
 // `sources` is empty for a dense layer, and `bias` for a layer without one.
 template <class Generator>
 void draw_units(const UnitLaw& law, int units, std::span<double> weights, std::span<double> sources,

@@ -15,10 +15,6 @@
 namespace leftinv {
 namespace detail {
 
-namespace primitives {
-struct Winners;
-}
-
 struct Response {
   enum class Kind : std::uint8_t {
     identity,

@@ -48,9 +48,7 @@ struct LayerNumbers {
   }
 
   [[nodiscard]] Eigen::MatrixXd matrix(const char* name) const {
-    const ExposedMatrix<T> found = network->matrix(layer().path + "." + name);
-    return Eigen::Map<const Batch<T>>(found.entries.data(), found.rows, found.columns)
-        .template cast<double>();
+    return exposed_matrix(*network, layer().path + "." + name).template cast<double>();
   }
 
   // P is this layer, which has an inverse. The result keeps a copy of its numbers.

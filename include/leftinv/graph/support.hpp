@@ -6,6 +6,7 @@
 #include <limits>
 #include <numbers>
 
+#include "leftinv/base/samples.hpp"
 #include "leftinv/formula/interval.hpp"
 #include "leftinv/language/space.hpp"
 
@@ -35,5 +36,16 @@ struct Support {
     return open ? std::nextafter(static_cast<T>(end), direction * largest) : static_cast<T>(end);
   }
 };
+
+// The log-density at one sample y, where its formula gave `value`.
+template <class T>
+T on_support(const Support<T>& support, const Samples<const T>& y, T value) {
+  bool outside = std::isnan(value);
+  for (Index i = 0; i < y.columns; ++i) {
+    if (std::isnan(y(0, i))) return y(0, i);
+    outside |= support.excludes(y(0, i));
+  }
+  return outside ? -std::numeric_limits<T>::infinity() : value;
+}
 
 }  // namespace leftinv::detail

@@ -9,8 +9,8 @@
 
 #include "leftinv/integral_equations/inverse_bounds.hpp"
 #include "leftinv/layers/integral_op.hpp"
+#include "leftinv/model/model.hpp"
 #include "leftinv/operators/bounds.hpp"
-#include "leftinv/runtime/network.hpp"
 
 namespace leftinv {
 
@@ -110,7 +110,7 @@ class GivenOperator {
   }
 
   [[nodiscard]] Batch<double> matrix(const std::string& name) const {
-    return network_.matrix(path_ + "." + name).template cast<double>();
+    return exposed_matrix(network_, path_ + "." + name).template cast<double>();
   }
   [[nodiscard]] Batch<double> block(const char* name) const {
     const NamedBlock& found = network_.block(path_ + "." + name);

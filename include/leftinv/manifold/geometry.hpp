@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/graph/support.hpp"
 #include "leftinv/manifold/descent.hpp"
 #include "leftinv/manifold/mapping.hpp"
 #include "leftinv/model/model.hpp"

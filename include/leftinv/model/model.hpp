@@ -20,6 +20,15 @@
 #include "leftinv/runtime/network.hpp"
 
 namespace leftinv {
+namespace detail {
+
+template <class T>
+Batch<T> exposed_matrix(const Network<T>& network, std::string_view name) {
+  const ExposedMatrix<T> found = network.matrix(name);
+  return Eigen::Map<const Batch<T>>(found.entries.data(), found.rows, found.columns);
+}
+
+}  // namespace detail
 
 template <class F, class T = float>
 class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 0> {
@@ -95,8 +104,7 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
 
   // What a layer computes from its blocks, such as the "0.W" of a Linear under a demand.
   [[nodiscard]] Batch<T> matrix(std::string_view name) const {
-    const detail::ExposedMatrix<T> found = network_->matrix(name);
-    return Eigen::Map<const Batch<T>>(found.entries.data(), found.rows, found.columns);
+    return detail::exposed_matrix(*network_, name);
   }
 
  private:

@@ -17,3 +17,7 @@ endif()
 add_executable(manifold manifold.cpp)
 target_include_directories(manifold PRIVATE .)
 target_link_libraries(manifold PRIVATE ${SUPPORT} leftinv::leftinv leftinv::gzip leftinv::png)
+
+add_executable(with_nothing_to_link main_job.cpp)
+target_link_libraries(with_nothing_to_link PRIVATE leftinv::headers)
+target_compile_options(with_nothing_to_link PRIVATE -O0)

@@ -124,7 +124,7 @@ TEST_CASE_TEMPLATE("negate and abs give a zero the right sign", T, float, double
 
 TEST_CASE_TEMPLATE("functions written as C are accurate for every argument", T, float, double) {
   const std::vector<T> x = arguments<T>();
-  detail::CWriter<T> c;
+  detail::CText c(sizeof(T) == sizeof(float));
   c.line("#include <math.h>\n#include <stdio.h>");
   c.open("int main(void)");
   c.line("static ", c.real(), " x[", x.size(), "], y;");

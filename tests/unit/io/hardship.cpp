@@ -8,6 +8,7 @@
 
 #include "files.hpp"
 #include "leftinv/io/idx.hpp"
+#include "leftinv/io/safetensors.hpp"
 #include "leftinv/io/table.hpp"
 #include "leftinv/leftinv.hpp"
 
@@ -97,8 +98,8 @@ TEST_CASE("a claim of gigabytes is refused within 1 GB of memory" * doctest::ski
   CHECK(reading(npy, read_npy<double>) == End::refused);
   CHECK(reading(npy, [](const auto& file) { return read_table(file); }) == End::refused);
   CHECK(reading("\x93NUMPY\2\0\xff\xff\xff\xff"s, read_npy<double>) == End::refused);
-  CHECK(reading(tensors, detail::read_safetensors<>) == End::refused);
-  CHECK(reading("\xff\xff\xff\xff\0\0\0\0{"s, detail::read_safetensors<>) == End::refused);
+  CHECK(reading(tensors, detail::read_safetensors) == End::refused);
+  CHECK(reading("\xff\xff\xff\xff\0\0\0\0{"s, detail::read_safetensors) == End::refused);
   CHECK(reading("\0\0\x08\1\xff\xff\xff\xff"s, read_idx) == End::refused);
 
   const auto believe = [&](const auto& /*file*/) {

@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <cmath>
+#include <leftinv/cpu/least_squares.hpp>
 #include <leftinv/inverse_problems.hpp>
 #include <leftinv/manifold/two_phases.hpp>
 #include <vector>

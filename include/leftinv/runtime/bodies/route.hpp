@@ -16,17 +16,6 @@
 
 namespace leftinv::detail {
 
-// The log-density at one sample y, where its formula gave `value`.
-template <class T>
-T on_support(const Support<T>& support, const Samples<const T>& y, T value) {
-  bool outside = std::isnan(value);
-  for (Index i = 0; i < y.columns; ++i) {
-    if (std::isnan(y(0, i))) return y(0, i);
-    outside |= support.excludes(y(0, i));
-  }
-  return outside ? -std::numeric_limits<T>::infinity() : value;
-}
-
 // A model may have been assigned another grid since it was composed.
 template <class T>
 void Route<T>::require_one_grid() const {
