@@ -117,6 +117,6 @@ int main(int argc, char** argv) {
     example.metric("rows", static_cast<double>(result.values.rows()));
     if (!example.is_checked()) return;
     example.metric("mean_log_prob", result.values.mean());
-    example.expect("mean_log_prob", {-9, 9});  // as the model's own type gives
+    example.expect("mean_log_prob", {-1.84857, -1.84856});  // as the model's own type gives
   });
 }

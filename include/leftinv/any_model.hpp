@@ -7,6 +7,7 @@
 #if !defined(__FAST_MATH__) && !__FINITE_MATH_ONLY__ && !defined(__ASSOCIATIVE_MATH__) && \
     !defined(__RECIPROCAL_MATH__)
 #include "leftinv/cpu/instruction_set.hpp"
+#include "leftinv/dsl.hpp"
 #include "leftinv/model/emit_c.hpp"
 #include "leftinv/model/files.hpp"
 #include "leftinv/model/fit.hpp"

@@ -2,6 +2,7 @@
 // the eigensolver is slow to compile where the runtime is not linked.
 #pragma once
 
+#include "leftinv/dsl.hpp"
 #include "leftinv/model/fit.hpp"
 #include "leftinv/model/model.hpp"
 #include "leftinv/runtime/principal_components.hpp"

@@ -15,6 +15,7 @@ import tempfile
 from pathlib import Path
 
 MAX_LINES = 25
+FEW_CASES = 4  # precompiling costs about as much as parsing this often
 EXPECTATION = re.compile(r"//\s*expect(?:\s+(\d+))?:[ \t]*(\S.*)")
 CASE = re.compile(r"^\s*#\s*(?:el)?if\s+CASE\s*==\s*(\d+)", re.MULTILINE)
 INCLUDE = re.compile(r"^#include .*\n", re.MULTILINE)
@@ -63,7 +64,9 @@ def check(source: Path, compiler: str, flags: Path, scratch: Path) -> bool:
     text = source.read_text(encoding="utf-8")
     expectations = EXPECTATION.findall(text)
     cases = {*CASE.findall(text), *(case for case, _ in expectations if case)}
-    command = with_precompiled_includes([compiler, f"@{flags}"], text, scratch)
+    command = [compiler, f"@{flags}"]
+    if len(cases) > FEW_CASES:
+        command = with_precompiled_includes(command, text, scratch)
     command += ["-fsyntax-only", str(source)]
     passed = True
     for case in ["", *sorted(cases, key=int)]:

@@ -113,9 +113,9 @@ class SolverLoop {
  public:
   explicit SolverLoop(const TapeFunction& equation)
       : inputs_(equation.inputs()),
-        start_(*equation.derived(Derivation::search_start)),
-        step_(*equation.derived(Derivation::search_step)),
-        finish_(*equation.derived(Derivation::search_finish)) {}
+        start_(equation.made(Derivation::search_start)),
+        step_(equation.made(Derivation::search_step)),
+        finish_(equation.made(Derivation::search_finish)) {}
 
   void operator()(const T* const* in, const int* advance, T* const* out, int vectors) const {
     constexpr int size = vector_size<T>;
