@@ -74,16 +74,22 @@ else()
   set(leftinv_native -march=native)
 endif()
 
-add_library(leftinv_program INTERFACE)
-target_link_libraries(leftinv_program INTERFACE leftinv::gzip leftinv::png)
-target_compile_options(leftinv_program INTERFACE ${leftinv_warnings} ${leftinv_native}
-  -O$<IF:$<STREQUAL:$<TARGET_PROPERTY:LEFTINV_LEVEL>,>,2,$<TARGET_PROPERTY:LEFTINV_LEVEL>>)
+set(leftinv_checks ${leftinv_warnings})
 # g++ 12 reports its own AVX-512 intrinsics as uninitialised (GCC bug 105593), and at -O3 an
 # overlap in "text" + std::string.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  target_compile_options(leftinv_program INTERFACE
-    -Wno-maybe-uninitialized -Wno-uninitialized -Wno-restrict)
+  list(APPEND leftinv_checks -Wno-maybe-uninitialized -Wno-uninitialized -Wno-restrict)
 endif()
+foreach(part runtime c sse2 avx2 avx512 neon)
+  if(TARGET leftinv_${part})
+    target_compile_options(leftinv_${part} PRIVATE ${leftinv_checks})
+  endif()
+endforeach()
+
+add_library(leftinv_program INTERFACE)
+target_link_libraries(leftinv_program INTERFACE leftinv::gzip leftinv::png)
+target_compile_options(leftinv_program INTERFACE ${leftinv_checks} ${leftinv_native}
+  -O$<IF:$<STREQUAL:$<TARGET_PROPERTY:LEFTINV_LEVEL>,>,2,$<TARGET_PROPERTY:LEFTINV_LEVEL>>)
 
 if(LEFTINV_TESTS)
   include(tests/support/precompiled.cmake)

@@ -41,7 +41,7 @@ endfunction()
 # These follow the project's flags, so the runtime is fast in a debug build and exact under fast math.
 function(leftinv_set_runtime_flags target headers)
   target_link_libraries(${target} PRIVATE ${headers})
-  target_compile_definitions(${target} PRIVATE LEFTINV_COMPILED)
+  target_compile_definitions(${target} PRIVATE LEFTINV_COMPILED LEFTINV_RUNTIME_SOURCE)
   target_compile_options(${target} PRIVATE ${ARGN} -fno-fast-math -fno-semantic-interposition
     $<$<NOT:$<BOOL:${LEFTINV_TESTS}>>:-w>
     $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=500000>)

@@ -70,38 +70,6 @@ struct Search {
     equation(arguments, &value);
     return value;
   }
-
-  // The middle of a narrow bracket. A wide one is halved in the exponent, or cut at zero.
-  static constexpr Scalar split(const Scalar& low, const Scalar& high) {
-    const Scalar a = abs(low) + Search::least(low);
-    const Scalar b = abs(high) + Search::least(low);
-    const Scalar root_a = sqrt(a);
-    const Scalar geometric = root_a * sqrt(b);
-    const Scalar middle = low + 0.5 * (high - low);
-    const Scalar right = if_less(4 * a, b, geometric, middle);
-    const Scalar left = if_less(4 * b, a, -geometric, middle);
-    return if_less(low, 0, if_less(0, high, 0, left), right);
-  }
-
-  // The next x on the way to an end of the bracket where nothing is known, or x if there is none.
-  // A finite end of the domain is approached by degrees, as F may have no digits left there. It is
-  // tried last, and only if it is closed.
-  static constexpr Scalar towards(const Course& course, const Course::End& end, const Scalar& x,
-                                  const Scalar& ahead, const Scalar& middle) {
-    const Scalar bound = Search::bound(x, end);
-    const auto short_of_it = [&](const Scalar& next) {
-      return if_less(0, abs(ahead - next), next, x);
-    };
-    Scalar next = bound;
-    if (intervals::is_finite(end.x)) {
-      const Scalar gap = abs(x - bound);
-      const Scalar quickly = at_most(at_least(gap / Search::margin(course, end), 1.0 / 256), 0.25);
-      const Scalar slowly = at_most(1024 * epsilon_of(x) * abs(bound) / gap, 0.5);
-      next = short_of_it(bound + (x - bound) * at_least(quickly, slowly));
-      if (!end.open) next = if_less(0, abs(next - x), next, bound);
-    }
-    return if_less(0, abs(ahead - bound), short_of_it(middle), next);
-  }
 };
 
 // (y, parameters) -> state. No search is needed for the value at a closed end, nor for a y at or
@@ -135,6 +103,38 @@ constexpr void start_search(const Trace& equation, const Scalar* in, Scalar* out
   }
   out[Search::x] = x;
   out[Search::outcome] = if_less(-1, abs(y), outcome, Search::failed);
+}
+
+// The middle of a narrow bracket. A wide one is halved in the exponent, or cut at zero.
+constexpr Scalar split_bracket(const Scalar& low, const Scalar& high) {
+  const Scalar a = abs(low) + Search::least(low);
+  const Scalar b = abs(high) + Search::least(low);
+  const Scalar root_a = sqrt(a);
+  const Scalar geometric = root_a * sqrt(b);
+  const Scalar middle = low + 0.5 * (high - low);
+  const Scalar right = if_less(4 * a, b, geometric, middle);
+  const Scalar left = if_less(4 * b, a, -geometric, middle);
+  return if_less(low, 0, if_less(0, high, 0, left), right);
+}
+
+// The next x on the way to an end of the bracket where nothing is known, or x if there is none.
+// A finite end of the domain is approached by degrees, as F may have no digits left there. It is
+// tried last, and only if it is closed.
+constexpr Scalar towards_end(const Course& course, const Course::End& end, const Scalar& x,
+                             const Scalar& ahead, const Scalar& middle) {
+  const Scalar bound = Search::bound(x, end);
+  const auto short_of_it = [&](const Scalar& next) {
+    return if_less(0, abs(ahead - next), next, x);
+  };
+  Scalar next = bound;
+  if (intervals::is_finite(end.x)) {
+    const Scalar gap = abs(x - bound);
+    const Scalar quickly = at_most(at_least(gap / Search::margin(course, end), 1.0 / 256), 0.25);
+    const Scalar slowly = at_most(1024 * epsilon_of(x) * abs(bound) / gap, 0.5);
+    next = short_of_it(bound + (x - bound) * at_least(quickly, slowly));
+    if (!end.open) next = if_less(0, abs(next - x), next, bound);
+  }
+  return if_less(0, abs(ahead - bound), short_of_it(middle), next);
 }
 
 // (y, parameters, state) -> state
@@ -176,9 +176,9 @@ constexpr void step_search(const Trace& equation, const Scalar* in, Scalar* out)
   const Scalar length = if_less(state[Search::turn], Search::newton_turns, wanted, leap);
   const Scalar proposal = x + direction * if_less(length, leap, length, leap);
 
-  const Scalar middle = Search::split(low, high);
-  const Scalar upwards = Search::towards(course, course.high, x, high, middle);
-  const Scalar downwards = Search::towards(course, course.low, x, low, middle);
+  const Scalar middle = split_bracket(low, high);
+  const Scalar upwards = towards_end(course, course.high, x, high, middle);
+  const Scalar downwards = towards_end(course, course.low, x, low, middle);
   const Scalar fallback = if_less(0, excess_ahead, middle, onwards(upwards, downwards));
   const Scalar next = if_less(low, proposal, if_less(proposal, high, proposal, fallback), fallback);
 

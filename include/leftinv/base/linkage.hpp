@@ -2,6 +2,11 @@
 // programs see its declarations and link to it. Without, each declaring header includes its bodies.
 #pragma once
 
+// A file in the debug mode of libstdc++ has other containers than the runtime may have.
+#if defined(_GLIBCXX_DEBUG) && !defined(LEFTINV_RUNTIME_SOURCE)
+#undef LEFTINV_COMPILED
+#endif
+
 // Before the body of a function that is not a template.
 #ifdef LEFTINV_COMPILED
 #define LEFTINV_BODY

@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/cpu/lanes.hpp"
 #include "leftinv/formula/derivations.hpp"
 #include "leftinv/formula/lowering.hpp"

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/base/samples.hpp"
 #include "leftinv/cpu/tasks.hpp"
 #include "leftinv/graph/function_text.hpp"

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/io/stored_tensor.hpp"
 
 namespace leftinv::detail {

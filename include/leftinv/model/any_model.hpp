@@ -12,6 +12,8 @@
 #include "leftinv/base/batch.hpp"
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/random.hpp"
+#include "leftinv/base/results.hpp"
+#include "leftinv/base/threads.hpp"
 #include "leftinv/formula/facts.hpp"
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/erased.hpp"
@@ -62,25 +64,45 @@ class AnyModel {
   LEFTINV_IN_CALLERS_FILE Batch<T, 1> log_det(const Rows& x) const {
     return answer<Batch<T, 1>>(Question::log_det, x, 1);
   }
+  LEFTINV_IN_CALLERS_FILE WithLogDet<Batch<T>, Batch<T, 1>> forward_with_log_det(
+      const Rows& x) const {
+    return with_log_det(Question::forward_with_log_det, x, outputs());
+  }
+  LEFTINV_IN_CALLERS_FILE WithLogDet<Batch<T>, Batch<T, 1>> inverse_with_log_det(
+      const Rows& y) const {
+    return with_log_det(Question::inverse_with_log_det, y, inputs());
+  }
+  LEFTINV_IN_CALLERS_FILE Batch<T, 1> log_volume(const Rows& x) const {
+    return answer<Batch<T, 1>>(Question::log_volume, x, 1);
+  }
+  LEFTINV_IN_CALLERS_FILE Batch<T, 1> base_log_prob(const Rows& z) const {
+    return answer<Batch<T, 1>>(Question::base_log_prob, z, 1);
+  }
   LEFTINV_IN_CALLERS_FILE Batch<T, 1> log_prob(const Rows& y) const {
     return answer<Batch<T, 1>>(Question::log_prob, y, 1);
   }
 
   LEFTINV_IN_CALLERS_FILE CheckedInverse<Batch<T>> checked_inverse(const Rows& y) const {
     Batch<T> x = inverse(y);
-    InverseChecks checks = held_->check(plain(y), context(), x.data());
+    InverseChecks checks = held_->check(plain(y), manner(), x.data());
     return {std::move(checks), std::move(x)};
   }
 
   LEFTINV_IN_CALLERS_FILE Batch<T> sample(Eigen::Index count, Seed seed) const {
     if (count < 0) detail::fail("expected a number of samples from 0, found ", count);
     Batch<T> y(count, outputs());
-    held_->sample(count, seed, context(), y.data());
+    held_->sample(count, seed, manner(), y.data());
     return y;
   }
 
   // The same model at one context, or at one for each row.
   LEFTINV_IN_CALLERS_FILE AnyModel given(const Rows& context) const { return at(plain(context)); }
+
+  [[nodiscard]] AnyModel with(Threads threads) const {
+    AnyModel other = *this;
+    other.threads_ = detail::thread_count(threads.count);
+    return other;
+  }
 
   // The model itself, or null if it has another type.
   template <class Typed>
@@ -103,9 +125,20 @@ class AnyModel {
   LEFTINV_IN_CALLERS_FILE Result answer(Question question, const Rows& rows,
                                         Eigen::Index width) const {
     Result result(rows.rows(), width);
-    held_->answer(question, plain(rows), context(), result.data());
+    held_->answer(question, plain(rows), manner(), result.data(), nullptr);
     return result;
   }
+
+  LEFTINV_IN_CALLERS_FILE WithLogDet<Batch<T>, Batch<T, 1>> with_log_det(Question question,
+                                                                         const Rows& rows,
+                                                                         Eigen::Index width) const {
+    Batch<T> values(rows.rows(), width);
+    Batch<T, 1> numbers(rows.rows());
+    held_->answer(question, plain(rows), manner(), values.data(), numbers.data());
+    return {std::move(values), std::move(numbers)};
+  }
+
+  [[nodiscard]] detail::PlainManner<T> manner() const { return {context(), threads_}; }
 
   [[nodiscard]] AnyModel at(const Plain& rows) const {
     if (context_size() == 0) detail::fail("given: expected a model with a Context, found none");
@@ -131,6 +164,7 @@ class AnyModel {
 
   std::shared_ptr<detail::Erased<T>> held_;
   std::shared_ptr<const std::vector<T>> context_;
+  int threads_ = 1;
 };
 
 }  // namespace leftinv

@@ -22,7 +22,16 @@ namespace leftinv::detail {
 template <class T>
 class Network;
 
-enum class Question : std::uint8_t { forward, inverse, log_det, log_prob };
+enum class Question : std::uint8_t {
+  forward,
+  inverse,
+  forward_with_log_det,
+  inverse_with_log_det,
+  log_det,
+  log_volume,
+  log_prob,
+  base_log_prob
+};
 
 template <class T>
 struct PlainRows {
@@ -32,7 +41,14 @@ struct PlainRows {
   std::ptrdiff_t stride = 0;
 };
 
-// Results are written to `out`, one row after another.
+template <class T>
+struct PlainManner {
+  PlainRows<T> context;
+  int threads = 1;
+};
+
+// Results are written one row after another: values to `out`, and a log-det beside them to
+// `log_det`.
 template <class T>
 struct Erased {
   std::ptrdiff_t inputs = 0;
@@ -47,9 +63,10 @@ struct Erased {
   virtual ~Erased() = default;
   [[nodiscard]] virtual Network<T>& network() = 0;
   [[nodiscard]] virtual std::shared_ptr<Erased> copy() const = 0;
-  virtual void answer(Question question, PlainRows<T> rows, PlainRows<T> context, T* out) const = 0;
-  virtual void sample(std::ptrdiff_t count, Seed seed, PlainRows<T> context, T* out) const = 0;
-  [[nodiscard]] virtual InverseChecks check(PlainRows<T> y, PlainRows<T> context,
+  virtual void answer(Question question, PlainRows<T> rows, PlainManner<T> how, T* out,
+                      T* log_det) const = 0;
+  virtual void sample(std::ptrdiff_t count, Seed seed, PlainManner<T> how, T* out) const = 0;
+  [[nodiscard]] virtual InverseChecks check(PlainRows<T> y, PlainManner<T> how,
                                             const T* x) const = 0;
   [[nodiscard]] virtual const void* as(const std::type_info& type) const = 0;
 };

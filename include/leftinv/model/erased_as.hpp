@@ -20,8 +20,9 @@ class ErasedNetwork : public Erased<T> {
  public:
   [[nodiscard]] Network<T>& network() override { return *network_; }
 
-  void answer(Question question, PlainRows<T> rows, PlainRows<T> context, T* out) const override {
-    const Manner<T> manner = manner_at(context);
+  void answer(Question question, PlainRows<T> rows, PlainManner<T> how, T* out,
+              T* log_det) const override {
+    const Manner<T> manner = manner_of(how);
     const Route<T> route(stages_, manner);
     const auto results = [&](Index width) { return Samples<T>{out, rows.rows, width, width}; };
     const auto run = [&](Task task, const char* call, const Samples<T>& first,
@@ -33,14 +34,24 @@ class ErasedNetwork : public Erased<T> {
     switch (question) {
       case Question::forward: return run(Task::forward, "forward", results(this->outputs));
       case Question::inverse: return run(Task::inverse, "inverse", results(this->inputs));
+      case Question::forward_with_log_det:
+        return run(Task::forward_with_log_det, "forward_with_log_det", results(this->outputs),
+                   {log_det, rows.rows, 1, 1});
+      case Question::inverse_with_log_det:
+        return run(Task::inverse_with_log_det, "inverse_with_log_det", results(this->inputs),
+                   {log_det, rows.rows, 1, 1});
+      case Question::log_volume:
+        require_task(claims(), Task::inverse, "log_volume");
+        return route.log_volume(of_width(rows, this->inputs), out);
+      case Question::base_log_prob: return run(Task::base_log_prob, "base_log_prob", results(1));
       case Question::log_det: return run(Task::forward_with_log_det, "log_det", {}, results(1));
       case Question::log_prob: return run(Task::log_prob, "log_prob", results(1));
     }
   }
 
-  void sample(Index count, Seed seed, PlainRows<T> context, T* out) const override {
+  void sample(Index count, Seed seed, PlainManner<T> how, T* out) const override {
     require_task(claims(), Task::latent, "sample");
-    const Manner<T> manner = manner_at(context);
+    const Manner<T> manner = manner_of(how);
     const Route<T> route(stages_, manner);
     std::vector<T> numbers(static_cast<std::size_t>(count * this->inputs));
     const Samples<T> z{numbers.data(), count, this->inputs, this->inputs};
@@ -48,9 +59,8 @@ class ErasedNetwork : public Erased<T> {
     route.run(Task::forward, z.read_only(), {out, count, this->outputs, this->outputs});
   }
 
-  [[nodiscard]] InverseChecks check(PlainRows<T> y, PlainRows<T> context,
-                                    const T* x) const override {
-    const Manner<T> manner = manner_at(context);
+  [[nodiscard]] InverseChecks check(PlainRows<T> y, PlainManner<T> how, const T* x) const override {
+    const Manner<T> manner = manner_of(how);
     return Route<T>(stages_, manner)
         .check_inverse(of_width(y, this->outputs), {x, y.rows, this->inputs, this->inputs},
                        claims().fills, default_tolerance<T>());
@@ -73,8 +83,10 @@ class ErasedNetwork : public Erased<T> {
  private:
   [[nodiscard]] const Claims& claims() const { return network_->definition().claims; }
 
-  static Manner<T> manner_at(const PlainRows<T>& context) {
-    return {{{context.data, context.rows, context.columns, context.stride}, {}}};
+  static Manner<T> manner_of(const PlainManner<T>& how) {
+    const PlainRows<T>& context = how.context;
+    return {
+        {{context.data, context.rows, context.columns, context.stride}, {}}, nullptr, how.threads};
   }
 
   static Samples<const T> of_width(const PlainRows<T>& rows, Index width) {

@@ -1,24 +1,11 @@
 // The `net` that a loss receives: both directions of a network, its density and its samples.
 #pragma once
 
+#include "leftinv/base/results.hpp"
 #include "leftinv/language/properties.hpp"
 #include "leftinv/model/operations.hpp"
 
-namespace leftinv {
-
-template <class Values, class Numbers>
-struct WithLogDet {
-  Values values;
-  Numbers log_det;  // ln |det| of the direction that was run
-};
-
-template <class Values, class Numbers>
-struct WithLogProb {
-  Values values;
-  Numbers log_prob;
-};
-
-namespace detail {
+namespace leftinv::detail {
 
 // Stands for the type of an AnyModel, whose facts are checked when a loss is read.
 struct UnknownNetwork {};
@@ -87,5 +74,4 @@ class Net : public Operations<T> {
   Tracer& tracer_;
 };
 
-}  // namespace detail
-}  // namespace leftinv
+}  // namespace leftinv::detail

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/base/random.hpp"
 #include "leftinv/graph/definition.hpp"
 #include "leftinv/graph/tracer.hpp"

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/runtime/network.hpp"
 
 namespace leftinv::detail {

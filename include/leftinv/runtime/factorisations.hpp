@@ -4,6 +4,8 @@
 
 #include <cstddef>
 
+#include "leftinv/base/linkage.hpp"
+
 namespace leftinv::detail {
 
 // Each reads the lower triangle of an n x n matrix, and returns false if it fails.

@@ -6,6 +6,7 @@
 #include <functional>
 #include <span>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/runtime/network.hpp"
 
 namespace leftinv::detail {

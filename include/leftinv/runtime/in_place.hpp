@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/cpu/compiled_loop.hpp"
 
 namespace leftinv::detail {

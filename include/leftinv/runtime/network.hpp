@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/base/numbers.hpp"
 #include "leftinv/base/samples.hpp"
 #include "leftinv/graph/definition.hpp"

@@ -1,6 +1,7 @@
 // Every kind of instruction. runtime/primitives/ has a header for each.
 #pragma once
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/graph/program.hpp"
 
 namespace leftinv::detail {

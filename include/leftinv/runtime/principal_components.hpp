@@ -1,6 +1,7 @@
 // Starts linear layers at the best linear fit to the data.
 #pragma once
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/runtime/network.hpp"
 #include "leftinv/runtime/training/data.hpp"
 

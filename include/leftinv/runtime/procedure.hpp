@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/base/samples.hpp"
 #include "leftinv/graph/tracer.hpp"
 #include "leftinv/runtime/network.hpp"

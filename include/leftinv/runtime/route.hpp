@@ -6,6 +6,7 @@
 #include <limits>
 #include <span>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/base/random.hpp"
 #include "leftinv/runtime/extents.hpp"
 #include "leftinv/runtime/inverse_checks.hpp"

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/runtime/network.hpp"
 #include "leftinv/runtime/training/data.hpp"
 #include "leftinv/runtime/training/loss_text.hpp"

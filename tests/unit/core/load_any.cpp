@@ -32,6 +32,11 @@ TEST_CASE("a model without its type trains as the typed one does, and leaves its
         doctest::Approx(fit(typed, data, Likelihood{}, few_steps).losses.back()).epsilon(1e-9));
   CHECK(difference(any.given(context).log_prob(y), typed.given(context).log_prob(y)) < 1e-9);
   CHECK(difference(score(any.given(context))(y).inputs, score(typed)(data).inputs) < 1e-9);
+  const auto at = any.given(context).with(Threads{2});
+  const auto [z, log_det] = at.inverse_with_log_det(y);
+  CHECK(difference(at.base_log_prob(z) + log_det, typed.given(context).log_prob(y)) < 1e-9);
+  CHECK(difference(at.forward_with_log_det(z).values, y) < 1e-9);
+  CHECK(difference(at.log_volume(z), -log_det) < 1e-9);
   CHECK(before.parameters() != any.parameters());
 
   save(any, scratch.path("fitted"));

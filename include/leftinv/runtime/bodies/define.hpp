@@ -98,7 +98,7 @@ LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outl
   definition.from_noise =
       declared(text.from_noise,
                recording.input(text.noise.normal + text.noise.uniform, sites_of(input, grid)));
-  if (grid.dim() != input.dim)
+  if (grid.dim() > input.dim)
     fail("a model on ", to_string(input), ": expected a grid of dimension ", input.dim, ", found ",
          grid.dim());
   return made;

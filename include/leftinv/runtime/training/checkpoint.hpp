@@ -1,6 +1,7 @@
 // Writing and reading the state of a run.
 #pragma once
 
+#include "leftinv/base/linkage.hpp"
 #include "leftinv/runtime/training/state.hpp"
 
 namespace leftinv::detail {
