@@ -11,6 +11,7 @@
 #include "leftinv/io/safetensors.hpp"
 #include "leftinv/io/table.hpp"
 #include "leftinv/leftinv.hpp"
+#include "leftinv/runtime/model_file.hpp"
 
 using namespace leftinv;
 using namespace leftinv::testing;
@@ -106,4 +107,41 @@ TEST_CASE("a claim of gigabytes is refused within 1 GB of memory" * doctest::ski
     return put(path, std::string(2'000'000'000, 'x'));
   };
   CHECK(reading("", believe) == End::out_of_memory);
+}
+
+TEST_CASE("a small file whose graph asks for gigabytes is refused by the limit, within 1 GB" *
+          doctest::skip(sanitized)) {
+  const Scratch scratch;
+  const Model<Chain<Linear<2, 2>>> model;
+  const auto loading = [&](const std::vector<detail::Statement>& statements, int repeats = 1) {
+    detail::Definition definition = detail::network_of(model).definition();
+    detail::Script& script = definition.forward[0] = {};
+    for (; repeats > 0; --repeats)
+      script.statements.insert(script.statements.end(), statements.begin(), statements.end());
+    script.result = static_cast<int>(script.statements.size());
+    detail::write_safetensors(scratch.path("model"),
+                              detail::model_file(definition, model.parameters().data()));
+    return end_of(RLIMIT_AS, rlim_t{1} << 30U, [&] {
+      try {
+        load_any<double>(scratch.path("model"));
+      } catch (const Error& error) {
+        if (std::string(error.what()).find("expected at most") != std::string::npos ||
+            std::string(error.what()).find("needs at most") != std::string::npos)
+          throw;
+      }
+    });
+  };
+  const auto copies = [](int of, int count) {
+    return detail::Statement{"stride", {of}, {0, 0, count, 0}};
+  };
+  const detail::Statement square{
+      "map", {1, 2}, {}, {}, detail::tape_function<detail::Operation<detail::Op::add>>()};
+  CHECK(loading({copies(0, 2)}) == End::returned);
+  CHECK(loading({copies(0, 1 << 30)}) == End::refused);
+  CHECK(loading({copies(0, 1 << 21)}, 1000) == End::refused);
+  CHECK(loading({copies(0, 1 << 12), {"transpose", {1}}, square, {"sum", {3}}, copies(4, 2)}) ==
+        End::refused);
+  CHECK(loading({copies(0, 1 << 16), {"transpose", {1}}, square}) == End::refused);
+  CHECK(loading({copies(0, 65521), {"transpose", {1}}, {"harmonics", {2}, {65521, 4000, 1, 0}}}) ==
+        End::refused);
 }

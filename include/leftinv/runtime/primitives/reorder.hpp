@@ -1,5 +1,5 @@
 // y_i = x_order(i), or y_order(i) = x_i, for a stored permutation. An entry that is no index
-// stands for its own position.
+// stands for its own position, and a row that no entry names is 0.
 #pragma once
 
 #include <algorithm>
@@ -31,6 +31,7 @@ struct Reorder {
   static void run(const Call& call, const Memory& memory) {
     const Operand& x = call.in[0];
     const T* order = memory.at<T>(call.in[1]);
+    if (call.options[0] == undo) std::fill_n(memory.at<T>(call.out[0]), x.size(), T{0});
     for (int i = 0; i < x.rows; ++i) {
       const auto other = order[i] >= 0 && order[i] < static_cast<T>(x.rows)
                              ? std::min(static_cast<int>(order[i]), x.rows - 1)
@@ -48,6 +49,11 @@ struct Reorder {
   static void push(Pushforward& at) { at.repeat_on_tangents(2); }
 
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {
+    if (call.options[0] == undo) {
+      const std::string each = c.loop("i", call.out[0].rows);
+      c.line(c.entry(call.out[0], each, c.loop("j", call.out[0].sites)), " = 0;");
+      c.close(2);
+    }
     const std::string row = c.loop("i", call.in[0].rows);
     const std::string site = c.loop("j", call.in[0].sites);
     Operand order = call.in[1];
