@@ -20,10 +20,10 @@ INCLUDE = re.compile(r'^#include ([<"])(.+?)[>"]', re.MULTILINE)
 
 # What would change its meaning inside a namespace, or after other sources' headers.
 NEEDS_OWN_UNIT = re.compile(
-    r"^#define LEFTINV"
+    r"^#define (LEFTINV|Eigen)"
     r"|^namespace (leftinv|examples|std|doctest|Eigen|boost|nlohmann)\b"
     r"|^template ?(<>|class|struct)"
-    r"|^struct \w+::"
+    r"|^struct (\w+::|leftinv_)"
     r'|extern "C"|operator new|BOOST_HANA_ADAPT|REGISTER_|TYPE_TO_STRING',
     re.MULTILINE,
 )
@@ -67,7 +67,10 @@ def passes(unit: Path, flags: list[str]) -> bool:
     command = ["clang-tidy-22", "--quiet", f"--config-file={CONFIGURATION}", str(unit)]
     # Compiler warnings belong to the build.
     result = subprocess.run(
-        [*command, "--", *flags, "-w"], capture_output=True, encoding="utf-8", check=False
+        [*command, "--", *flags, "-DLEFTINV_COMPILED", "-w"],
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
     )
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)

@@ -13,7 +13,7 @@
 extern "C" {
 #endif
 
-typedef struct leftinv_model leftinv_model;
+typedef struct leftinv_model leftinv_model; /* NOLINT(modernize-use-using) */
 
 /* The message of this thread's last failure. */
 const char* leftinv_error(void);

@@ -86,5 +86,5 @@ int main() {
   compare("CSV, N rows of 10", "table.csv", tall, table);
   compare("CSV, 10 rows of N", "table.csv", wide, table);
   compare(".npy, N rows of 10", "table.npy", tall, table);
-  compare("safetensors, N tensors", "tensors", write_tensors, detail::read_safetensors<>);
+  compare("safetensors, N tensors", "tensors", write_tensors, detail::read_safetensors);
 }

@@ -74,12 +74,21 @@ def check_score_and_training(model: Model, y: Array, context: Array, scratch: Pa
 
 def check_manual(library: Path, compiler: str, scratch: Path) -> None:
     page = (ROOT / "docs/c-interface.md").read_text(encoding="utf-8")
-    c_text, python_text = (re.findall(rf"(?s)```{kind}\n(.*?)```", page)[0] for kind in ("c", "python"))
+    c_text, python_text = (
+        re.findall(rf"(?s)```{kind}\n(.*?)```", page)[0] for kind in ("c", "python")
+    )
     (scratch / "main.c").write_text(c_text, encoding="utf-8")
     (scratch / "flow.safetensors").write_bytes(MODEL.read_bytes())
     flags = ["-std=c99", "-Wall", "-Wpedantic", "-Werror", f"-I{ROOT}/include"]
-    subprocess.run([compiler, *flags, "main.c", library, f"-Wl,-rpath,{library.parent}"], cwd=scratch, check=True)
-    commands = (["./a.out"], [sys.executable, "-c", python_text.replace("libleftinv.so", str(library))])
+    subprocess.run(
+        [compiler, *flags, "main.c", library, f"-Wl,-rpath,{library.parent}"],
+        cwd=scratch,
+        check=True,
+    )
+    commands = (
+        ["./a.out"],
+        [sys.executable, "-c", python_text.replace("libleftinv.so", str(library))],
+    )
     printed = [float(subprocess.check_output(command, cwd=scratch)) for command in commands]
     assert np.isclose(printed[0], printed[1], atol=1e-5)
 

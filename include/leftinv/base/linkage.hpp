@@ -8,7 +8,7 @@
 #endif
 
 // Before the body of a function that is not a template.
-#ifdef LEFTINV_COMPILED
+#ifdef LEFTINV_RUNTIME_SOURCE
 #define LEFTINV_BODY
 #else
 #define LEFTINV_BODY inline

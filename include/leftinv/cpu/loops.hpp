@@ -1,58 +1,15 @@
-// The vector loops of one instruction set, and the choice among the sets. Everything else in the
-// runtime is the same on every processor. cpu/loops/ describes each loop.
+// The choice among the instruction sets. Everything outside cpu/loops/ is the same on every
+// processor.
 #pragma once
 
 #include <array>
 #include <cstddef>
 
 #include "leftinv/base/linkage.hpp"
-#include "leftinv/base/samples.hpp"
-#include "leftinv/cpu/tasks.hpp"
+#include "leftinv/cpu/table.hpp"
 #include "leftinv/graph/function_text.hpp"
-#include "leftinv/graph/program.hpp"
 
 namespace leftinv::detail {
-
-class TapeFunction;
-
-template <class T>
-struct Loops {
-  using RunWith = void (*)(const Call&, const Memory&, const TapeFunction&);
-
-  const char* name;
-  int vector_size;
-  int registers;
-
-  void (*multiply)(const Product<T>&);
-  void (*convolve)(const Convolved<T>&);
-  void (*correlate)(const Correlated<T>&);
-  void (*fft_pass)(const FftPass<T>&);
-  void (*transpose)(const T* in, std::ptrdiff_t stride, T* out, std::ptrdiff_t rows,
-                    std::ptrdiff_t columns);
-  void (*add_to)(T* to, const T* from, int count, T factor);
-  double (*sum_of_squares)(const T* numbers, std::size_t count);
-  void (*adam)(const AdamStep<T>&, const AdamArrays<T>&, std::size_t first, std::size_t end);
-
-  void (*load_tile)(const Operand& to, T* tile, const Samples<const T>& from, Index count,
-                    const Index* chosen);
-  void (*store_tile)(const Operand& from, const T* tile, const Samples<T>& to, Index count);
-
-  Run affine_of_column;
-  Run broadcast;
-  Run sum;
-  Run map;
-  Run root;
-  void (*map_in_place)(const TapeFunction&, T* padded_numbers, std::size_t count);
-
-  Run sparse_affine;
-  Run sparse_scatter;
-  Run sparse_outer;
-
-  RunWith pair_sum;
-  void (*pair_solve)(const Call&, const Memory&, const TapeFunction&, bool adjoint);
-  void (*pair_slopes)(const Call&, const Memory&, const TapeFunction&, int lane, T* matrix);
-  void (*pair_pull)(const Call&, const Memory&, const TapeFunction&, int lane, const PairSeed<T>&);
-};
 
 // The sets that this program has and this processor can run, widest first; the others are null.
 template <class T>

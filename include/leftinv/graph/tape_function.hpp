@@ -64,7 +64,9 @@ class TapeFunction {
   }
 
   // The same after that call. The vector loops use this, so that they compile none of the making.
-  [[nodiscard]] const TapeFunction& made(Derivation way) const { return *derived_[static_cast<std::size_t>(way)]; }
+  [[nodiscard]] const TapeFunction& made(Derivation way) const {
+    return *derived_[static_cast<std::size_t>(way)];
+  }
 
   // For traces that are known only at run time. function(in, out) is generic scalar code.
   template <class Function>

@@ -8,7 +8,6 @@
 #include "leftinv/language/chain.hpp"
 #include "leftinv/laws/numbers.hpp"
 #include "leftinv/layers/act_norm.hpp"
-#include "leftinv/layers/act_norm.hpp"
 #include "leftinv/model/fit.hpp"
 #include "leftinv/runtime/unit_blocks.hpp"
 

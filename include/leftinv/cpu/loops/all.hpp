@@ -1,7 +1,6 @@
 // Every loop, for the instruction set of this file's flags.
 #pragma once
 
-#include "leftinv/cpu/loops.hpp"
 #include "leftinv/cpu/loops/adam.hpp"
 #include "leftinv/cpu/loops/convolve.hpp"
 #include "leftinv/cpu/loops/elementwise.hpp"
@@ -13,6 +12,7 @@
 #include "leftinv/cpu/loops/sums.hpp"
 #include "leftinv/cpu/loops/tiles.hpp"
 #include "leftinv/cpu/loops/transpose.hpp"
+#include "leftinv/cpu/table.hpp"
 
 namespace leftinv::detail::LEFTINV_SET {
 

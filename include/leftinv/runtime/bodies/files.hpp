@@ -54,8 +54,8 @@ LEFTINV_SETUP LEFTINV_BODY void read_model(
   });
 }
 
-LEFTINV_SETUP inline std::shared_ptr<const Definition> take_definition(TensorFile& file,
-                                                                       std::size_t memory) {
+LEFTINV_SETUP inline std::shared_ptr<Definition> take_definition(TensorFile& file,
+                                                                 std::size_t memory) {
   std::size_t bytes = 0;
   for (const auto& entry : file.tensors) bytes += entry.second.bytes.size();
   const auto graph = file.tensors.extract(graph_tensor);
@@ -84,7 +84,9 @@ LEFTINV_SETUP Network<T> read_any_model(const std::filesystem::path& path, std::
     const std::vector<double> stored = take_blocks<double>(file, definition->outline, place);
     return naming_the_file(place, [&] {
       require_no_other_tensor(file);
-      return Network<T>(definition, std::span(stored));
+      Network<T> network(definition, std::span(stored));
+      definition->memory_limit = Definition{}.memory_limit;  // training may need far more
+      return network;
     });
   } catch (const std::bad_alloc&) {
     fail(place, ": expected a model that fits in memory, found one that does not");
