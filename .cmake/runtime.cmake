@@ -14,8 +14,7 @@ function(leftinv_add_runtime headers sources)
   set(units choice files networks primitives safetensors training)
   list(TRANSFORM units REPLACE ".+" "${sources}/\\0.cpp")
   add_library(leftinv_runtime STATIC EXCLUDE_FROM_ALL ${units})
-  # The hot loops are not in these, and more optimisation would only make the first build longer.
-  leftinv_set_runtime_flags(leftinv_runtime ${headers} -O1)
+  leftinv_set_runtime_flags(leftinv_runtime ${headers})
   target_compile_definitions(leftinv_runtime INTERFACE LEFTINV_COMPILED)
 
   # Each also turns off the wider sets, which the project's own flags may have turned on.
@@ -32,17 +31,17 @@ function(leftinv_add_runtime headers sources)
     if(NOT set STREQUAL "avx512")
       target_sources(leftinv_${set} PRIVATE "${sources}/factorisations.cpp")
     endif()
-    # Inlining is also what keeps the standard library's functions out of these objects.
-    leftinv_set_runtime_flags(leftinv_${set} ${headers} -O2 ${${set}_flags})
+    leftinv_set_runtime_flags(leftinv_${set} ${headers} ${${set}_flags})
     target_sources(leftinv_runtime PRIVATE $<TARGET_OBJECTS:leftinv_${set}>)
   endforeach()
 endfunction()
 
 # These follow the project's flags, so the runtime is fast in a debug build and exact under fast math.
+# Inlining is also what keeps the standard library's functions out of the objects of the wider sets.
 function(leftinv_set_runtime_flags target headers)
   target_link_libraries(${target} PRIVATE ${headers})
   target_compile_definitions(${target} PRIVATE LEFTINV_COMPILED LEFTINV_RUNTIME_SOURCE)
-  target_compile_options(${target} PRIVATE ${ARGN} -fno-fast-math -fno-semantic-interposition
+  target_compile_options(${target} PRIVATE ${ARGN} -O2 -fno-fast-math -fno-semantic-interposition
     $<$<NOT:$<BOOL:${LEFTINV_TESTS}>>:-w>
     $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=500000>)
   set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF
@@ -53,7 +52,7 @@ endfunction()
 function(leftinv_add_c_library runtime include)
   add_library(leftinv_c SHARED "${include}/leftinv/c_interface/leftinv.cpp")
   add_library(leftinv::c ALIAS leftinv_c)
-  leftinv_set_runtime_flags(leftinv_c ${runtime} -O1)
+  leftinv_set_runtime_flags(leftinv_c ${runtime})
   target_include_directories(leftinv_c INTERFACE $<BUILD_INTERFACE:${include}>)
   set_target_properties(leftinv_c PROPERTIES OUTPUT_NAME leftinv EXCLUDE_FROM_ALL ON)
   # It exports only the C names, so that it can share a process with any other copy of leftinv.

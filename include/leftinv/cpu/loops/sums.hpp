@@ -39,7 +39,7 @@ void add_row(T* to, const Shape& y, const T* from, const Shape& x) {
 }
 
 template <class T>
-void run_sum(const Call& call, const Memory& memory) {
+[[gnu::flatten]] void run_sum(const Call& call, const Memory& memory) {
   const Operand& y = call.out[0];
   T* const out = memory.at<T>(y);
   if (y.arena != Arena::totals) std::fill_n(out, y.size(), T{0});
