@@ -10,6 +10,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <type_traits>
 
 #include "leftinv/cpu/loops/interpreter.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
@@ -42,6 +43,8 @@ class Pairs {
  public:
   using V = Vector<T>;
   static constexpr int size = vector_size<T>;
+  // The function takes this many running nodes in one call, so that their latencies overlap.
+  static constexpr int run = 2 * interpreted_block;
 
   Pairs(const Call& call, const Memory& memory, int lane, const TapeFunction& function,
         const Sheet<T>& u)
@@ -84,11 +87,10 @@ class Pairs {
   void add_slopes(T* matrix) const {
     const std::ptrdiff_t n = channels_ * nodes_;
     each_block([&](int row, int first) {
-      visit(row, true, first, 0, reach(first), [&](int j, const V& weight, const auto& counts) {
-        const V slope = evaluate();
-        each_lane(xsimd::select(counts, weight * slope, V(T{0})), first, [&](int i, T value) {
-          matrix[(row_of(0, row) * nodes_ + i) * n + row_of(1, row) * nodes_ + j] += value;
-        });
+      T* const corner = matrix + row_of(0, row) * nodes_ * n + row_of(1, row) * nodes_;
+      visit(row, true, first, 0, reach(first), nullptr, [&](const Pair& pair) {
+        each_lane(pair.kept(pair.weight * result(0, pair)), first,
+                  [&](int i, T value) { corner[i * n + pair.other] += value; });
       });
     });
   }
@@ -106,19 +108,19 @@ class Pairs {
                               row_of(1, row) * seed.b_step + j * seed.j_step;
         return gathered(first, [&](int i) { return from[i * seed.i_step]; });
       };
-      V seeds = seeds_at(0);
+      const V seeds = seeds_at(0);
       Table<V, most_pair_inputs> held;
       std::fill_n(held, count, V(T{0}));
-      visit(row, true, first, 0, reach(first), [&](int j, const V& weight, const auto& counts) {
-        if (seed.j_step != 0) seeds = seeds_at(j);
-        (weight * seeds).store_aligned(arguments_[count]);
-        static_cast<void>(evaluate());
+      const auto seed_of = [&](const Pair& pair) {
+        return pair.weight * (seed.j_step != 0 ? seeds_at(pair.other) : seeds);
+      };
+      visit(row, true, first, 0, reach(first), seed_of, [&](const Pair& pair) {
         for (int k = 0; k < count; ++k) {
-          const V term = xsimd::select(counts, V::load_aligned(results_[k]), V(T{0}));
+          const V term = pair.kept(result(k, pair));
           if (goes_with_x(k)) {
             held[k] += term;
           } else {
-            out(place(k), j) += total_of(term);
+            out(place(k), pair.other) += total_of(term);
           }
         }
       });
@@ -130,11 +132,18 @@ class Pairs {
   }
 
  private:
-  // The first result of the function at `arguments_`.
-  [[nodiscard]] V evaluate() const {
-    static constexpr Table<int, most_pair_inputs> stay{};
-    loop_(in_, stay, out_, 1);
-    return V::load_aligned(results_[0]);
+  // A vector of held nodes with one running node.
+  struct Pair {
+    V weight;
+    V::batch_bool_type counts;
+    int other;
+    int offset;  // among the arguments and the results
+
+    [[nodiscard]] V kept(const V& value) const { return xsimd::select(counts, value, V(T{0})); }
+  };
+
+  [[nodiscard]] V result(int k, const Pair& pair) const {
+    return V::load_aligned(results_[k] + pair.offset);
   }
 
   [[nodiscard]] int rows() const { return channels_ * channels_ * terms_; }
@@ -174,30 +183,48 @@ class Pairs {
   }
 
   // Holds the targets from `first`, or the sources, and runs the other side over [from, to).
-  void visit(int row, bool holds_x, int first, int from, int to, const auto& act) const {
+  // `seed_of` gives the last input of an adjoint, and is null for any other function.
+  template <class SeedOf>
+  void visit(int row, bool holds_x, int first, int from, int to, const SeedOf& seed_of,
+             const auto& act) const {
     Table<int, most_pair_inputs> at;
+    Table<int, most_pair_inputs> advance;
+    std::fill_n(advance, most_pair_inputs, size);
     for (int k = 0; k < inputs_; ++k) {
       at[k] = row_of(k, row);
-      if (goes_with_x(k) == holds_x)
-        gathered(first, [&](int i) { return sheets_[k](at[k], i); }).store_aligned(arguments_[k]);
+      if (goes_with_x(k) != holds_x) continue;
+      gathered(first, [&](int i) { return sheets_[k](at[k], i); }).store_aligned(arguments_[k]);
+      advance[k] = 0;
     }
     const auto weights = [&](int which, int j) {
       return holds_x ? V(weights_(which, j))
                      : gathered(first, [&](int i) { return weights_(which, i); });
     };
     const V held = gathered(0, [](int lane) { return lane; }, size) + V(static_cast<T>(first));
-    for (int other = from; other < to; ++other) {
-      for (int k = 0; k < inputs_; ++k) {
-        if (goes_with_x(k) != holds_x) V(sheets_[k](at[k], other)).store_aligned(arguments_[k]);
-      }
-      V weight = weights(0, other);
-      auto counts = held < V(static_cast<T>(nodes_));
+    const auto pair_of = [&](int other, int offset) {
+      Pair pair{weights(0, other), held < V(static_cast<T>(nodes_)), other, offset};
       if (causal_) {
         const V gap = holds_x ? held - V(static_cast<T>(other)) : V(static_cast<T>(other)) - held;
-        counts = counts & (gap > V(T{0}));
-        weight += xsimd::select(gap == V(T{1}), weights(1, other), V(T{0}));
+        pair.counts = pair.counts & (gap > V(T{0}));
+        pair.weight += xsimd::select(gap == V(T{1}), weights(1, other), V(T{0}));
       }
-      act(other, weight, counts);
+      return pair;
+    };
+    for (int start = from; start < to; start += run) {
+      const int count = std::min(run, to - start);
+      for (int k = 0; k < inputs_; ++k) {
+        if (advance[k] == 0) continue;
+        const Sheet<T> sheet = sheets_[k];
+        const int source = at[k];
+        for (int j = 0; j < count; ++j)
+          V(sheet(source, start + j)).store_aligned(arguments_[k] + j * size);
+      }
+      if constexpr (!std::is_null_pointer_v<SeedOf>) {
+        for (int j = 0; j < count; ++j)
+          seed_of(pair_of(start + j, j * size)).store_aligned(arguments_[inputs_] + j * size);
+      }
+      loop_(in_, advance, out_, count);
+      for (int j = 0; j < count; ++j) act(pair_of(start + j, j * size));
     }
   }
 
@@ -208,11 +235,11 @@ class Pairs {
       const int a = factor != nullptr ? k / terms_ : channel;
       const int b = factor != nullptr ? channel : k / terms_;
       V part(T{0});
-      visit((a * channels_ + b) * terms_ + k % terms_, factor == nullptr, first, from, to,
-            [&](int other, const V& weight, const auto& counts) {
-              V value = evaluate();
-              if (factor != nullptr) value *= V((*factor)(a, other));
-              part += xsimd::select(counts, weight * value, V(T{0}));
+      visit((a * channels_ + b) * terms_ + k % terms_, factor == nullptr, first, from, to, nullptr,
+            [&](const Pair& pair) {
+              V value = result(0, pair);
+              if (factor != nullptr) value *= V((*factor)(a, pair.other));
+              part += pair.kept(pair.weight * value);
             });
       all += part;
     }
@@ -264,8 +291,8 @@ class Pairs {
     return false;
   }
 
-  alignas(64) mutable Table<Table<T, size>, most_pair_inputs> arguments_;
-  alignas(64) mutable Table<Table<T, size>, most_pair_inputs> results_;
+  alignas(64) mutable Table<Table<T, run * size>, most_pair_inputs> arguments_;
+  alignas(64) mutable Table<Table<T, run * size>, most_pair_inputs> results_;
   Table<const T*, most_pair_inputs> in_;
   Table<T*, most_pair_inputs> out_;
   FunctionLoop<T> loop_;
