@@ -151,6 +151,10 @@ struct Instruction {
     call.in.push_back({{1, count}, detail::Arena::stored});
     for (int i = 1; i < function->inputs(); ++i)
       call.in.push_back({{1}, detail::Arena::derived, false, i});
+    using enum detail::Derivation;
+    for (const auto stage : {search_start, search_step, search_finish}) {
+      if (solves) static_cast<void>(function->derived(stage));
+    }
     (solves ? detail::cpu<T>().root : detail::cpu<T>().map)(
         call, {arguments.data(), shared.data(), results.data()});
     results.resize(count);
