@@ -29,19 +29,33 @@ LARGEST_FIRST = [
 
 
 @cache
-def reached_from(name: str) -> frozenset[str]:
+def included_by(name: str) -> list[str]:
     files = [ROOT / top / name for top in ("dsl", "include")]
     text = "".join(file.read_text(encoding="utf-8") for file in files if file.exists())
-    direct = INCLUDE.findall(text)
-    return frozenset(direct).union(*map(reached_from, direct))
+    return INCLUDE.findall(text)
+
+
+@cache
+def reached_from(name: str) -> frozenset[str]:
+    """A header and its bodies include each other, so the search must stand a cycle."""
+    reached: set[str] = set()
+    waiting = [name]
+    while waiting:
+        new = set(included_by(waiting.pop())) - reached
+        reached |= new
+        waiting += new
+    return frozenset(reached)
+
+
+def base_for(name: str) -> str:
+    """A base that already holds the header would leave nothing to check."""
+    usable = (base for base in LARGEST_FIRST if name not in reached_from(base) | {base})
+    return next((base for base in usable if base in reached_from(name)), "")
 
 
 def main(folder: Path, compiler: list[str], scratch: Path) -> bool:
     names = sorted(str(file.relative_to(folder)) for file in folder.rglob("*.hpp"))
-    bases = {
-        name: next((base for base in LARGEST_FIRST if base in reached_from(name)), "")
-        for name in names
-    }
+    bases = {name: base_for(name) for name in names}
 
     def compiles(name: str, *options: str) -> bool:
         source = Path(tempfile.mkdtemp(dir=scratch), "program.cpp")
