@@ -1,17 +1,15 @@
 // The facts of a formula on an interval of x, for all values of its other symbols.
 #pragma once
 
-#include <type_traits>
+#include <initializer_list>
 
-#include "leftinv/formula/calculus.hpp"
-#include "leftinv/formula/enclosure.hpp"
 #include "leftinv/formula/expression.hpp"
 #include "leftinv/formula/facts.hpp"
 #include "leftinv/formula/limits.hpp"
-#include "leftinv/formula/monotony.hpp"
-#include "leftinv/formula/peeling.hpp"
-#include "leftinv/formula/printing.hpp"
+#include "leftinv/formula/prover.hpp"
+#include "leftinv/formula/study.hpp"
 #include "leftinv/formula/text.hpp"
+#include "leftinv/formula/trace.hpp"
 
 namespace leftinv {
 
@@ -22,118 +20,76 @@ struct FormulaFacts {
   Verdict onto_range = Verdict::unknown;  // every point of `range` is a value
   bool increasing = false;
   bool closed_form = false;  // the inverse is a formula; otherwise it is found by Newton's method
-  detail::Note text;         // the start of the formula
+  bool has_moving_end = false;  // an end of its image depends on the other symbols
+  detail::Note text;            // the start of the formula
   detail::Note offending_part;  // what is flawed, not defined, or not monotone
   detail::Flaw flaw = detail::Flaw::none;
+  detail::Course course;  // for Newton's method
 };
 
 namespace detail {
 
-// A formula on a tape whose input i is symbol i, with the derivative of every node.
-struct Study {
-  Symbols symbols;
-  Table<const char*, Symbols::capacity + 1> names{};
-  Table<Scalar, Symbols::capacity> values;
-  Scalar y;
-  NodeSums slopes;
-
-  template <class Formula>
-  constexpr Study(Tape& tape, const Formula& formula) : symbols(symbols_of(formula)) {
-    for (int i = 0; i < symbols.count; ++i) {
-      names[i] = symbols.symbol[i].name;
-      values[i] = Scalar(tape, tape.input(i));
-    }
-    names[symbols.count] = "y";
-    // Arithmetic on NaN would end a constant evaluation with a long error.
-    const bool skips =
-        is_flawed() && (std::is_constant_evaluated() || symbols.count == Symbols::capacity);
-    y = skips ? values[0].constant(not_a_number) : formula.trace(symbols, values);
-    slopes.add(values[0], y.constant(1));
-    if (y.index < formula_capacity) push_forward(tape, y.index + 1, slopes);
-    if (tape.size() >= formula_capacity) symbols.report(Flaw::size, "too many operations");
-  }
-
-  [[nodiscard]] constexpr bool is_flawed() const { return symbols.flaw != Flaw::none; }
-
-  [[nodiscard]] constexpr Ranges ranges_on(const Interval& x) const {
-    return {*y.tape, symbols, x};
-  }
-  [[nodiscard]] constexpr Peeled inverse(const Ranges& ranges) const {
-    return peel(y, Scalar(*y.tape, y.tape->input(symbols.count)), slopes, ranges);
-  }
-  [[nodiscard]] constexpr Note text_of(const Scalar& part) const {
-    Note note;
-    const bool square = part.op() == Op::pow && part.operand(1).value() == 2;
-    const int base = part.operand(0).index;
-    print(note, square ? Scalar(*y.tape, y.tape->append(Op::multiply, base, base)) : part, names);
-    return note;
-  }
-};
-
-// The first node up to y that may be undefined, or one past y.
-constexpr int first_undefined(const Scalar& y, const Ranges& ranges) {
-  int index = 0;
-  for (; index <= y.index; ++index) {
-    const Scalar node(*y.tape, index);
-    if (arity(node.op()) == 0) continue;
-    if (!intervals::is_defined(node.op(), ranges[node.operand(0)], ranges[node.operand(1)])) break;
-  }
-  return index;
-}
-
 // The innermost part to blame for `node` not being strictly monotone.
 constexpr Scalar culprit(const Scalar& node, const Trends& trends, const NodeSums& slopes) {
-  for (int slot = 0; slot < arity(node.op()); ++slot) {
+  for (int slot = 0; slot < arity(node.op()) && node.op() != Op::select; ++slot) {
     const Scalar part = node.operand(slot);
     if (slopes.has(part.index) && !trends[part].strict) return culprit(part, trends, slopes);
   }
   return node;
 }
 
-// A continuous function is not injective if it is flat somewhere, or rises here and falls there.
-constexpr bool turns_or_rests(const Study& study, const Interval& x) {
-  const bool has_low = intervals::is_finite(x.low);
-  const bool has_high = intervals::is_finite(x.high);
-  const double low = has_low ? x.low : (has_high ? x.high - 8 : -4);
-  const double high = has_high ? x.high : low + 8;
-  const Scalar slope = study.slopes.of(study.y);
-  bool rises = false;
-  bool falls = false;
-  for (int k = 0; k < 8; ++k) {
-    const double start = low / 8 * (7.5 - k) + high / 8 * (k + 0.5);
-    const Interval probe = Interval::closed(start, start + (high / 1024 - low / 1024));
-    if (probe.is_point() || !x.contains(probe)) continue;
-    const Interval value = study.ranges_on(probe)[slope];
-    rises |= value.positive();
-    falls |= value.negative();
-    if ((rises && falls) || value == Interval::point(0)) return true;
-  }
-  return false;
+constexpr Verdict injectivity_by(Prover& prover, const Scalar& y) {
+  using enum Prover::Effort;
+  if (prover.is_strict(y, whole)) return Verdict::proved;
+  if (prover.turns_or_rests()) return Verdict::refuted;
+  return prover.is_strict(y, parts) || prover.is_strict(y, halves) ? Verdict::proved
+                                                                   : Verdict::unknown;
 }
 
-// A strictly monotone function takes exactly the values between its two limits.
-constexpr void find_range(FormulaFacts& facts, const Study& study, const Ranges& ranges,
+constexpr Course::End course_to(const Study& study, double x, bool open, const Limit& limit,
+                                double widest) {
+  const bool may_diverge = !limit.bounded() && !intervals::is_finite(x);
+  return {x, open || !can_be_tried(study, x), limit.exact() || may_diverge,
+          limit.exact() ? limit.value.low : widest};
+}
+
+constexpr void find_range(FormulaFacts& facts, const Study& study, Prover& prover,
                           const Interval& x) {
   const bool up = facts.increasing;
-  const Limit low = limit_of(study.y, up ? x.low : x.high, study.slopes, ranges);
-  const Limit high = limit_of(study.y, up ? x.high : x.low, study.slopes, ranges);
-  facts.range = intervals::intersect(
-      facts.range, intervals::between(low.value, up ? x.low_open : x.high_open, high.value,
-                                      up ? x.high_open : x.low_open));
-  if (low.exact() && high.exact()) {
+  const Limit at_low = prover.limit(study.y, true);
+  const Limit at_high = prover.limit(study.y, false);
+  facts.range = prover.between(study.y, at_low, at_high);
+  facts.has_moving_end = at_low.moves || at_high.moves;
+  if (at_low.exact() && at_high.exact()) {
     facts.onto_range = Verdict::proved;
-  } else if ((low.bounded() && !intervals::is_finite(facts.range.low)) ||
-             (high.bounded() && !intervals::is_finite(facts.range.high))) {
+  } else if (((up ? at_low : at_high).bounded() && !intervals::is_finite(facts.range.low)) ||
+             ((up ? at_high : at_low).bounded() && !intervals::is_finite(facts.range.high))) {
     facts.onto_range = Verdict::refuted;
   }
+  if (facts.closed_form) return;
+  const double greatest = up ? Interval::infinity : -Interval::infinity;
+  facts.course = {course_to(study, x.low, x.low_open, at_low, -greatest),
+                  course_to(study, x.high, x.high_open, at_high, greatest), up};
 }
 
-}  // namespace detail
+// For a formula that is strictly monotone.
+constexpr bool has_closed_form(const Study& study, const Ranges& ranges, const Interval& x) {
+  if (!has_two_pieces(study, x)) return study.inverse(ranges).found;
+  for (const int side : {-1, 1}) {
+    const Interval part = domain_of_piece(study, x, side);
+    Tape tape;
+    const Study piece(tape, piece_of(study, side));
+    algebra::Budget budget;
+    Prover prover(piece, part, budget);
+    if (!has_closed_form(piece, prover.ranges(), part) || prover.first_irregular() <= piece.y.index ||
+        !prover.is_strict(piece.y, Prover::Effort::whole)) {
+      return false;
+    }
+  }
+  return true;
+}
 
-template <symbolic::IsExpression Formula>
-constexpr FormulaFacts facts_of(const Formula& formula, const Interval& x = {}) {
-  detail::Tape tape;
-  const detail::Study study(tape, formula);
+constexpr FormulaFacts facts_by(const Study& study, const Interval& x, algebra::Budget& budget) {
   FormulaFacts facts;
   facts.flaw = study.symbols.flaw;
   facts.offending_part = study.symbols.flawed;
@@ -144,26 +100,42 @@ constexpr FormulaFacts facts_of(const Formula& formula, const Interval& x = {}) 
     return facts;
   }
 
-  const detail::Ranges ranges = study.ranges_on(x);
-  const int undefined = detail::first_undefined(study.y, ranges);
-  if (undefined <= study.y.index) {
-    facts.offending_part = study.text_of({tape, undefined});
+  Prover prover(study, x, budget);
+  const Scalar irregular(*study.y.tape, prover.first_irregular());
+  if (irregular.index <= study.y.index) {
+    facts.offending_part = study.text_of(irregular);
+    if (irregular.op() == Op::select) facts.flaw = Flaw::jump;
     return facts;
   }
   facts.defined = true;
-  facts.range = ranges[study.y];
-
-  const detail::Trends trends(study.y, study.slopes, ranges);
-  if (trends[study.y].strict) {
-    facts.injective = Verdict::proved;
-    facts.increasing = trends[study.y].rises;
-    detail::find_range(facts, study, ranges, x);
-    facts.closed_form = study.inverse(ranges).found;
+  facts.injective = injectivity_by(prover, study.y);
+  facts.range = prover.ranges()[study.y];
+  if (facts.injective == Verdict::proved) {
+    facts.increasing = prover.trends()[study.y].rises;
+    facts.closed_form = has_closed_form(study, prover.ranges(), x);
+    find_range(facts, study, prover, x);
   } else {
-    if (detail::turns_or_rests(study, x)) facts.injective = Verdict::refuted;
-    facts.offending_part = study.text_of(detail::culprit(study.y, trends, study.slopes));
+    facts.offending_part = study.text_of(culprit(study.y, prover.trends(), study.slopes));
   }
   return facts;
 }
+
+}  // namespace detail
+
+template <symbolic::IsExpression Formula>
+constexpr FormulaFacts facts_of(const Formula& formula, const Interval& x = {}) {
+  detail::Tape tape;
+  detail::algebra::Budget budget;
+  return detail::facts_by(detail::Study(tape, formula), x, budget);
+}
+
+namespace detail {
+
+// A constant evaluation of its own, with its own share of the compiler's limits, which all who ask
+// the same then share.
+template <auto formula, Interval Domain>
+inline constexpr FormulaFacts known_facts = facts_of(formula, Domain);
+
+}  // namespace detail
 
 }  // namespace leftinv

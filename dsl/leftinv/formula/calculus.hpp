@@ -33,6 +33,8 @@ constexpr Scalar chain_rule(const Scalar& y, int slot, const Scalar& seed) {
     case Op::erf_inverse: return seed * (exp(y * y) / erf_slope);
     case Op::sin: return seed * cos(a);
     case Op::cos: return -(seed * sin(a));
+    case Op::tan: return seed * (1 + y * y);
+    case Op::atan: return seed / (1 + a * a);
     case Op::cosh: return seed * sinh(a);
     case Op::sech2: return seed * (-2 * tanh(a) * y);
     case Op::sigmoid: return seed * (0.25 * sech2(0.5 * a));
@@ -113,7 +115,7 @@ constexpr Scalar rounding_of(const Scalar& y) {
     const Scalar node(*y.tape, index);
     errors.add(node, abs(node));
     const int varying = node.op() < Op::add && arity(node.op()) == 2 ? 1 : arity(node.op());
-    for (int slot = 0; slot < varying; ++slot) {
+    for (int slot = first_differentiable_slot(node.op()); slot < varying; ++slot) {
       const Scalar error = errors.of(node.operand(slot));
       // The slope of a power overflows long before the power does.
       const Scalar passed =

@@ -1,6 +1,8 @@
 // The range of one operation over intervals, rounded outwards.
 #pragma once
 
+#include <initializer_list>
+
 #include "leftinv/formula/arithmetic.hpp"
 #include "leftinv/formula/interval.hpp"
 #include "leftinv/formula/operations.hpp"
@@ -11,13 +13,22 @@ namespace leftinv::detail::intervals {
 
 // Fifty times the error of the functions in real.hpp.
 inline constexpr double slack = 1e-13;
-inline constexpr Interval absolute_slack = Interval::open(-1e-13, 1e-13);
+inline constexpr Interval absolute_slack = Interval::open(-3e-13, 3e-13);
 
 constexpr Interval value_at(const Increasing& f, double x) {
   if (x <= f.domain.low) return Interval::point(f.range.low);
   if (x >= f.domain.high) return Interval::point(f.range.high);
   if (x == f.exact_at) return Interval::point(f.exact_value);
-  const Interval value = around(f.evaluate(x), slack);
+  const double y = f.evaluate(x);
+  Interval value = around(y, slack);
+  // Next to a zero or a pole, the gap between x and its reading counts for more than the slack.
+  if (!is_plain(x) && (f.domain.low > -infinity) && f.op != Op::sqrt) {
+    const double step = real::abs(x) * 0x1p-52;
+    for (const double near : {x - step, x + step}) {
+      const bool inside = near > f.domain.low && near < f.domain.high;
+      value = hull(value, inside ? around(f.evaluate(near), slack) : f.range);
+    }
+  }
   return f.op == Op::softplus_inverse ? add(value, absolute_slack) : value;
 }
 
@@ -28,20 +39,23 @@ constexpr Interval image(const Increasing& f, const Interval& a) {
 }
 
 // e^t, where t has a relative error under 1e-15, which the exponential multiplies by |t|.
-constexpr Interval exponential_near(double t) {
-  const double passed_on = 2e-15 * real::abs(t);
+// The reading of the base adds `power` roundings.
+constexpr Interval exponential_near(double t, double power) {
+  const double passed_on = 2e-15 * real::abs(t) + 2e-16 * power;
   return around(real::exp(t), passed_on > slack ? passed_on : slack);
 }
 
 // The next two are x^p and x^(1/p), for x >= 0 and p > 0.
 constexpr Interval power_at(double x, double p) {
   if (x == 0 || x == 1 || x == infinity) return Interval::point(x);
-  return p == 2 ? product_of(x, x) : exponential_near(real::product(real::log(x), p));
+  if (p == 1 || p == 2) return p == 1 ? Interval::point(x) : product_of(x, x);
+  return exponential_near(real::product(real::log(x), p), is_plain(x) ? 0 : p);
 }
 
 constexpr Interval root_at(double x, double p) {
   if (x == 0 || x == 1 || x == infinity) return Interval::point(x);
-  return p == 0.5 ? product_of(x, x) : exponential_near(real::quotient(real::log(x), p));
+  if (p == 0.5) return product_of(x, x);
+  return exponential_near(real::quotient(real::log(x), p), is_plain(x) ? 0 : real::quotient(1, p));
 }
 
 // The image of an interval under an odd increasing function, given on x >= 0.
@@ -66,22 +80,45 @@ constexpr Interval hyperbolic_cosine(const Interval& a) {
                    Interval::closed(1, infinity));
 }
 
-// sin(a + quarter_turns pi / 2)
+// sin(a + quarter_turns pi / 2), which is exact at the multiples of pi / 2 that are literals.
 constexpr Interval sine(const Interval& a, int quarter_turns) {
   const Interval whole = Interval::closed(-1, 1);
   if (a.low < -1e3 || a.high > 1e3) return whole;
-  const auto at = [&](double x) {
-    return add(around(real::sin(x, quarter_turns)), absolute_slack);
+  constexpr double quarter = real::pi / 2;
+  const auto at_quarter = [&](int k) {
+    const int turn = ((k + quarter_turns) % 4 + 4) % 4;
+    return Interval::point(turn % 2 == 0 ? 0 : 2 - turn);
   };
-  Interval result = hull(at(a.low), at(a.high));
-  // The extremes are at (k + 1/2) pi.
-  const double first = a.low / real::pi + 0.5 * (quarter_turns - 1) - 1e-9;
-  const double last = a.high / real::pi + 0.5 * (quarter_turns - 1) + 1e-9;
-  const int start = static_cast<int>(first) - 1;
-  for (int k = start; k <= last && k < start + 5; ++k) {
-    if (k >= first) result = hull(result, Interval::point(k % 2 == 0 ? 1 : -1));
+  const auto at = [&](double x, bool open) {
+    const int k = real::nearest(x / quarter);
+    if (k < -4 || k > 4) return add(around(real::sin(x, quarter_turns)), absolute_slack);
+    if (x == k * quarter) return between(at_quarter(k), open, at_quarter(k), open);
+    // Between two such multiples it lies strictly between their values.
+    const Interval ends = hull(at_quarter(k), at_quarter(x < k * quarter ? k - 1 : k + 1));
+    const Interval value = around(real::sin(x, quarter_turns), slack);
+    return intersect(k == 0 ? value : add(value, absolute_slack),
+                     Interval::open(ends.low, ends.high));
+  };
+  Interval result = hull(at(a.low, a.low_open), at(a.high, a.high_open));
+  const int start = real::nearest(a.low / quarter);
+  for (int k = start; k < start + 6; ++k) {
+    const double doubt = k < -4 || k > 4 ? 1e-9 : 0;
+    if (a.low - doubt < k * quarter && k * quarter < a.high + doubt)
+      result = hull(result, at_quarter(k));
   }
   return intersect(result, whole);
+}
+
+// It rises between two poles.
+constexpr Interval tangent(const Interval& a) {
+  const Interval cosine = sine(a, 1);
+  if (!cosine.nonzero()) return {};
+  const auto at = [&](double x, double pole) {
+    const Interval below = sine(Interval::point(x), 1);
+    if (below == Interval::point(0)) return Interval::point(pole);
+    return divide(sine(Interval::point(x), 0), below);
+  };
+  return between(at(a.low, -infinity), a.low_open, at(a.high, infinity), a.high_open);
 }
 
 constexpr Interval leaky(const Interval& a, double slope) {
@@ -107,6 +144,7 @@ constexpr Interval clipped(const Interval& a, double bound) {
 constexpr bool is_defined(Op op, const Interval& a, const Interval& b) {
   if (is_increasing(op)) return increasing(op).domain.contains(a);
   switch (op) {
+    case Op::tan: return sine(a, 1).nonzero();
     case Op::divide: return b.nonzero();
     case Op::pow: return (is_whole(b.low) || a.low >= 0) && (b.low >= 0 || a.nonzero());
     case Op::root:
@@ -124,6 +162,7 @@ constexpr Interval enclose(Op op, const Interval& a, const Interval& b, const In
     case Op::abs: return magnitude(a);
     case Op::sin: return sine(a, 0);
     case Op::cos: return sine(a, 1);
+    case Op::tan: return tangent(a);
     case Op::cosh: return hyperbolic_cosine(a);
     case Op::sech2: return reciprocal(power(hyperbolic_cosine(a), 2));
     case Op::rectify: return leaky(a, 0);

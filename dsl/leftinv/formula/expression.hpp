@@ -22,14 +22,20 @@ struct Symbol {
   Interval range;
 };
 
+inline constexpr Table<const char*, 16> variable_names{"x0", "x1", "x2",  "x3",  "x4",  "x5",  "x6",  "x7",
+                                                       "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15"};
+
 // What makes a formula meaningless, wherever it is used.
-enum class Flaw : std::uint8_t { none, constant, range, two_meanings, size };
+enum class Flaw : std::uint8_t { none, constant, range, two_meanings, size, jump, variable };
 
 // The symbols of a formula in order of appearance, after x, and its first flaw.
 struct Symbols {
-  static constexpr int capacity = 17;
+  static constexpr int most_variables = 16;  // of a system
+  static constexpr int most_others = 16;
+  static constexpr int capacity = most_variables + most_others;
   Table<Symbol, capacity> symbol;
   int count = 1;
+  int variables = 1;  // they come first
   Flaw flaw = Flaw::none;
   Note flawed;             // the constant, or the name of the symbol
   double wide_factor = 0;  // a constant factor or divisor outside the range of float, if any
@@ -42,12 +48,16 @@ struct Symbols {
 
   constexpr void add(const Symbol& next) {
     const int index = find(next.name);
-    if (index == capacity) return report(Flaw::size, "more than 16 symbols");
+    if (index == variables + most_others) return report(Flaw::size, "more than 16 symbols");
     if (index == count) symbol[count++] = next;
     if (!next.range.is_proper()) report(Flaw::range, next.name);
     if (symbol[index].source != next.source || symbol[index].range != next.range) {
       report(Flaw::two_meanings, next.name);
     }
+  }
+
+  constexpr void add_variable(int index) {
+    if (index >= variables) report(Flaw::variable, variable_names[index]);
   }
 
   constexpr void add_constant(double value) {
@@ -112,11 +122,12 @@ struct Number {
   }
 };
 
-struct X : Expression<X> {
-  static constexpr void collect(detail::Symbols& /*symbols*/) {}
-  static constexpr detail::Scalar trace(const detail::Symbols& /*symbols*/,
+template <int Index>
+struct Variable : Expression<Variable<Index>> {
+  static constexpr void collect(detail::Symbols& symbols) { symbols.add_variable(Index); }
+  static constexpr detail::Scalar trace(const detail::Symbols& symbols,
                                         const detail::Scalar* values) {
-    return values[0];
+    return values[Index < symbols.variables ? Index : 0];
   }
 };
 
@@ -153,11 +164,57 @@ struct Call : Expression<Call<op, A, B>> {
   }
 };
 
+// Each piece sees the variable clamped to its own side of the joint. So it is never evaluated where
+// it may be undefined, and no NaN reaches a gradient.
+template <int Index, class Joint, class Below, class Above>
+struct Piecewise : Expression<Piecewise<Index, Joint, Below, Above>> {
+  Joint joint;
+  Below below;
+  Above above;
+
+  constexpr void collect(detail::Symbols& symbols) const {
+    symbols.add_variable(Index);
+    joint.collect(symbols);
+    below.collect(symbols);
+    above.collect(symbols);
+  }
+  constexpr detail::Scalar trace(const detail::Symbols& symbols,
+                                 const detail::Scalar* values) const {
+    const int position = Index < symbols.variables ? Index : 0;
+    const detail::Scalar v = values[position];
+    const detail::Scalar at = joint.trace(symbols, values);
+    detail::Table<detail::Scalar, detail::Symbols::capacity> clamped;
+    for (int i = 0; i < symbols.count; ++i) clamped[i] = values[i];
+    clamped[position] = if_less(v, at, v, at);
+    const detail::Scalar left = below.trace(symbols, clamped);
+    clamped[position] = if_less(v, at, at, v);
+    return if_less(v, at, left, above.trace(symbols, clamped));
+  }
+};
+
+template <class Part>
+using AsExpression = std::conditional_t<IsSymbolic<Part>, Part, Number>;
+
+// A formula in two pieces, which must meet at the joint.
+template <int Index, class Joint, class Below, class Above>
+constexpr auto if_less(const Variable<Index>& /*variable*/, const Joint& joint, const Below& below,
+                       const Above& above) {
+  using J = AsExpression<Joint>;
+  using B = AsExpression<Below>;
+  using A = AsExpression<Above>;
+  return Piecewise<Index, J, B, A>{{}, J(joint), B(below), A(above)};
+}
+
 }  // namespace symbolic
 
 namespace symbols {
 
-inline constexpr symbolic::X x{};
+inline constexpr symbolic::Variable<0> x{};
+
+// The variables of a system. The first is x.
+template <int Index>
+  requires(Index >= 0 && Index < detail::Symbols::most_variables)
+inline constexpr symbolic::Variable<Index> x_{};  // NOLINT(readability-identifier-naming)
 
 // The ranges that a parameter or a conditioner output can be held to. The default is the line.
 inline constexpr Interval positive = detail::ranges::positive;

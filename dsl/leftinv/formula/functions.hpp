@@ -56,7 +56,7 @@ struct FormulaInverse : FormulaValue<formula> {
 // The equation formula(x) = y, for the solver.
 template <auto formula, Interval Domain>
 struct FormulaEquation : FormulaValue<formula> {
-  static constexpr Course course = course_of(formula, Domain);
+  static constexpr Course course = known_facts<formula, Domain>.course;
 };
 
 template <Interval Range>

@@ -1,11 +1,11 @@
 // Intervals of real numbers with open or closed ends, and arithmetic that rounds outwards.
-// A result that is exact stays exact, so that "onto (0, 2)" can be proved of 2 * sigmoid(x).
+// An end stands for its reading (literal.hpp). A result that is exact stays exact, so that
+// "onto (0.1, 0.7)" can be proved of 0.1 + 0.6 * sigmoid(x).
 #pragma once
 
-#include <bit>
-#include <cstdint>
 #include <limits>
 
+#include "leftinv/formula/literal.hpp"
 #include "leftinv/formula/real.hpp"
 
 namespace leftinv {
@@ -42,6 +42,21 @@ struct Interval {
   }
 };
 
+namespace detail {
+
+// Interval without its default values, which a compiler would write into every entry of a table.
+struct PlainInterval {
+  double low;
+  double high;
+  bool low_open;
+  bool high_open;
+
+  [[nodiscard]] constexpr Interval interval() const { return {low, high, low_open, high_open}; }
+};
+constexpr PlainInterval plain(const Interval& a) { return {a.low, a.high, a.low_open, a.high_open}; }
+
+}  // namespace detail
+
 namespace detail::intervals {
 
 inline constexpr double infinity = Interval::infinity;
@@ -71,8 +86,9 @@ constexpr Interval intersect(Interval a, const Interval& b) {
 }
 
 // An open interval around a value whose sign is right and whose relative error is under `slack`,
-// less the 2^-53 by which the ends round. The default covers one rounding of the value.
-constexpr Interval around(double value, double slack = 0x3p-53) {
+// less the 2^-52 by which the ends round and are read. The default covers one rounding of the
+// value, and the readings of two operands.
+constexpr Interval around(double value, double slack = 0x6p-53) {
   const double size = real::abs(value);
   Interval result = Interval::open(0, 2 * tiny);
   if (size > 1 / tiny) {
@@ -89,8 +105,15 @@ constexpr bool is_ordinary(double value) {
   return real::abs(value) >= tiny && real::abs(value) <= 1 / tiny;
 }
 
-constexpr int significant_bits(double value) {
-  return 53 - std::countr_zero(std::bit_cast<std::uint64_t>(value) | (std::uint64_t{1} << 52U));
+// Whether the double stands for its binary value.
+constexpr bool is_binary(double value) { return is_plain(value) || !reading_of(value).exists(); }
+
+// The double that stands for the result of an operation on a and b, or NaN. `in_binary` says that
+// `rounded` is exact for their binary values.
+constexpr double exact_result(double a, double b, double rounded, bool in_binary, auto operation) {
+  if (in_binary && is_binary(a) && is_binary(b) && is_binary(rounded)) return rounded;
+  const Reading first = reading_of(a);
+  return first.exists() ? literal_for(operation(first, reading_of(b))) : real::not_a_number;
 }
 
 // The next three enclose the result of one operation on two ends; an exact result is a point.
@@ -101,8 +124,17 @@ constexpr Interval sum_of(double a, double b) {
   if (a == -b) return Interval::point(0);
   const double sum = real::sum(a, b);
   // Taking away the larger term is exact (Dekker 1971).
-  const bool exact = is_ordinary(sum) && sum - a == b && sum - b == a;
-  return exact ? Interval::point(sum) : around(sum);
+  const bool in_binary = is_ordinary(sum) && sum - a == b && sum - b == a;
+  const double exact = exact_result(a, b, sum, in_binary, [](const Reading& u, const Reading& v) {
+    return u.pis == v.pis ? Reading{u.factor + v.factor, u.pis} : Reading{};
+  });
+  if (is_finite(exact)) return Interval::point(exact);
+  if ((a < 0) == (b < 0) || !is_ordinary(sum)) return around(sum);
+  // Cancellation keeps the sign, and magnifies the gaps between the terms and their readings.
+  const double gaps = (is_plain(a) ? 0 : real::abs(a)) + (is_plain(b) ? 0 : real::abs(b));
+  const double slack = 0x1p-53 * (6 + gaps / real::abs(sum));
+  return intersect(around(sum, slack),
+                   sum > 0 ? Interval::open(0, infinity) : Interval::open(-infinity, 0));
 }
 
 constexpr Interval product_of(double a, double b) {
@@ -110,21 +142,35 @@ constexpr Interval product_of(double a, double b) {
   if (!is_finite(a) || !is_finite(b)) {
     return Interval::point((a < 0) == (b < 0) ? infinity : -infinity);
   }
+  if (a == 1 || a == -1 || b == 1 || b == -1) return Interval::point(a * b);
   const double product = real::product(a, b);
   const int bits_a = significant_bits(a);
   const int bits_b = significant_bits(b);
-  const bool exact = is_ordinary(product) && (bits_a + bits_b <= 53 || bits_a == 1 || bits_b == 1);
-  return exact ? Interval::point(product) : around(product);
+  const bool in_binary =
+      is_ordinary(product) && (bits_a + bits_b <= 53 || bits_a == 1 || bits_b == 1);
+  const double exact =
+      exact_result(a, b, product, in_binary, [](const Reading& u, const Reading& v) {
+        return Reading{u.factor * v.factor, u.pis + v.pis};
+      });
+  return is_finite(exact) ? Interval::point(exact) : around(product);
 }
 
 // For b >= 0. An infinite a stays so, whatever b is.
 constexpr Interval quotient_of(double a, double b) {
-  if (a == 0 || !is_finite(a)) return Interval::point(a);
+  if (a == 0 || !is_finite(a) || b == 1) return Interval::point(a);
   if (b == 0) return Interval::point(a < 0 ? -infinity : infinity);
   if (!is_finite(b)) return Interval::point(0);
+  if (a == b || a == -b) return Interval::point(a / b);
   const double quotient = real::quotient(a, b);
-  const bool exact = is_ordinary(quotient) && product_of(quotient, b) == Interval::point(a);
-  return exact ? Interval::point(quotient) : around(quotient);
+  const int bits = significant_bits(b);
+  const bool in_binary = is_ordinary(quotient) && is_ordinary(a) &&
+                         (bits == 1 || bits + significant_bits(quotient) <= 53) &&
+                         quotient * b == a;
+  const double exact =
+      exact_result(a, b, quotient, in_binary, [](const Reading& u, const Reading& v) {
+        return Reading{u.factor * v.factor.reciprocal(), u.pis - v.pis};
+      });
+  return is_finite(exact) ? Interval::point(exact) : around(quotient);
 }
 
 // From the lower end of one enclosure to the upper end of another.
@@ -140,15 +186,21 @@ constexpr Interval add(const Interval& a, const Interval& b) {
 }
 
 constexpr Interval multiply(const Interval& a, const Interval& b) {
+  if (a.low > 0 && b.low > 0) {
+    return between(product_of(a.low, b.low), a.low_open || b.low_open, product_of(a.high, b.high),
+                   a.high_open || b.high_open);
+  }
   const auto corner = [](double u, bool u_open, double v, bool v_open) {
     const bool attained = (!u_open && (u == 0 || !v_open)) || (!v_open && v == 0);
     const Interval product = product_of(u, v);
     return between(product, !attained, product, !attained);
   };
-  return hull(hull(corner(a.low, a.low_open, b.low, b.low_open),
-                   corner(a.low, a.low_open, b.high, b.high_open)),
-              hull(corner(a.high, a.high_open, b.low, b.low_open),
-                   corner(a.high, a.high_open, b.high, b.high_open)));
+  const auto side = [&](double u, bool u_open) {
+    const Interval first = corner(u, u_open, b.low, b.low_open);
+    return b.low == b.high ? first : hull(first, corner(u, u_open, b.high, b.high_open));
+  };
+  const Interval first = side(a.low, a.low_open);
+  return a.low == a.high ? first : hull(first, side(a.high, a.high_open));
 }
 
 // a / b wherever b is not zero.
@@ -164,6 +216,8 @@ constexpr Interval divide(const Interval& a, const Interval& b) {
 }
 
 constexpr Interval reciprocal(const Interval& a) { return divide(Interval::point(1), a); }
+
+constexpr Interval closure(const Interval& a) { return Interval::closed(a.low, a.high); }
 
 constexpr Interval magnitude(const Interval& a) {
   if (a.low >= 0) return a;

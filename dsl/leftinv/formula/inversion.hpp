@@ -1,5 +1,5 @@
-// What the two inverses need of a formula that is proved strictly monotone on a domain: the closed
-// form made safe for rounded numbers, and the course that the solver follows.
+// The closed-form inverse of a formula that is proved strictly monotone on a domain, made safe for
+// rounded numbers.
 #pragma once
 
 #include "leftinv/formula/analysis.hpp"
@@ -10,36 +10,18 @@
 
 namespace leftinv::detail {
 
-// Copies the nodes of one tape to the tape of `values`, which replace its inputs.
-class Substitution {
- public:
-  constexpr explicit Substitution(const Scalar* values) : values_(values) {}
-
-  constexpr Scalar operator()(const Scalar& node) {
-    if (node.op() == Op::input) return values_[static_cast<int>(node.value())];
-    if (node.op() == Op::constant) return values_[0].constant(node.value());
-    Tape& tape = *values_[0].tape;
-    if (copies_[node.index] == 0) {
-      Table<int, 4> at{};
-      for (int slot = 0; slot < arity(node.op()); ++slot)
-        at[slot] = (*this)(node.operand(slot)).index;
-      copies_[node.index] = tape.apply(node.op(), at[0], at[1], at[2], at[3]) + 1;
-    }
-    return {tape, copies_[node.index] - 1};
-  }
-
- private:
-  const Scalar* values_;
-  Table<int, Tape::capacity> copies_{};  // index + 1
-};
-
 // NaN for a value that the node never has, where undoing it would give a number all the same: one
 // that the node maps elsewhere, or one beyond a pole.
-constexpr Scalar possible_value(const Scalar& node, const Scalar& value, const Study& study,
-                                const Ranges& ranges) {
+constexpr Scalar possible_value(const Scalar& node, const Scalar& value, const Interval& range,
+                                bool divisor_varies) {
   const Scalar b = node.operand(1);
   switch (node.op()) {
     case Op::soft_clip: return if_less(b, abs(value), not_a_number, value);
+    case Op::atan: {
+      // In float, pi / 2 rounds beyond the pole.
+      const Scalar edge = by_precision(value, 1.5707962513, real::pi / 2);
+      return if_less(real::pi / 2, abs(value), not_a_number, at_most(at_least(value, -edge), edge));
+    }
     case Op::leaky_rectify:
       if (b.value() > 0) return value;
       break;
@@ -47,38 +29,16 @@ constexpr Scalar possible_value(const Scalar& node, const Scalar& value, const S
       if (b.value() > 0 && is_odd(b.value())) return value;
       break;
     case Op::divide:
-      if (!study.slopes.has(b.index)) return value;
+      if (!divisor_varies) return value;
       break;
     case Op::sqrt:
     case Op::abs:
     case Op::rectify: break;
     default: return value;
   }
-  if (ranges[node].high <= 0 && ranges[node].low < 0)
+  if (range.high <= 0 && range.low < 0)
     return if_less(0, value, not_a_number, -abs(value));
   return if_less(value, 0, not_a_number, abs(value));
-}
-
-// Whether the node divides by an operand, and then which.
-constexpr bool divides(const Scalar& node) {
-  return node.op() == Op::divide || (node.op() == Op::pow && node.operand(1).value() < 0);
-}
-constexpr Scalar divisor_of(const Scalar& node) {
-  return node.operand(node.op() == Op::divide ? 1 : 0);
-}
-
-// Whether the formula has a value at this end, and no rounding of the end crosses a pole.
-constexpr bool can_be_tried(const Study& study, double end) {
-  if (!intervals::is_finite(end)) return false;
-  const Interval point = Interval::point(end);
-  if (first_undefined(study.y, study.ranges_on(point)) <= study.y.index) return false;
-  const Ranges near =
-      study.ranges_on(intervals::multiply(point, Interval::closed(1 - 0x1p-20, 1 + 0x1p-20)));
-  for (int index = 0; index <= study.y.index; ++index) {
-    const Scalar node(*study.y.tape, index);
-    if (divides(node) && !near[divisor_of(node)].nonzero()) return false;
-  }
-  return true;
 }
 
 // An end of the domain that can be tried. Rounding must not carry a y that
@@ -131,40 +91,52 @@ class DomainEnd {
   Scalar tolerance_;
 };
 
+constexpr Scalar closed_inverse(const Study& study, const Interval& domain, const Scalar* values);
+
+// Each piece sees y clamped to its own values.
+constexpr Scalar inverse_in_pieces(const Study& study, const Interval& domain, const Scalar* values) {
+  Table<Scalar, Symbols::capacity> in;
+  for (int i = 1; i < study.symbols.count; ++i) in[i] = values[i];
+  const Scalar y = values[0];
+  const auto inverse_on = [&](int side, const Scalar& own) {
+    Tape tape;
+    in[0] = own;
+    return closed_inverse(Study(tape, piece_of(study, side)), domain_of_piece(study, domain, side), in);
+  };
+  in[0] = y.constant(study.y.operand(1).value());
+  const Scalar value = piece_of(study, 1).trace(study.symbols, in);
+  const int lower = facts_of(piece_of(study, 1), domain_of_piece(study, domain, 1)).increasing ? -1 : 1;
+  const Scalar below = inverse_on(lower, if_less(y, value, y, value));
+  return if_less(y, value, below, inverse_on(-lower, if_less(y, value, value, y)));
+}
+
 // The x with formula(x) = values[0], or NaN; the symbols' values follow. For a y outside the range,
 // x may lie outside the domain, so that a left inverse also serves points near the range.
-constexpr Scalar closed_inverse(const auto& formula, const Interval& domain, const Scalar* values) {
-  Tape tape;
-  const Study study(tape, formula);
-  const Ranges ranges = study.ranges_on(domain);
-  const Trends trends(study.y, study.slopes, ranges);
+constexpr Scalar closed_inverse(const Study& study, const Interval& domain, const Scalar* values) {
+  if (has_two_pieces(study, domain)) return inverse_in_pieces(study, domain, values);
+  algebra::Budget budget;
+  Prover prover(study, domain, budget);
+  prover.first_irregular();
+  injectivity_by(prover, study.y);
+  const Ranges& ranges = prover.ranges();
   const int count = study.symbols.count;
-  const Scalar y(tape, tape.input(count));
-  DomainEnd low(study, ranges, trends, domain, true, y);
-  DomainEnd high(study, ranges, trends, domain, false, y);
+  const Scalar y(*study.y.tape, study.y.tape->input(count));
+  DomainEnd low(study, ranges, prover.trends(), domain, true, y);
+  DomainEnd high(study, ranges, prover.trends(), domain, false, y);
   const auto amend = [&](const Scalar& node, const Scalar& value) {
     const Scalar limited = high.limited(node, low.limited(node, value));
-    return Scalar::make<Op::amend>(value, possible_value(node, limited, study, ranges));
+    return Scalar::make<Op::amend>(
+        value, possible_value(node, limited, ranges[node], study.slopes.has(node.operand(1).index)));
   };
   Table<Scalar, Symbols::capacity + 1> inputs;
   for (int i = 0; i <= count; ++i) inputs[i] = values[i == count ? 0 : i];
   return Substitution(inputs)(peel(study.y, y, study.slopes, ranges, amend).value);
 }
 
-constexpr Course course_of(const auto& formula, const Interval& domain) {
+template <symbolic::IsExpression Formula>
+constexpr Scalar closed_inverse(const Formula& formula, const Interval& domain, const Scalar* values) {
   Tape tape;
-  const Study study(tape, formula);
-  const Ranges ranges = study.ranges_on(domain);
-  const bool increasing = Trends(study.y, study.slopes, ranges)[study.y].rises;
-  const auto end_at = [&](double x, bool open, bool is_low) {
-    const Limit limit = limit_of(study.y, x, study.slopes, ranges);
-    const bool may_diverge = !limit.bounded() && !intervals::is_finite(x);
-    const double widest = is_low == increasing ? -Interval::infinity : Interval::infinity;
-    return Course::End{x, open || !can_be_tried(study, x), limit.exact() || may_diverge,
-                       limit.exact() ? limit.value.low : widest};
-  };
-  return {end_at(domain.low, domain.low_open, true), end_at(domain.high, domain.high_open, false),
-          increasing};
+  return closed_inverse(Study(tape, formula), domain, values);
 }
 
 }  // namespace leftinv::detail

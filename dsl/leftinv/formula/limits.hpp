@@ -1,4 +1,5 @@
-// Limits of a formula as x tends to one end of its interval. They decide whether it is onto.
+// Limits of a formula as x tends to one end of its interval, operation by operation. They decide
+// whether it is onto. What this leaves open goes to algebra/asymptotics.hpp.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +18,7 @@ struct Limit {
   enum class Kind : std::uint8_t { unknown, bounded, up, down };
   Kind kind = Kind::unknown;
   Interval value;
+  bool moves = false;  // with the other symbols
 
   static constexpr Limit at(double end) {
     if (intervals::is_finite(end)) return {Kind::bounded, Interval::point(end)};
@@ -63,6 +65,7 @@ constexpr Limit limit_of_function(Op op, const Limit& a, const Interval& range, 
     return Limit::within(intervals::enclose(op, a.value, second));
   }
   if (op == Op::sin || op == Op::cos) return Limit::within(Interval::closed(-1, 1));
+  if (op == Op::tan) return {};
   if (is_increasing(op)) {
     return a.exact() ? Limit::at(intervals::value_at(increasing(op), a.value.low).low) : Limit{};
   }
@@ -75,6 +78,24 @@ constexpr Limit limit_of_function(Op op, const Limit& a, const Interval& range, 
   return Limit::at(slope_sign(op, tail, constant).positive() == up ? image.high : image.low);
 }
 
+// Of one operation, from those of its operands.
+constexpr Limit limit_through(const Scalar& node, const Limit& a, const Limit& b,
+                              const Ranges& ranges) {
+  const Scalar second = node.operand(1);
+  if (node.op() < Op::add) return limit_of_function(node.op(), a, ranges[node.operand(0)], second.value());
+  switch (node.op()) {
+    case Op::add: return limit_of_sum(a, b);
+    case Op::subtract: return limit_of_sum(a, b.negated());
+    case Op::multiply: return limit_of_product(a, b);
+    case Op::divide:
+      if (a.bounded() && b.bounded() && b.value.nonzero()) {
+        return Limit::within(intervals::divide(a.value, b.value));
+      }
+      return limit_of_product(a, limit_of_reciprocal(b, ranges[second]));
+    default: return {};
+  }
+}
+
 constexpr Limit limit_of(const Scalar& node, double end, const NodeSums& slopes,
                          const Ranges& ranges) {
   if (!slopes.has(node.index)) return Limit::within(ranges[node]);
@@ -85,21 +106,12 @@ constexpr Limit limit_of(const Scalar& node, double end, const NodeSums& slopes,
   if (!intervals::is_finite(end) && (slope.low > 0 || slope.high < 0)) {
     return Limit::at(slope.low > 0 ? end : -end);
   }
-  const Scalar first = node.operand(0);
-  const Scalar second = node.operand(1);
-  const Limit a = limit_of(first, end, slopes, ranges);
-  if (node.op() < Op::add) return limit_of_function(node.op(), a, ranges[first], second.value());
-  const Limit b = limit_of(second, end, slopes, ranges);
-  switch (node.op()) {
-    case Op::add: return limit_of_sum(a, b);
-    case Op::subtract: return limit_of_sum(a, b.negated());
-    case Op::multiply: return limit_of_product(a, b);
-    default:
-      if (a.bounded() && b.bounded() && b.value.nonzero()) {
-        return Limit::within(intervals::divide(a.value, b.value));
-      }
-      return limit_of_product(a, limit_of_reciprocal(b, ranges[second]));
-  }
+  const Limit a = limit_of(node.operand(0), end, slopes, ranges);
+  const Limit b = node.op() < Op::add ? a : limit_of(node.operand(1), end, slopes, ranges);
+  if (node.op() != Op::select) return limit_through(node, a, b, ranges);
+  const Limit gap = limit_of_sum(a, b.negated());
+  if (gap.kind == Limit::Kind::unknown || !gap.value.nonzero()) return {};
+  return limit_of(node.operand(gap.value.negative() ? 2 : 3), end, slopes, ranges);
 }
 
 }  // namespace leftinv::detail

@@ -83,6 +83,10 @@ constexpr Scalar lowered(Tape& tape, Op op, const Table<int, 4>& operands) {
     }
     case Op::softplus_inverse: return a + log(-expm1(-a));
     case Op::rectify: return if_less(a, 0, 0, a);
+    case Op::tan: {
+      const Scalar above = sin(a);
+      return above / cos(a);
+    }
     case Op::erf_inverse: return lowered_erf_inverse(a);
     case Op::amend: return b;
     case Op::pow: return lowered_power(a, b.value());

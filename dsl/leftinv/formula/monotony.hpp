@@ -34,39 +34,83 @@ struct Trend {
   }
 };
 
+// The nodes that depend on one node.
+class NodeSet {
+ public:
+  constexpr NodeSet() = default;
+  constexpr NodeSet(const Scalar& variable, const Scalar& last) {
+    has_[variable.index] = true;
+    for (int index = variable.index + 1; index <= last.index; ++index) {
+      const Node& node = (*last.tape)[index];
+      for (int slot = arity(node.op); slot-- > 0;) has_[index] |= has_[node.operand[slot]];
+    }
+  }
+
+  [[nodiscard]] constexpr bool has(int index) const { return has_[index]; }
+
+ private:
+  Table<bool, formula_capacity> has_{};
+};
+
 // Enclosures of all nodes of a tape whose input i is symbol i.
 class Ranges {
  public:
-  constexpr Ranges(const Tape& tape, const Symbols& symbols, const Interval& x) {
-    for (int index = 0; index < tape.size() && index < formula_capacity; ++index) {
-      const Node& node = tape[index];
-      Interval range = Interval::point(node.value);
-      if (node.op == Op::input) {
-        range = node.value == 0 ? x : symbols.symbol[static_cast<int>(node.value)].range;
-      } else if (node.op != Op::constant) {
-        range = intervals::enclose(node.op, at(node.operand[0]), at(node.operand[1]),
-                                   at(node.operand[2]), at(node.operand[3]));
-      } else if (node.value == erf_slope) {
-        range = intervals::around(erf_slope);  // in a derivative it stands for an irrational number
-      }
-      ends_[index] = {range.low, range.high, range.low_open, range.high_open};
+  constexpr Ranges(const Tape& tape, const Symbols& symbols, const Interval& x) : tape_(&tape) {
+    for (; size_ < tape.size() && size_ < formula_capacity; ++size_) {
+      const Node& node = tape[size_];
+      const auto input = node.op == Op::input ? static_cast<int>(node.value) : -1;
+      ends_[size_] = plain(input < 0 ? enclosure_of(node) : (input == 0 ? x : symbols.symbol[input].range));
     }
   }
 
   [[nodiscard]] constexpr Interval at(int index) const {
-    if (index >= formula_capacity) return {};
-    const Ends& ends = ends_[index];
-    return {ends.low, ends.high, ends.low_open, ends.high_open};
+    return index < size_ ? ends_[index].interval() : Interval{};
   }
   constexpr Interval operator[](const Scalar& node) const { return at(node.index); }
 
+  // Takes in the operations that the tape has gained.
+  constexpr void extend() {
+    for (; size_ < tape_->size() && size_ < formula_capacity; ++size_)
+      ends_[size_] = plain(enclosure_of((*tape_)[size_]));
+  }
+
+  // Adds what was proved of one node by other means. Returns how many nodes it enclosed anew.
+  constexpr int narrow(const Scalar& node, const Interval& range) {
+    Table<bool, formula_capacity> changed{};
+    int count = 0;
+    for (int index = node.index; index < size_; ++index) {
+      const Node& each = (*tape_)[index];
+      bool is_due = index == node.index;
+      for (int slot = arity(each.op); slot-- > 0;) is_due |= changed[each.operand[slot]];
+      if (!is_due) continue;
+      const Interval narrower =
+          intervals::intersect(at(index), index == node.index ? range : enclosure_of(each));
+      changed[index] = narrower != at(index) && narrower.is_proper();
+      if (changed[index]) ends_[index] = plain(narrower);
+      ++count;
+    }
+    return count;
+  }
+
  private:
-  // Interval without its default values, which would be written 512 times.
-  struct Ends {
-    double low, high;
-    bool low_open, high_open;
-  };
-  Table<Ends, formula_capacity> ends_{};
+  [[nodiscard]] constexpr Interval enclosure_of(const Node& node) const {
+    const auto& [op, operand, value] = node;
+    // In a derivative that constant stands for an irrational number.
+    if (op == Op::constant) return value == erf_slope ? intervals::around(value) : Interval::point(value);
+    const Interval a = at(operand[0]);
+    if (op != Op::select) return intervals::enclose(op, a, arity(op) == 1 ? a : at(operand[1]));
+    const Interval b = at(operand[1]);
+    const Interval either = intervals::enclose(op, a, b, at(operand[2]), at(operand[3]));
+    if (!is_clamp(node)) return either;
+    const Interval both = intervals::intersect(a, b);
+    return intervals::intersect(either, operand[2] == operand[0]
+                                            ? Interval{-Interval::infinity, both.high, true, both.high_open}
+                                            : Interval{both.low, Interval::infinity, both.low_open, true});
+  }
+
+  const Tape* tape_;
+  Table<PlainInterval, formula_capacity> ends_{};
+  int size_ = 0;
 };
 
 // The sign of the slope of a function of one variable over `a`, as a factor for Trend::scaled.
@@ -99,16 +143,19 @@ constexpr Interval slope_sign(Op op, const Interval& a, double constant) {
 class Trends {
  public:
   constexpr Trends(const Scalar& y, const NodeSums& slopes, const Ranges& ranges) {
-    for (int index = 0; index <= y.index; ++index) {
-      const Scalar node(*y.tape, index);
-      if (!slopes.has(index)) {
-        trends_[index] = {true, true, false};
-        continue;
-      }
-      const Trend direct = node.op() == Op::input ? Trend{} : from_operands(node, ranges);
-      const Trend by_slope = Trend{true, false, true}.scaled(ranges[slopes.of(node)]);
-      trends_[index] = direct.strict || !by_slope.monotone() ? direct : by_slope;
-    }
+    for (int index = 0; index <= y.index; ++index) update(Scalar(*y.tape, index), slopes, ranges);
+  }
+
+  constexpr void update(const Scalar& node, const NodeSums& slopes, const Ranges& ranges) {
+    Trend& trend = trends_[node.index];
+    if (!slopes.has(node.index)) trend = {true, true, false};
+    if (!slopes.has(node.index) || trend.strict) return;
+    const Trend direct = node.op() == Op::input ? Trend{} : from_operands(node, ranges);
+    const Trend by_slope = Trend{true, false, true}.scaled(ranges[slopes.of(node)]);
+    trend = direct.strict || !by_slope.monotone() ? direct : by_slope;
+  }
+  constexpr void set_strict(const Scalar& node, bool rises) {
+    trends_[node.index] = {rises, !rises, true};
   }
 
   constexpr const Trend& operator[](const Scalar& node) const { return trends_[node.index]; }
@@ -125,6 +172,10 @@ class Trends {
       // a'b' - ab = (a' - a) b' + a (b' - b)
       case Op::multiply: return first.scaled(ranges[b]) + second.scaled(ranges[a]);
       case Op::divide: return first.scaled(ranges[b]) + second.reversed().scaled(ranges[a]);
+      case Op::select: {
+        const Trend either = trends_[node.operand(2).index] + trends_[node.operand(3).index];
+        return {either.rises, either.falls, false};
+      }
       default: return first.scaled(slope_sign(node.op(), ranges[a], b.value()));
     }
   }

@@ -10,11 +10,11 @@
 
 // Functions of one argument that the vector loops and C both have, under the <math.h> name.
 #define LEFTINV_MACHINE_FUNCTIONS(X) \
-  X(exp) X(log) X(expm1) X(log1p) X(sqrt) X(tanh) X(atanh) X(sinh) X(asinh) X(erf) X(sin) X(cos)
+  X(exp) X(log) X(expm1) X(log1p) X(sqrt) X(tanh) X(atanh) X(sinh) X(asinh) X(erf) X(sin) X(cos) X(atan)
 
 // Functions of one argument that lowering.hpp defines in terms of those.
 #define LEFTINV_DERIVED_FUNCTIONS(X) \
-  X(cosh) X(sech2) X(sigmoid) X(logit) X(softplus) X(softplus_inverse) X(rectify)
+  X(cosh) X(sech2) X(sigmoid) X(logit) X(softplus) X(softplus_inverse) X(rectify) X(tan)
 
 namespace leftinv::detail {
 
@@ -92,9 +92,10 @@ inline constexpr Interval nonnegative = Interval::closed(0, Interval::infinity);
 inline constexpr Interval above_minus_one = Interval::open(-1, Interval::infinity);
 inline constexpr Interval unit = Interval::open(0, 1);
 inline constexpr Interval signed_unit = Interval::open(-1, 1);
+inline constexpr Interval half_turn = Interval::open(-real::pi / 2, real::pi / 2);
 inline constexpr double nowhere = Interval::infinity;
 
-inline constexpr std::array<Increasing, 14> increasing{{
+inline constexpr std::array<Increasing, 15> increasing{{
     {Op::exp, Op::log, line, positive, 0, 1, real::exp},
     {Op::log, Op::exp, positive, line, 1, 0, real::log},
     {Op::expm1, Op::log1p, line, above_minus_one, 0, 0, real::expm1},
@@ -105,6 +106,7 @@ inline constexpr std::array<Increasing, 14> increasing{{
     {Op::sinh, Op::asinh, line, line, 0, 0, real::sinh},
     {Op::asinh, Op::sinh, line, line, 0, 0, real::asinh},
     {Op::erf, Op::erf_inverse, line, signed_unit, 0, 0, real::erf},
+    {Op::atan, Op::tan, line, half_turn, 0, 0, real::atan},
     {Op::sigmoid, Op::logit, line, unit, 0, 0.5, real::sigmoid},
     {Op::logit, Op::sigmoid, unit, line, 0.5, 0, real::logit},
     {Op::softplus, Op::softplus_inverse, line, positive, nowhere, 0, real::softplus},
@@ -112,13 +114,28 @@ inline constexpr std::array<Increasing, 14> increasing{{
 }};
 }  // namespace ranges
 
-constexpr std::size_t increasing_index(Op op) {
-  std::size_t index = 0;
-  while (index < ranges::increasing.size() && ranges::increasing[index].op != op) ++index;
-  return index;
+// The position of each operation in that table, or -1.
+struct IncreasingPositions {
+  signed char of[static_cast<int>(Op::select) + 1];  // NOLINT(modernize-avoid-c-arrays)
+};
+inline constexpr IncreasingPositions increasing_positions = [] {
+  IncreasingPositions all{};
+  for (signed char& position : all.of) position = -1;
+  signed char next = 0;
+  for (const Increasing& f : ranges::increasing) all.of[static_cast<int>(f.op)] = next++;
+  return all;
+}();
+
+constexpr bool is_increasing(Op op) { return increasing_positions.of[static_cast<int>(op)] >= 0; }
+constexpr const Increasing& increasing(Op op) {
+  return ranges::increasing[static_cast<std::size_t>(increasing_positions.of[static_cast<int>(op)])];
 }
-constexpr bool is_increasing(Op op) { return increasing_index(op) < ranges::increasing.size(); }
-constexpr const Increasing& increasing(Op op) { return ranges::increasing[increasing_index(op)]; }
+
+// Its slope jumps, or is infinite, where its first operand is 0, or equals the second of a select.
+constexpr bool has_kink(Op op) {
+  return op == Op::abs || op == Op::rectify || op == Op::select ||
+         (op >= Op::root && op <= Op::soft_clip);
+}
 
 inline constexpr double erf_slope = 1.1283791670955126;  // 2 / sqrt pi, rounded
 

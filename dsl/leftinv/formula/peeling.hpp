@@ -22,6 +22,7 @@ constexpr Peeled undo_function(Op op, const Scalar& y, const Interval& range, do
     case Op::abs:
     case Op::rectify: return {on_its_side(y), true};
     case Op::sqrt: return {y * y, true};
+    case Op::tan: return {atan(y), ranges::half_turn.contains(range)};
     case Op::cosh: return {on_its_side(asinh(sqrt(y - 1) * sqrt(y + 1))), true};
     case Op::pow: {
       const double degree = constant < 0 ? -constant : constant;
@@ -61,7 +62,7 @@ constexpr Peeled peel(const Scalar& node, const Scalar& target, const NodeSums& 
     return inner.found ? peel(a, inner.value, slopes, ranges, amend) : inner;
   }
   const bool left = slopes.has(a.index);
-  if (left == slopes.has(b.index)) return {y, false};
+  if (left == slopes.has(b.index) || node.op() == Op::select) return {y, false};
   const Scalar inner = left ? a : b;
   const Scalar other = left ? b : a;
   switch (node.op()) {

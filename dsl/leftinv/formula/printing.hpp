@@ -37,6 +37,8 @@ constexpr int precedence(const Scalar& node) {
 template <class Output>
 constexpr void print(Output& out, const Scalar& node, const char* const* names, int context = 0) {
   const Op op = node.op();
+  // Each piece of a formula sees its variable clamped to its own side.
+  if (is_clamp((*node.tape)[node.index])) return print(out, node.operand(0), names, context);
   const int level = precedence(node);
   if (level < context) out += "(";
   if (op == Op::input) {

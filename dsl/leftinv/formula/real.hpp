@@ -149,6 +149,17 @@ constexpr double erf(double x) {
   return x < 0 ? erfc(-x) - 1 : 1 - erfc(x);
 }
 
+// Two halvings of the angle leave a tangent under 0.2.
+constexpr double atan(double x) {
+  if (abs(x) > 1) return (x < 0 ? -pi : pi) / 2 - atan(1 / x);
+  if (abs(x) < 1e-9) return x;
+  double t = x;
+  for (int halving = 0; halving < 2; ++halving) t /= 1 + sqrt(1 + t * t);
+  double series = 0;
+  for (int k = 23; k > 1; k -= 2) series = (1.0 / k - series) * t * t;
+  return 4 * (t - t * series);
+}
+
 // sin(x + quarter_turns pi / 2) = (-1)^k sin r with |r| <= pi / 2, for |x| up to 1e6.
 constexpr double sin(double x, int quarter_turns) {
   const int k = nearest(x / pi + 0.5 * quarter_turns);

@@ -24,6 +24,12 @@ struct Node {
   double value;  // of a constant; the position of an input
 };
 
+// The lesser or the greater of the two numbers that it compares.
+constexpr bool is_clamp(const Node& node) {
+  const auto [a, b, c, d] = node.operand;
+  return node.op == Op::select && ((a == c && b == d) || (a == d && b == c));
+}
+
 class Tape {
  public:
   static constexpr int capacity = 4096;
@@ -182,7 +188,7 @@ struct Scalar : symbolic::Symbolic<Scalar> {
 
 namespace leftinv::symbolic {
 
-// a < b ? c : d, in traced scalar code. Formulas do not have it, as they must be continuous.
+// a < b ? c : d, in traced scalar code.
 template <class... Operands>
   requires(sizeof...(Operands) == 4 && (std::is_same_v<Operands, detail::Scalar> || ...))
 constexpr detail::Scalar if_less(const Operands&... operands) {

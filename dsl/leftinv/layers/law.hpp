@@ -15,16 +15,14 @@
 namespace leftinv {
 namespace detail {
 
-// A constant evaluation of its own, which every layer on the whole line then shares.
-template <auto formula>
-inline constexpr FormulaFacts facts_on_line = facts_of(formula);
-
 constexpr Violation rule_against(Flaw flaw, const char* part) {
   switch (flaw) {
     case Flaw::constant: return {Rule::formula_needs_finite_constants, part};
     case Flaw::range: return {Rule::symbol_needs_a_non_empty_range, part};
     case Flaw::two_meanings: return Violation{Rule::symbol_must_have_one_meaning};
     case Flaw::size: return {Rule::formula_is_too_large, part};
+    case Flaw::jump: return {Rule::pieces_of_a_formula_must_meet, part};
+    case Flaw::variable: return {Rule::formula_has_no_such_variable, part};
     default: return {};
   }
 }
@@ -59,7 +57,7 @@ struct Law {
                             .obstacle = {Rule::formula_must_be_strictly_monotone, part}};
     description.shortfall = facts.text;
     description.wide_factor = detail::symbols_in<Formula>.wide_factor;
-    const FormulaFacts& on_line = detail::facts_on_line<Formula>;
+    const FormulaFacts& on_line = detail::known_facts<Formula, Interval{}>;
     if (facts.closed_form && on_line.onto_range == Verdict::proved && on_line.range == Interval{})
       description.off_range = OffRange::defined;
     return description;
@@ -75,9 +73,8 @@ struct Law {
 
   template <Interval Domain>
   static auto inverse(auto& op, const auto& y, const auto& raw, const auto& given) {
-    constexpr FormulaFacts facts = facts_on(Domain);
-    auto in = inputs(op, y, raw, given);
-    if constexpr (facts.closed_form) {
+        auto in = inputs(op, y, raw, given);
+    if constexpr (detail::known_facts<Formula, Domain>.closed_form) {
       in[0] = op.template apply<detail::FormulaInverse<Formula, Domain>>(in)[0];
     } else {
       in[0] = op.template solve<detail::FormulaEquation<Formula, Domain>>(in);
@@ -88,7 +85,7 @@ struct Law {
 
  private:
   static constexpr FormulaFacts facts_on(const Interval& domain) {
-    return domain == Interval{} ? detail::facts_on_line<Formula> : facts_of(Formula, domain);
+    return domain == Interval{} ? detail::known_facts<Formula, Interval{}> : facts_of(Formula, domain);
   }
 
   static constexpr const char* why_injective(const FormulaFacts& facts) {
@@ -120,7 +117,7 @@ struct Law {
   template <Interval Domain>
   static void add_log_slope(auto& op, const auto& in) {
     using LogSlope = detail::FormulaLogSlope<Formula>;
-    if constexpr (facts_on(Domain).injective == Verdict::proved) {
+    if constexpr (detail::known_facts<Formula, Domain>.injective == Verdict::proved) {
       if constexpr (!detail::is_zero<LogSlope>())
         op.add_log_det(op.template apply<LogSlope>(in)[0]);
     }

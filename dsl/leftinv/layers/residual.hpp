@@ -35,11 +35,12 @@ auto within_unit_norm(auto& op, const auto& w) {
   return w * exp(-rectify(log_norm));
 }
 
-// Infinite unless the activation is a formula of x alone, with a slope that is proved bounded.
+// Infinite unless the activation is a formula of x alone, with a slope that is proved bounded. It
+// scales the stored weights, so a tighter bound would change what saved models compute.
 template <class Activation>
 constexpr double steepest_slope() {
   if constexpr (requires { requires symbols_in<Activation::formula>.count == 1; }) {
-    return stretch_of(Activation::formula).high;
+    return slope_bounds(Activation::formula, {}, false).high;
   } else {
     return Interval::infinity;
   }

@@ -22,6 +22,8 @@
   X(formula_must_be_defined_on_its_input, text)             \
   X(formula_must_be_strictly_monotone, text)                \
   X(formula_needs_finite_constants, text)                   \
+  X(pieces_of_a_formula_must_meet, text)                    \
+  X(formula_has_no_such_variable, text)                     \
   X(formula_is_too_large, text)                             \
   X(symbol_needs_a_non_empty_range, text)                   \
   X(symbol_must_have_one_meaning, none)                     \

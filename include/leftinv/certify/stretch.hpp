@@ -77,14 +77,12 @@ LipschitzBounds bounds_of(DataUnits /*form*/, const auto& numbers, LipschitzBoun
   return spread.size() == 0 ? LipschitzBounds{1, 1} : LipschitzBounds{spread(0), spread(0)};
 }
 
-template <auto Formula, Interval Domain>
-inline constexpr Interval stretch_on = stretch_of(Formula, Domain);
-
 template <class TheLaw, Interval Domain>
   requires requires { TheLaw::formula; }
 LipschitzBounds bounds_of(ElementwiseOn<TheLaw, Domain> /*form*/, const auto& /*numbers*/,
                           LipschitzBounds /*inner*/) {
-  return {stretch_on<TheLaw::formula, Domain>.low, stretch_on<TheLaw::formula, Domain>.high};
+  constexpr Interval slopes = known_slope_bounds<TheLaw::formula, Domain>;
+  return {slopes.low, slopes.high};
 }
 
 // The norm of the shear [1 0; L 1], and of its inverse.

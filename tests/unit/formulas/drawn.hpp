@@ -26,6 +26,8 @@ struct DrawnFormula : symbolic::Expression<DrawnFormula> {
     int a = 0;
     int b = 0;
     double value = 0;
+    int c = 0;  // of a select
+    int d = 0;
   };
   std::vector<Part> parts;
   std::array<Interval, inputs> ranges;
@@ -39,13 +41,14 @@ struct DrawnFormula : symbolic::Expression<DrawnFormula> {
   detail::Scalar trace(const detail::Symbols& /*symbols*/, const detail::Scalar* values) const {
     detail::Tape& tape = *values[0].tape;
     std::vector<int> nodes;
-    for (const auto& [op, a, b, value] : parts) {
+    for (const auto& [op, a, b, value, c, d] : parts) {
       if (op == Op::input) {
         nodes.push_back(values[static_cast<int>(value)].index);
       } else if (op == Op::constant) {
         nodes.push_back(tape.constant(value));
       } else {
-        nodes.push_back(tape.apply(op, nodes[a], detail::arity(op) == 2 ? nodes[b] : 0));
+        const auto at = [&](int slot, int part) { return slot < detail::arity(op) ? nodes[part] : 0; };
+        nodes.push_back(tape.apply(op, nodes[a], at(1, b), at(2, c), at(3, d)));
       }
     }
     return {tape, nodes.back()};
@@ -93,6 +96,26 @@ class Drawer {
     return drawn;
   }
 
+  // x occurs several times among few simple numbers, so that terms cancel and slopes touch zero.
+  DrawnFormula delicate_formula() {
+    DrawnFormula drawn;
+    for (int i = 1; i < DrawnFormula::inputs; ++i) {
+      drawn.ranges[i] = one_of({Interval{}, symbols::positive, symbols::positive, Interval::open(0, 1),
+                                Interval::closed(0, 1), Interval::open(-1, 1)});
+    }
+    add_delicate(drawn, add(drawn, {Op::input}), 2 + below(2));
+    return drawn;
+  }
+
+  Interval simple_interval() {
+    constexpr double pi = detail::real::pi;
+    Interval range = one_of({Interval{}, Interval{}, Interval{}, symbols::positive, symbols::positive,
+                             Interval::open(0, 1), Interval::open(-1, 1), Interval::open(0, pi),
+                             Interval::open(-pi / 2, pi / 2), Interval::open(1, Interval::infinity)});
+    if (below(4) == 0) range = Interval::closed(range.low, range.high);
+    return below(6) == 0 ? detail::intervals::negate(range) : range;
+  }
+
  private:
   static int add(DrawnFormula& drawn, const DrawnFormula::Part& part) {
     drawn.parts.push_back(part);
@@ -122,6 +145,47 @@ class Drawer {
     }
     const Op op = one_of({Op::add, Op::add, Op::subtract, Op::multiply, Op::divide});
     const int b = kind < 7 ? add_coefficient(drawn) : add_part(drawn, depth - 1);
+    return below(2) == 0 ? add(drawn, {op, a, b}) : add(drawn, {op, b, a});
+  }
+
+  int add_simple(DrawnFormula& drawn) {
+    if (below(4) == 0) return add(drawn, {.op = Op::input, .value = 1.0 + below(3)});
+    return add(drawn, {.op = Op::constant, .value = one_of({1.0, 1.0, 1.0, 1.0, 2.0, 0.5, -1.0, 3.0, 0.1})});
+  }
+
+  // The upper piece is moved to meet the lower one, except now and then.
+  int add_pieces(DrawnFormula& drawn, int x) {
+    const int joint = below(2) == 0 ? add(drawn, {Op::constant}) : add_simple(drawn);
+    const auto piece = [&](std::uint64_t seed, int at) { return Drawer(seed).add_delicate(drawn, at, 1); };
+    const std::uint64_t lower = engine_();
+    const std::uint64_t upper = engine_();
+    const int left = piece(lower, add(drawn, {Op::select, x, joint, 0, x, joint}));
+    int right = piece(upper, add(drawn, {Op::select, x, joint, 0, joint, x}));
+    if (below(4) > 0) {
+      right = add(drawn, {Op::subtract, right, piece(upper, joint)});
+      right = add(drawn, {Op::add, right, piece(lower, joint)});
+    }
+    return add(drawn, {Op::select, x, joint, 0, left, right});
+  }
+
+  int add_delicate(DrawnFormula& drawn, int x, int depth) {
+    if (depth == 0 || (depth < 3 && below(6) == 0)) return x;
+    const int kind = below(13);
+    if (kind == 12 && depth > 1 && drawn.parts.size() < 20) return add_pieces(drawn, x);
+    const int a = add_delicate(drawn, x, depth - 1);
+    if (kind < 3) {
+      return add(drawn, {one_of({Op::exp, Op::exp, Op::log, Op::log1p, Op::sqrt, Op::abs, Op::abs, Op::rectify,
+                                 Op::tanh, Op::sigmoid, Op::softplus, Op::sin, Op::cos, Op::atan, Op::erf,
+                                 Op::asinh, Op::sinh, Op::cosh, Op::negate, Op::tan}),
+                         a});
+    }
+    if (kind == 3) {
+      const double value = one_of({2.0, 2.0, 3.0, 1.5, 0.7, -1.0, 1.0 / 3, 0.123});
+      return add(drawn, {value > 0 && below(5) == 0 ? one_of({Op::root, Op::soft_clip}) : Op::pow, a,
+                         add(drawn, {.op = Op::constant, .value = value})});
+    }
+    const Op op = one_of({Op::add, Op::add, Op::subtract, Op::subtract, Op::multiply, Op::divide});
+    const int b = kind < 7 ? add_simple(drawn) : add_delicate(drawn, x, depth - 1);
     return below(2) == 0 ? add(drawn, {op, a, b}) : add(drawn, {op, b, a});
   }
 

@@ -62,20 +62,54 @@ BigInteger scaled(double x) {
   return x < 0 ? -size : size;
 }
 
+// What x stands for is above / below 2^-1074.
+struct Read {
+  BigInteger above;
+  BigInteger below = 1;
+
+  explicit Read(double x) : above(scaled(x)) {
+    const detail::Reading reading = detail::reading_of(x);
+    if (!reading.exists()) return;
+    above = scaled(1) * static_cast<long>(reading.factor.p);
+    below = static_cast<long>(reading.factor.q);
+  }
+};
+
 // Whether `range` holds numerator / denominator 2^-1074, for a positive denominator.
 bool holds_fraction(const Interval& range, const BigInteger& numerator,
                     const BigInteger& denominator) {
   const auto is_under = [&](double end, bool open, int side) {
     if (std::isinf(end)) return side * end < 0;
-    const BigInteger gap = side * (numerator - scaled(end) * denominator);
+    const BigInteger gap = side * (numerator * Read(end).below - Read(end).above * denominator);
     return gap > 0 || (gap == 0 && !open);
   };
   return is_under(range.low, range.low_open, 1) && is_under(range.high, range.high_open, -1);
 }
 
+TEST_CASE("a literal is read as the small fraction that rounds to it") {
+  using detail::reading_of;
+  std::mt19937_64 engine(2);
+  for (int draw = 0; draw < 20000; ++draw) {
+    const auto q = static_cast<long>(1 + engine() % (draw % 2 == 0 ? 1000 : 1000000));
+    const auto p = static_cast<long>(engine() % 2000001) - 1000000;
+    const double literal = static_cast<double>(p) / static_cast<double>(q);
+    REQUIRE(reading_of(literal) == detail::Reading{detail::ratio_of(p, q), 0});
+    REQUIRE(!reading_of(std::nextafter(literal, greatest)).exists());
+  }
+  static_assert(reading_of(-1.5 * detail::real::pi) == detail::Reading{{-3, 2}, 1});
+  static_assert(!reading_of(1e-7).exists() && !reading_of(0.7071067811865476).exists());
+  static_assert(intervals::sum_of(0.1, 0.2) == Interval::point(0.3));
+
+  // In binary the first has a slope of -3e-17.
+  using symbols::x;
+  static_assert(facts_of(0.3 * x - 0.1 * x - 0.2 * x).injective == Verdict::refuted);
+  static_assert(!facts_of(tan(x), Interval::closed(0, detail::real::pi / 2)).defined);
+}
+
 TEST_CASE("sums, products and quotients of any two doubles are enclosed") {
   std::vector<double> sizes(edges.begin(), edges.end());
   sizes.insert(sizes.end(), {1, 0x1p-53, 0x1p53, 0x1p-600, 0x1p600, 0x1p1023, 3 * subnormal});
+  sizes.insert(sizes.end(), {0.2, 0.3, 0.1 + 0.2, 0.6, 0.7, 1.0 / 3, 1e-6, 0.999999, 1234.567});
   std::mt19937_64 engine(1);
   for (int draw = 0; draw < 30; ++draw) {
     const auto digits = static_cast<double>((engine() >> (draw % 2 == 0 ? 11U : 37U)) | 1U);
@@ -87,9 +121,11 @@ TEST_CASE("sums, products and quotients of any two doubles are enclosed") {
       for (const double a : {size, -size}) {
         CAPTURE(a);
         CAPTURE(b);
-        REQUIRE(holds_fraction(intervals::sum_of(a, b), scaled(a) + scaled(b), 1));
-        REQUIRE(holds_fraction(intervals::product_of(a, b), scaled(a) * scaled(b), one));
-        REQUIRE(holds_fraction(intervals::quotient_of(a, b), scaled(a) * one, scaled(b)));
+        const auto [p, q] = Read(a);
+        const auto [r, s] = Read(b);
+        REQUIRE(holds_fraction(intervals::sum_of(a, b), p * s + r * q, q * s));
+        REQUIRE(holds_fraction(intervals::product_of(a, b), p * r, q * s * one));
+        REQUIRE(holds_fraction(intervals::quotient_of(a, b), p * s * one, q * r));
       }
     }
   }

@@ -181,9 +181,11 @@ TEST_CASE("the functions that proofs use are enclosed at every double") {
     for (const double x : all) {
       if (!std::isfinite(x) || !detail::intervals::is_defined(op, Interval::point(x), b)) continue;
       const Interval range = detail::intervals::enclose(op, Interval::point(x), b);
-      const Wide exact = exactly(op, x, constant);
-      const Wide slack = std::isfinite(exact) ? 1e-18L * std::abs(exact) : 0;
-      if (exact + slack >= range.low && exact - slack <= range.high) continue;
+      const Wide exact = exactly(op, as_read(x), as_read(constant));
+      const Wide of_x = std::abs(exactly(op, as_read(x) * (1 + 1e-18L), as_read(constant)) - exact);
+      const Wide slack =
+          std::isfinite(exact) ? 1e-18L * std::abs(exact) + (as_read(x) == x ? 0 : of_x) : 0;
+      if (exact + slack >= as_read(range.low) && exact - slack <= as_read(range.high)) continue;
       FAIL_CHECK(std::string(detail::name_of(op)), "(", x, ", ", constant,
                  ") is outside its enclosure");
       return;

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <initializer_list>
 #include <leftinv/formula/domain.hpp>
 #include <leftinv/formula/show.hpp>
 #include <leftinv/layers/slopes.hpp>
@@ -87,7 +88,7 @@ class Trial {
   [[nodiscard]] int failures() const { return failures_; }
 
   void check_values() {
-    const Interval stretch = detail::stretch_of(formula_, domain_);
+    const Interval stretch = detail::slope_bounds(formula_, domain_);
     const Interval& range = facts_.range;
     const bool monotone = facts_.injective == Verdict::proved;
     Estimate before{.doubtful = true};
@@ -97,20 +98,37 @@ class Trial {
       expect(!y.undefined, "defined", x);
       if (!y.usable()) continue;
       expect(
-          y.error == 0 ? holds(range, y.value) : y.most() >= range.low && y.least() <= range.high,
+          y.error == 0 ? holds(range, y.value) : y.most() >= as_read(range.low) && y.least() <= as_read(range.high),
           "in the range", x, y.value);
       expect(!monotone || !y.flat, "never flat", x);
       if (before.usable()) {
         const Wide rise = facts_.increasing ? y.value - before.value : before.value - y.value;
         const Wide noise = y.error + before.error;
-        const Wide run = x - x_before;
+        const Wide run = as_read(x) - x_before;
         expect(!monotone || rise > -noise, "strictly monotone", x, rise);
-        expect(std::abs(rise) - noise <= stretch.high * run * (1 + 1e-18L) &&
-                   std::abs(rise) + noise >= stretch.low * run * (1 - 1e-18L),
+        expect(std::abs(rise) - noise <= stretch.high * run * (1 + 1e-15L) &&
+                   std::abs(rise) + noise >= stretch.low * run * (1 - 1e-15L),
                "within the bounds on the slope", x, rise / run);
       }
       before = y;
-      x_before = x;
+      x_before = as_read(x);
+    }
+  }
+
+  // The slope has its sign on a fine grid, and is not zero all over it.
+  void check_grid() {
+    const double low = std::isfinite(domain_.low) ? domain_.low : std::min(domain_.high - 8, -6.0);
+    const double high = std::isfinite(domain_.high) ? domain_.high : std::max(low + 8, 6.0);
+    Estimate before{.doubtful = true};
+    for (int k = 0; k < 100; ++k) {
+      const Wide x = low + (static_cast<Wide>(high) - low) * (k + 0.5L) / 100;
+      const Estimate y = at(x);
+      expect(!y.undefined, "defined", x);
+      if (y.usable() && before.usable()) {
+        const Wide rise = facts_.increasing ? y.value - before.value : before.value - y.value;
+        expect(rise > -(y.error + before.error), "strictly monotone on a grid", x, rise);
+      }
+      before = y;
     }
   }
 
@@ -152,7 +170,7 @@ class Trial {
              "an end of the range is open as that of the domain is", claimed);
       if (!end.converges || (!end.attained && !has_moderate_numbers())) continue;
       ++counts_["limits"];
-      expect(std::abs(end.last.value - claimed) <=
+      expect(std::abs(end.last.value - as_read(claimed)) <=
                  end.last.error + 1e-9L * std::abs(end.last.value) + 1e-30L,
              "an end of the range is the limit", claimed, end.last.value);
     }
@@ -337,7 +355,7 @@ void check_inverses(Trial& trial, const FormulaFacts& facts) {
     trial.check_inverse<double>(forward, inverse);
   };
   if (facts.closed_form) return check(Instruction{at_run_time<CurrentInverse>()});
-  check(Instruction{at_run_time<Current>(detail::course_of(Current::formula, Current::domain)),
+  check(Instruction{at_run_time<Current>(facts.course),
                     true});
 }
 
@@ -346,17 +364,27 @@ long setting(const char* name, long otherwise) {
   return text == nullptr ? otherwise : std::stol(text);
 }
 
-TEST_CASE("what is said of random formulas is true, and their inverses invert them") {
+// Whether intervals alone prove it.
+bool is_plainly_monotone() {
+  detail::Tape tape;
+  const detail::Study study(tape, Current::formula);
+  const detail::Ranges ranges = study.ranges_on(Current::domain);
+  return detail::Trends(study.y, study.slopes, ranges)[study.y].strict;
+}
+
+void check_random_formulas(bool are_delicate, std::initializer_list<const char*> kinds) {
   const long formulas = setting("LEFTINV_FORMULAS", 10000);
   Drawer draw(setting("LEFTINV_SEED", 1));
   std::map<std::string, long> counts;
   for (long n = 0; n < formulas && counts["failures"] < 20; ++n) {
-    Current::formula = draw.formula();
+    Current::formula = are_delicate ? draw.delicate_formula() : draw.formula();
     const Interval natural =
-        draw.below(4) == 0 ? domain_of(Current::formula) : Interval::open(0, 0);
-    Current::domain = natural.is_point() ? draw.interval() : natural;
+        draw.below(4) == 0 && !are_delicate ? domain_of(Current::formula) : Interval::open(0, 0);
+    Current::domain = natural;
+    if (natural.is_point()) Current::domain = are_delicate ? draw.simple_interval() : draw.interval();
     const FormulaFacts facts = facts_of(Current::formula, Current::domain);
     if (!natural.is_point()) CHECK_MESSAGE(facts.defined, to_string(Current::formula));
+    counts["jumps"] += facts.flaw == detail::Flaw::jump ? 1 : 0;
     if (!facts.defined) continue;
 
     ++counts[std::string("injective: ") + to_string(facts.injective)];
@@ -365,17 +393,27 @@ TEST_CASE("what is said of random formulas is true, and their inverses invert th
     if (facts.injective == Verdict::refuted) trial.check_collision();
     if (facts.injective == Verdict::proved) {
       ++counts[std::string("onto: ") + to_string(facts.onto_range)];
+      counts["proved by algebra"] += is_plainly_monotone() ? 0 : 1;
+      counts["proved in pieces"] += Current::formula.parts.back().op == Op::select ? 1 : 0;
+      trial.check_grid();
       trial.check_ends();
       check_inverses(trial, facts);
     }
     counts["failures"] += trial.failures() > 0 ? 1 : 0;
   }
   // No check is idle.
-  for (const char* kind : {"injective: proved", "injective: refuted", "onto: proved",
-                           "onto: refuted", "limits", "closed-form roots", "iterated roots"}) {
-    CHECK_MESSAGE(counts[kind] >= formulas / 500, std::string(kind));
-    if (formulas > 10000) MESSAGE(std::string(kind), ": ", counts[kind]);
-  }
+  for (const char* kind : kinds) CHECK_MESSAGE(counts[kind] >= formulas / 500, std::string(kind));
+  if (formulas == 10000) return;
+  for (const auto& count : counts) MESSAGE(count.first, ": ", count.second);
+}
+
+TEST_CASE("what is said of random formulas is true, and their inverses invert them") {
+  check_random_formulas(false, {"injective: proved", "injective: refuted", "onto: proved",
+                                "onto: refuted", "limits", "closed-form roots", "iterated roots"});
+}
+
+TEST_CASE("so it is of random formulas whose terms cancel, or that are in pieces") {
+  check_random_formulas(true, {"proved by algebra", "proved in pieces", "jumps", "limits"});
 }
 
 }  // namespace

@@ -5,7 +5,9 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <type_traits>
+#include <vector>
 
 #include "drawn.hpp"
 
@@ -20,6 +22,7 @@ inline Wide exactly(Op op, Wide a, Wide b = 0) {
     LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
     LEFTINV_CASE(abs)
     LEFTINV_CASE(cosh)
+    LEFTINV_CASE(tan)
     LEFTINV_CASE(erfc)
 #undef LEFTINV_CASE
     case Op::negate: return -a;
@@ -40,6 +43,13 @@ inline Wide exactly(Op op, Wide a, Wide b = 0) {
     case Op::multiply: return a * b;
     default: return a / b;
   }
+}
+
+// The number that a double stands for.
+inline Wide as_read(double literal) {
+  const detail::Reading reading = detail::reading_of(literal);
+  if (!reading.exists()) return literal;
+  return static_cast<Wide>(reading.factor.p) / reading.factor.q * (reading.pis == 1 ? std::numbers::pi_v<Wide> : 1);
 }
 
 // Arithmetic of some precision gives a number within `error` of `value`.
@@ -101,6 +111,7 @@ Estimate estimate(Op op, const Estimate& a, const Estimate& b) {
   }
   // The corners bound nothing if the function turns between them.
   if (op == Op::sin || op == Op::cos || op == Op::sech2) result.doubtful |= a.error > 0.1L;
+  if (op == Op::tan) result.doubtful |= 16 * a.error >= std::abs(std::cos(a.value));
 
   const Wide size = std::abs(result.value);
   const bool is_zero =
@@ -127,29 +138,59 @@ Estimate estimate(Op op, const Estimate& a, const Estimate& b) {
   return result;
 }
 
+// a < b ? c : d, which is continuous.
+inline Estimate chosen(const Estimate& a, const Estimate& b, const Estimate& c, const Estimate& d) {
+  const bool is_near = std::abs(a.value - b.value) <= a.error + b.error;
+  Estimate result = a.value < b.value ? c : d;
+  result.undefined |= a.undefined || b.undefined || c.undefined || d.undefined;
+  result.doubtful |= a.doubtful || b.doubtful;
+  if (!is_near) return result;
+  result.error = c.error + d.error + std::abs(c.value - d.value);
+  result.doubtful |= c.doubtful || d.doubtful;
+  result.flat = c.flat && d.flat;
+  return result;
+}
+
+// A number with many digits stands for one that was rounded to T. In Wide, a double stands for
+// its reading.
+template <class T>
+Estimate rounded(Wide v) {
+  if (std::is_same_v<T, Wide> && v == static_cast<double>(v)) {
+    const Wide read = as_read(static_cast<double>(v));
+    return {read, read == v ? 0 : std::abs(v) * std::numeric_limits<T>::epsilon()};
+  }
+  const bool exact = std::is_same_v<T, Wide> || v == static_cast<float>(v);
+  return {v, exact ? 0 : std::abs(v) * std::numeric_limits<T>::epsilon() / 2};
+}
+
+// All parts of a formula, at these values of its inputs.
+template <class T>
+std::vector<Estimate> estimates(const std::vector<DrawnFormula::Part>& parts, const Estimate* inputs) {
+  std::vector<Estimate> values;
+  values.reserve(parts.size());
+  for (const auto& [op, a, b, value, c, d] : parts) {
+    if (op <= Op::constant) {
+      values.push_back(op == Op::input ? inputs[static_cast<std::size_t>(value)] : rounded<T>(value));
+    } else if (op == Op::select) {
+      values.push_back(chosen(values[a], values[b], values[c], values[d]));
+    } else {
+      values.push_back(estimate<T>(op, values[a], detail::arity(op) == 2 ? values[b] : Estimate{}));
+    }
+  }
+  return values;
+}
+
 using Inputs = std::array<double, DrawnFormula::inputs>;
 
 // The formula at x, which may be off by `blur`. The symbols' values are from inputs[1] on.
 template <class T>
 Estimate estimate(const DrawnFormula& formula, Wide x, const Inputs& inputs, Wide blur = 0) {
-  // A number with many digits stands for one that was rounded to T.
-  const auto rounded = [](Wide v) {
-    const bool exact = std::is_same_v<T, Wide> || v == static_cast<float>(v);
-    return Estimate{v, exact ? 0 : std::abs(v) * std::numeric_limits<T>::epsilon() / 2};
-  };
-  std::array<Estimate, 128> values;
-  std::size_t count = 0;
-  for (const auto& [op, a, b, value] : formula.parts) {
-    Estimate& result = values[count++];
-    if (op == Op::input && value == 0) {
-      result = {x, std::abs(static_cast<T>(x) - x) + blur, false};
-    } else if (op <= Op::constant) {
-      result = rounded(op == Op::input ? inputs[static_cast<std::size_t>(value)] : value);
-    } else {
-      result = estimate<T>(op, values[a], detail::arity(op) == 2 ? values[b] : Estimate{});
-    }
-  }
-  return values[count - 1];
+  std::array<Estimate, DrawnFormula::inputs> given{};
+  for (std::size_t i = 1; i < given.size(); ++i) given[i] = rounded<T>(inputs[i]);
+  given[0] = std::is_same_v<T, Wide> ? rounded<T>(x) : Estimate{x, std::abs(static_cast<T>(x) - x)};
+  given[0].error += blur;
+  given[0].flat = false;
+  return estimates<T>(formula.parts, given.data()).back();
 }
 
 }  // namespace leftinv::testing
