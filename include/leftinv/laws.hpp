@@ -75,8 +75,8 @@ struct Everything {
                                   [](int i, int j) { return std::sin(1 + i + 7 * j); }));
     };
     // At shrunk values the two directions do not cancel.
-    constexpr bool roomy = output_space<F>.is_whole();
-    if constexpr (BijectiveMap<F>) {
+    constexpr bool roomy = output_space<F>.is_whole() && (BijectiveMap<F> || !HasLogDet<F>);
+    if constexpr (HasLogDet<F>) {
       const auto there = net.forward_with_log_det(x);
       const auto back = net.inverse_with_log_det(roomy ? 0.9 * there.values : there.values);
       return weighted(there.values) + weighted(back.values) + there.log_det + 0.5 * back.log_det;
@@ -124,10 +124,10 @@ void test_emitted(const Model<F, T>& model, const Batch<T>& x, const Batch<T>& c
   const Batch<T> y = net(x);
   std::vector<EmittedCall> calls{{"forward", widened(x), widened(y)}};
   if constexpr (InjectiveMap<F>) calls.push_back({"inverse", widened(y), widened(net.inverse(y))});
-  if constexpr (BijectiveMap<F>) calls.push_back({"log_det", widened(x), widened(net.log_det(x))});
+  if constexpr (HasLogDet<F>) calls.push_back({"log_det", widened(x), widened(net.log_det(x))});
   if constexpr (requires { net.log_prob(y); }) {
     calls.push_back({"log_prob", widened(y), widened(net.log_prob(y))});
-    calls.push_back({"log_prob", off_support(widened(y), output_space<F>.domain),
+    calls.push_back({"log_prob", off_support(widened(y), output_space<F>),
                      Matrix::Constant(y.rows(), 1, -never)});
   }
   const std::string header = emit_c(model, "net");
@@ -151,7 +151,7 @@ template <class F>
   const Matrix context = normal(x.rows(), context_size<F>, 4);
   const auto net = at_context(model, context);
   const Matrix y = net(x);
-  const bool in_range = y.allFinite() && lies_in(output_space<F>.domain, y);
+  const bool in_range = y.allFinite() && lies_in(output_space<F>, y);
   LawReport report{{{"values in the stated range", in_range ? 0 : never, 0}}};
   if (!y.allFinite()) return report;
   const auto law = [&](const char* name, const Matrix& found, const Matrix& expected, double most) {
@@ -167,7 +167,11 @@ template <class F>
     law("round trip", net.inverse(y), x, options.tolerance);
     law("round trip of one sample", first.inverse(y0), x0, options.tolerance);
   }
-  if constexpr (BijectiveMap<F>) {
+  if constexpr (stretch_of<F> != Stretch{}) {
+    const auto forward = [&](const Matrix& v) -> Matrix { return net(v); };
+    report.laws.push_back({"distances within the bounds", stretch_error(forward, x, stretch_of<F>), 1e-9});
+  }
+  if constexpr (detail::HasLogDet<F>) {
     const Matrix log_det = net.log_det(x);
     const double numerical =
         numerical_log_det([&](const Matrix& z) -> Matrix { return first(z); }, x0);
@@ -177,7 +181,7 @@ template <class F>
   }
   [[maybe_unused]] const auto density_laws = [&](const std::string& name,
                                                  const LogDensity& log_density,
-                                                 const Matrix& inside, const Interval& support) {
+                                                 const Matrix& inside, const Space& support) {
     report.laws.push_back({name + " is never NaN", nans_in_tails(log_density, inside), 0});
     report.laws.push_back({name + " is minus infinity off the support",
                            mass_off_support(log_density, inside, support), 0});
@@ -185,12 +189,12 @@ template <class F>
   if constexpr (requires { net.log_prob(y); }) {
     density_laws(
         "log_prob", [&](const Matrix& v) -> Matrix { return net.log_prob(v); }, y,
-        output_space<F>.domain);
+        output_space<F>);
   }
   if constexpr (requires { net.base_log_prob(x); }) {
     density_laws(
         "base_log_prob", [&](const Matrix& z) -> Matrix { return net.base_log_prob(z); }, x,
-        input_space<F>.domain);
+        input_space<F>);
   }
   test_gradients(model, x, context, report);
   report.laws.push_back({"a row of weight 0 changes nothing",

@@ -3,5 +3,6 @@
 
 #include "leftinv/any_model.hpp"
 #include "leftinv/dsl.hpp"
+#include "leftinv/model/bounds.hpp"
 #include "leftinv/model/composition.hpp"
 #include "leftinv/model/model.hpp"

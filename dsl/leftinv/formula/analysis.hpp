@@ -21,6 +21,7 @@ struct FormulaFacts {
   bool increasing = false;
   bool closed_form = false;  // the inverse is a formula; otherwise it is found by Newton's method
   bool has_moving_end = false;  // an end of its image depends on the other symbols
+  Interval slopes = Interval::closed(0, Interval::infinity);  // holds |f(a) - f(b)| / |a - b|
   detail::Note text;            // the start of the formula
   detail::Note offending_part;  // what is flawed, not defined, or not monotone
   detail::Flaw flaw = detail::Flaw::none;
@@ -110,6 +111,7 @@ constexpr FormulaFacts facts_by(const Study& study, const Interval& x, algebra::
   facts.defined = true;
   facts.injective = injectivity_by(prover, study.y);
   facts.range = prover.ranges()[study.y];
+  facts.slopes = prover.slope_sizes(true);
   if (facts.injective == Verdict::proved) {
     facts.increasing = prover.trends()[study.y].rises;
     facts.closed_form = has_closed_form(study, prover.ranges(), x);

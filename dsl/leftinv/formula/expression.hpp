@@ -36,6 +36,7 @@ struct Symbols {
   Table<Symbol, capacity> symbol;
   int count = 1;
   int variables = 1;  // they come first
+  int mentions = 0;   // of variables
   Flaw flaw = Flaw::none;
   Note flawed;             // the constant, or the name of the symbol
   double wide_factor = 0;  // a constant factor or divisor outside the range of float, if any
@@ -57,6 +58,7 @@ struct Symbols {
   }
 
   constexpr void add_variable(int index) {
+    ++mentions;
     if (index >= variables) report(Flaw::variable, variable_names[index]);
   }
 

@@ -149,6 +149,21 @@ class Prover {
                            : intervals::between(at_high.value, x_.high_open, at_low.value, x_.low_open));
   }
 
+  // A formula is continuous, so these hold |f(a) - f(b)| / |a - b| too. `in_halves` takes the two
+  // sides of 0 apart in a formula with kinks.
+  constexpr Interval slope_sizes(bool in_halves) {
+    const Scalar slope = study_.slopes.of(study_.y);
+    Interval values = ranges_[slope];
+    bool has_kinks = false;
+    for (int index = 0; index <= study_.y.index; ++index) has_kinks |= has_kink((*slope.tape)[index].op);
+    if (in_halves && has_kinks && study_.symbols.mentions > 1 && x_.low < 0 && x_.high > 0) {
+      const Interval below = study_.ranges_on(Interval::open(x_.low, 0))[slope];
+      const Interval above = study_.ranges_on(Interval::open(0, x_.high))[slope];
+      values = intervals::intersect(values, intervals::hull(below, above));
+    }
+    return intervals::closure(intervals::magnitude(values));
+  }
+
   constexpr Sign sign_of_slope(double level) {
     return ask({study_.y, study_.values[0], true, level, most_halvings});
   }

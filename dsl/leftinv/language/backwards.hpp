@@ -24,7 +24,10 @@ constexpr Space input_giving(Space output) {
         &shape_before<Ls>...};
     for (int i = sizeof...(Ls); i-- > 0;) output = before[i](output);
   }(Leaves<F>{});
-  return output.with_domain(stated_input(Leaves<F>{}).domain);
+  const Space stated = stated_input(Leaves<F>{});
+  output = output.with_domain(stated.domain);
+  if (stated.channels == output.channels) output.runs = stated.runs;
+  return output;
 }
 
 // Whether the left inverse of the injective F is proved to be defined on all of `values`.
@@ -34,12 +37,13 @@ constexpr bool inverse_is_defined(const Setting& outer, Interval values) {
   const auto undoes = [&](Describer describe, Setting setting) {
     const Description layer = describe(setting);
     if (layer.off_range == OffRange::picks) return true;
-    if (layer.onto.proved() && layer.output.domain.contains(values)) {
+    if (layer.onto.proved() && layer.output.is_uniform() && layer.output.domain.contains(values)) {
       values = setting.input.domain;
       return true;
     }
     // Its conditioners then read any numbers, too.
-    values = setting.input.domain = {};
+    values = {};
+    setting.input = setting.input.with_domain({});
     return layer.off_range == OffRange::defined && describe(setting).off_range == OffRange::defined;
   };
   return [&]<class... Ls>(List<Ls...> /*leaves*/) {

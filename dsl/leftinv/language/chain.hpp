@@ -1,4 +1,4 @@
-// Networks as types. Chain describes; Injective and Bijective demand.
+// Networks as types. Chain describes; Injective, Bijective and Conditioned demand.
 #pragma once
 
 #include <boost/hana/basic_tuple.hpp>
@@ -16,6 +16,12 @@ struct Composite {
   static constexpr Layers layers{};
   static constexpr Demand demand = Demanded;
   static constexpr int copies = Copies;
+  static constexpr double ratio = 0;
+};
+
+template <auto Ratio, class... Ls>
+struct WithRatio : Composite<Demand::injective, 1, Ls...> {
+  static constexpr double ratio = Ratio;
 };
 
 template <class F>
@@ -35,6 +41,15 @@ constexpr auto as_injective() {
 template <class... Ls>
 constexpr auto as_bijective() {
   return message<first_broken_rule<Composite<Demand::bijective, 1, Ls...>>()>();
+}
+
+template <auto Ratio, class... Ls>
+constexpr auto as_conditioned() {
+  if constexpr (Ratio >= 1 && Ratio <= 1e30) {
+    return message<first_broken_rule<WithRatio<Ratio, Ls...>>()>();
+  } else {
+    return message<Violation{Rule::ratio_must_lie_between_1_and_1e30}>();
+  }
 }
 
 }  // namespace detail
@@ -57,6 +72,15 @@ struct Injective : detail::Composite<Demand::injective, 1, Layers...> {};
 template <class... Layers>
   requires rule::Obeyed<decltype(detail::as_bijective<Layers...>())>
 struct Bijective : detail::Composite<Demand::bijective, 1, Layers...> {};
+
+// An injective chain whose upper bound on stretching is at most `Ratio` times its lower one, for
+// every finite parameter vector.
+template <auto Ratio, class... Layers>
+  requires rule::Obeyed<decltype(detail::as_conditioned<Ratio, Layers...>())>
+struct Conditioned : detail::WithRatio<Ratio, Layers...> {};
+
+template <auto Ratio, class... Layers>
+concept CanBeConditioned = rule::Obeyed<decltype(detail::as_conditioned<Ratio, Layers...>())>;
 
 template <class... Layers>
 concept CanBeInjective = rule::Obeyed<decltype(detail::as_injective<Layers...>())>;

@@ -20,35 +20,44 @@ struct Summary {
   Violation violation;  // the first broken rule
   Violation obstacle;   // the first layer that is not proved injective
   Violation shortfall;  // the layer since which it has not been onto
-  Interval declared;
+  Space declared;
+  Stretch stretch = isometry;
   int narrowest = 0;
   int context_size = 0;
   bool has_base = false;
+  bool has_log_det = true;  // each layer keeps the size, and adds its own
+  bool is_adjustable = false;
 
-  // The last declared domain while the values stay in it, and otherwise the whole space.
-  [[nodiscard]] constexpr Interval codomain() const {
-    return declared.contains(output.domain) ? declared : Interval{};
+  // The last declared domains while the values stay in them, and otherwise the whole space.
+  [[nodiscard]] constexpr Space codomain() const {
+    return declared.holds_values_of(output) ? declared : Space{};
   }
 
   [[nodiscard]] constexpr Fact surjective() const {
     if (violation || !defined.proved()) return fills;
     if (narrowest < output.size()) return refuted("a width is below the output dimension");
     // Unless it is filled, `output` only encloses the values, which may be just the declared ones.
-    if (!fills.proved() && output.domain != declared && output.domain.contains(declared)) {
+    if (!fills.proved() && !output.has_domains_of(declared) && output.holds_values_of(declared)) {
       return unknown("its values are not proved to stay in the declared domain");
     }
-    if (output.domain != codomain()) return refuted("its values lie in a smaller interval");
+    if (!output.has_domains_of(codomain())) return refuted("its values lie in a smaller interval");
     return fills;
   }
 };
 
+constexpr Violation flaw_in_domains(const Space& space) {
+  const char* flaw = space.runs.count == Runs::too_many ? "at most 64 runs of equal domains" : nullptr;
+  space.for_each_run([&](const Interval& domain, int /*first*/, int /*end*/) {
+    if (!domain.is_proper()) flaw = "an infinite end of a domain must be open";
+    if (!(domain.low < domain.high)) flaw = "a domain needs low < high";
+  });
+  return flaw == nullptr ? Violation{} : Violation{Rule::layer_refuses, flaw};
+}
+
 // Whether a layer that asks for `wanted` can take `found`.
 constexpr Violation mismatch(const Space& wanted, const Space& found) {
-  const Interval& domain = wanted.domain;
-  if (!(domain.low < domain.high)) return {Rule::layer_refuses, "a domain needs low < high"};
-  if ((!domain.low_open && !intervals::is_finite(domain.low)) ||
-      (!domain.high_open && !intervals::is_finite(domain.high))) {
-    return {Rule::layer_refuses, "an infinite end of a domain must be open"};
+  if (!wanted.is_whole() || wanted.runs.count != 0) {
+    if (const Violation flaw = flaw_in_domains(wanted)) return flaw;
   }
   if (wanted.kind != Space::Kind::any && (wanted.kind != found.kind || wanted.dim != found.dim)) {
     Violation other{Rule::layer_needs_another_kind_of_space, "Vec"};
@@ -68,7 +77,7 @@ constexpr Violation mismatch(const Space& wanted, const Space& found) {
   if (wanted.width != 0 && wanted.width != found.width) {
     return Violation{Rule::neighbouring_spaces_must_match, wanted.width, found.width};
   }
-  if (!wanted.domain.contains(found.domain)) return Violation{Rule::values_must_lie_in_the_domain};
+  if (!wanted.holds_values_of(found)) return Violation{Rule::values_must_lie_in_the_domain};
   return {};
 }
 
@@ -90,6 +99,20 @@ class Composer {
 
   [[nodiscard]] constexpr const Summary& summary() const { return summary_; }
 
+  // Before a layer that knows only one domain for all channels.
+  constexpr void merge_domains() {
+    if (summary_.output.is_uniform()) return;
+    summary_.output = summary_.output.with_domain(summary_.output.domain);
+    if (!summary_.violation && summary_.defined.proved())
+      summary_.fills = refuted("its channels have different ranges");
+  }
+
+  constexpr void refuse(const Violation& broken, const Path& path) {
+    summary_.violation = summary_.obstacle = at(path, broken);
+    summary_.injective = summary_.fills = summary_.defined = unknown("a rule is broken");
+    summary_.stretch = {};
+  }
+
   // The setting of the next layer, given what the chain itself knows of its place.
   [[nodiscard]] constexpr Setting setting(Setting place) const {
     place.input = summary_.output;
@@ -107,11 +130,15 @@ class Composer {
     Violation broken = mismatch(wanted, setting.input);
     if (!broken) broken = layer.violation;
     if (!broken) broken = unmet_demand(setting, layer);
-    if (broken) {
-      summary_.violation = summary_.obstacle = at(path, broken);
-      summary_.injective = summary_.fills = summary_.defined = unknown("a rule is broken");
-      return;
+    if (broken) return refuse(broken, path);
+    summary_.has_log_det &=
+        (layer.has_log_det || layer.onto.proved()) && layer.output.size() == setting.input.size();
+    if (layer.output.runs.count == Runs::too_many) {
+      layer.output.runs = {};
+      layer.onto = refuted("its channels have different ranges");
     }
+    summary_.stretch = layer.defined ? summary_.stretch * layer.stretch : Stretch{};
+    summary_.is_adjustable |= layer.is_adjustable;
     if (!summary_.obstacle && !layer.injective.proved()) {
       summary_.obstacle = at(path, layer.obstacle);
     }
@@ -121,6 +148,8 @@ class Composer {
     if (!layer.defined) summary_.defined = perhaps_undefined;
     if (!summary_.defined.proved()) summary_.injective = summary_.fills = summary_.defined;
 
+    if (layer.moves_channels && !layer.output.is_uniform() && summary_.declared.has_domains_of(setting.input))
+      summary_.declared = layer.output;
     summary_.output = layer.output;
     if (layer.output.size() < summary_.narrowest) summary_.narrowest = layer.output.size();
     at_start_ &= role >= Role::space;

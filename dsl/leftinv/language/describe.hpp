@@ -17,14 +17,21 @@ inline std::string fact_text(const Fact& fact) {
   return std::string(to_string(fact.verdict)) + ": " + fact.reason;
 }
 
+inline std::string stretch_text(const Stretch& stretch) {
+  Note text;
+  append_number(text, stretch.lower);
+  append_number(text += " to ", stretch.upper);
+  return text.chars;
+}
+
 inline std::string layer_table(const Outline& outline) {
-  constexpr std::size_t columns = 7;
+  constexpr std::size_t columns = 8;
   std::vector<std::array<std::string, columns>> rows{
-      {"layer", "", "from", "to", "parameters", "onto", "injective"}};
+      {"layer", "", "from", "to", "parameters", "stretch", "onto", "injective"}};
   for (const std::size_t position : outline.top) {
     const LayerOutline& layer = outline.layers[position];
     rows.push_back({layer.path, layer.name, to_string(layer.input), to_string(layer.output),
-                    std::to_string(layer.parameter_count), to_string(layer.onto.verdict),
+                    std::to_string(layer.parameter_count), stretch_text(layer.stretch), to_string(layer.onto.verdict),
                     fact_text(layer.injective)});
   }
   std::array<std::size_t, columns> widths{};
@@ -43,11 +50,17 @@ inline std::string layer_table(const Outline& outline) {
   return text;
 }
 
-inline std::string description_from(const Outline& outline, const Fact& injective,
-                                    const Fact& surjective) {
-  return layer_table(outline) + to_string(outline.input) + " -> " + to_string(outline.output) +
-         ", " + std::to_string(outline.parameters) + " parameters\ninjective   " +
-         fact_text(injective) + "\nsurjective  " + fact_text(surjective) + "\n";
+inline std::string description_from(const Outline& outline, const Summary& summary) {
+  std::string text = layer_table(outline) + to_string(outline.input) + " -> " +
+                     to_string(outline.output) + ", " + std::to_string(outline.parameters) +
+                     " parameters\ninjective   " + fact_text(summary.injective) + "\nsurjective  " +
+                     fact_text(summary.surjective()) + "\nstretch     " + stretch_text(summary.stretch) + "\n";
+  for (const std::size_t position : outline.top) {
+    if (!outline.layers[position].has_trained_end) continue;
+    text += "warning     an end of the image of layer " + outline.layers[position].path +
+            " is trained; a row beyond it has no density, and gives no gradient\n";
+  }
+  return text;
 }
 
 }  // namespace detail
@@ -59,7 +72,7 @@ std::string description_of() {
     return "layer " + detail::path_text(violation_of<F>.path) +
            " breaks a rule: " + to_string(violation_of<F>.rule) + "\n";
   } else {
-    return detail::description_from(detail::make_outline<F>(), injectivity<F>, surjectivity<F>);
+    return detail::description_from(detail::make_outline<F>(), detail::summary_of<F>);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "leftinv/formula/facts.hpp"
 #include "leftinv/language/rules.hpp"
 #include "leftinv/language/space.hpp"
+#include "leftinv/language/stretch.hpp"
 
 namespace leftinv {
 
@@ -24,6 +25,8 @@ struct Setting {
   bool at_start = false;          // only declarations come before, and no layer holds this one
   bool has_base = false;
   int context = 0;  // channels that conditioners receive after their own input
+  // Under Conditioned: by this factor the layer may exceed its least distortion. Otherwise 0.
+  double ratio = 0;
 
   [[nodiscard]] constexpr bool demanded() const { return demand != Demand::none; }
 };
@@ -43,12 +46,19 @@ struct Description {
   Violation violation = {};     // a rule that is broken whatever the demand
   detail::Note shortfall = {};  // the part to name if it is not onto
   bool declares_domain = false;
-  Interval declared = {};  // with the last, the domain against which "onto" is judged from here on
+  Space declared = {};  // with the last, the domains against which "onto" is judged from here on
+  bool moves_channels = false;  // so a declared domain moves with its channel
   int context_size = 0;    // of a Context: what users give
   int context_features = 0;  // and what conditioners receive
   OffRange off_range = OffRange::unknown;
   bool defined = true;     // on the whole input space; see detail::described
   double wide_factor = 0;  // of its formula; see detail::Symbols
+  // It adds its log-det, and its inverse gives NaN or a preimage. That goes without saying if it is
+  // a proved bijection.
+  bool has_log_det = false;
+  bool has_trained_end = false;  // of its image
+  Stretch stretch = {};
+  bool is_adjustable = false;  // it uses Setting::ratio
 };
 
 constexpr Description refusal(const Violation& violation) { return {.violation = violation}; }
@@ -59,7 +69,8 @@ constexpr Description bijection(const Setting& setting, const char* reason) {
   return {.output = setting.input.with_domain({}),
           .injective = proved(reason),
           .onto = setting.input.is_whole() ? proved(reason) : refuted(smaller),
-          .off_range = OffRange::defined};
+          .off_range = OffRange::defined,
+          .has_log_det = true};
 }
 
 // A bijection of the input space onto itself, whatever its domain.
@@ -70,4 +81,33 @@ constexpr Description rearrangement(const Setting& setting, const char* reason) 
           .off_range = OffRange::picks};
 }
 
+namespace detail {
+
+constexpr Description with_stretch(Description description, const Stretch& stretch) {
+  description.stretch = stretch;
+  return description;
+}
+
+constexpr Description identity(const Setting& setting) {
+  return with_stretch(rearrangement(setting, "the identity"), isometry);
+}
+
+// The identity, which states the domains that "onto" refers to.
+constexpr Description declaration(const Setting& setting, const Space& declared) {
+  Description description = identity(setting);
+  description.declares_domain = true;
+  description.declared = declared;
+  return description;
+}
+
+// Output channel i is input channel source_of(i).
+constexpr Description permutation(const Setting& setting, const auto& source_of) {
+  Description description = with_stretch(rearrangement(setting, "a permutation"), isometry);
+  const Space& x = setting.input;
+  if (!x.is_uniform()) description.output = x.with_domains([&](int i) { return x.domain_of(source_of(i)); });
+  description.moves_channels = true;
+  return description;
+}
+
+}  // namespace detail
 }  // namespace leftinv

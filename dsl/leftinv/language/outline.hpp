@@ -26,6 +26,8 @@ struct LayerOutline {
   Space output;
   Fact injective;
   Fact onto;
+  Stretch stretch;
+  bool has_trained_end = false;
   double wide_factor = 0;
   long parameter_count = 0;
   int context = 0;
@@ -132,8 +134,11 @@ struct DataOf {
     if (data->parametrisation != nullptr) (layer.name += " ") += data->parametrisation;
     layer.input = data->setting->input;
     layer.output = data->description->output;
+    if (layer.output.is_uniform()) layer.output.runs = {};
     layer.injective = data->description->injective;
     layer.onto = data->description->onto;
+    layer.stretch = data->description->stretch;
+    layer.has_trained_end = data->description->has_trained_end;
     layer.wide_factor = data->description->wide_factor;
     layer.parameter_count = data->parameter_count;
     layer.context = data->setting->context;

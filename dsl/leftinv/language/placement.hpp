@@ -69,13 +69,22 @@ constexpr long count_trainable(const Blocks& blocks) {
 }
 
 template <class L, Setting S>
+constexpr Description description_in() {
+  if constexpr (IsCostly<L>) {
+    return remembered<L, key_for<L>(S)>;
+  } else {
+    return describer_of<L>()(S);
+  }
+}
+
+template <class L, Setting S>
 struct Placed {
   using Layer = L;
   using Form = decltype(form_of<L, S>());
   using Inner = decltype(place_inner<L, S>());
 
   static constexpr Setting setting = S;
-  static constexpr Description description = describer_of<L>()(S);
+  static constexpr Description description = description_in<L, S>();
   static constexpr auto blocks = blocks_of<Form>(S, description.output);
   static constexpr long parameter_count = count_trainable(blocks) + count_parameters(Inner{});
 };

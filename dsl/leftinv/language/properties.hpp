@@ -1,6 +1,8 @@
 // Questions about a network's type. None of them can fail the build.
 #pragma once
 
+#include <type_traits>
+
 #include "leftinv/formula/facts.hpp"
 #include "leftinv/language/analysis.hpp"
 
@@ -22,6 +24,10 @@ inline constexpr Fact surjectivity = detail::summary_of<F>.surjective();
 // Whether F has a value at every point of its input space. Unless it has, nothing else is proved.
 template <class F>
 inline constexpr Fact totality = detail::summary_of<F>.defined;
+
+// Bounds on |F(a) - F(b)| / |a - b|, for every finite parameter vector.
+template <class F>
+inline constexpr Stretch stretch_of = detail::summary_of<F>.stretch;
 
 // The numbers in the context of one sample; 0 without a Context.
 template <class F>
@@ -68,17 +74,36 @@ constexpr auto as_invertible() {
   return message<violation_of<F> ? Violation{} : summary_of<F>.obstacle>();
 }
 
+// A bijection onto its image, which need not be its codomain, nor a box.
+template <class F>
+concept HasLogDet = InjectiveMap<F> && input_space<F>.size() == output_space<F>.size() &&
+                    (summary_of<F>.has_log_det || summary_of<F>.fills.proved());
+
+template <class F>
+inline constexpr Violation missing_log_det =
+    summary_of<F>.obstacle || HasLogDet<F> ? summary_of<F>.obstacle : summary_of<F>.shortfall;
+
 template <class F>
 constexpr auto as_bijection() {
-  constexpr const Summary& summary = summary_of<F>;
-  constexpr Violation reason = summary.obstacle ? summary.obstacle : summary.shortfall;
-  return message<violation_of<F> ? Violation{} : reason>();
+  return message<violation_of<F> ? Violation{} : missing_log_det<F>>();
 }
 
-// A bijection onto the box of its values, which need not be its codomain.
+// The distribution of its Base, or void.
 template <class F>
-concept HasLogDet = InjectiveMap<F> && summary_of<F>.fills.proved() &&
-                    input_space<F>.size() == output_space<F>.size();
+struct BaseOf {
+  template <class... Ls>
+  static auto among(List<Ls...> /*leaves*/) {
+    return typename Join<std::conditional_t<role_of<Ls>() == Role::base, List<Ls>, List<>>..., List<void>>::Type{};
+  }
+  template <class First, class... Rest>
+  static First* first_of(List<First, Rest...> /*bases*/);
+
+  using Type = std::remove_pointer_t<decltype(first_of(among(Leaves<F>{})))>;
+};
+
+// Its base lives on a set of a lower dimension, as a sphere is.
+template <class F>
+concept HasThinBase = requires { requires BaseOf<F>::Type::dimension < BaseOf<F>::Type::size; };
 
 // The default base is the standard normal, on the whole space.
 template <class F>
@@ -93,7 +118,9 @@ constexpr auto as_generator() {
 
 template <class F>
 constexpr auto as_density() {
-  if constexpr (rule::Obeyed<decltype(as_bijection<F>())>) {
+  if constexpr (HasThinBase<F>) {
+    return message<Violation{Rule::thin_base_has_only_log_prob_on_manifold}>();
+  } else if constexpr (rule::Obeyed<decltype(as_bijection<F>())>) {
     return as_generator<F>();
   } else {
     return as_bijection<F>();

@@ -145,7 +145,7 @@ struct Autoregressive {
     if (description.injective.proved()) {
       description.injective.reason = "earlier outputs decide an invertible law";
     }
-    return description;
+    return detail::with_stretch(description, {});
   }
 
   template <Setting S>

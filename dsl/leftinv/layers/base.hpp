@@ -9,6 +9,7 @@
 #include "leftinv/language/layer.hpp"
 #include "leftinv/language/noise.hpp"
 #include "leftinv/layers/factors.hpp"
+#include "leftinv/layers/log_sum_exp.hpp"
 
 namespace leftinv {
 
@@ -68,11 +69,12 @@ struct GaussianMixture {
       return Normal::of_entry((entry - mean) * inverse_scale) - log_scale;
     };
     const auto log_scales = clipped(op, p);
-    return log_sum_exp(op, [&](int k) {
-      return log_weights.slice(k, 1) +
-             sum(op.map(each, z, p.means.slice(k * n, n), exp(-log_scales).slice(k * n, n),
-                        log_scales.slice(k * n, n)));
-    });
+    auto terms = z.slice(0, 0);
+    for (int k = 0; k < Components; ++k) {
+      terms = op.concat(terms, sum(op.map(each, z, p.means.slice(k * n, n),
+                                          exp(-log_scales).slice(k * n, n), log_scales.slice(k * n, n))));
+    }
+    return detail::log_sum_exp(op, log_weights + terms);
   }
 
   static auto from_noise(auto& op, const auto& p, const auto& noise) {
@@ -93,36 +95,54 @@ struct GaussianMixture {
   }
 
  private:
-  static auto log_sum_exp(auto& op, const auto& term) {
-    const auto both = [](auto a, auto b) {
-      return if_less(a, b, b, a) + softplus(if_less(a, b, a - b, b - a));
-    };
-    auto total = term(0);
-    for (int k = 1; k < Components; ++k) total = op.map(both, total, term(k));
-    return total;
-  }
   static auto normalised(auto& op, const auto& p) {
-    return p.logits - log_sum_exp(op, [&](int k) { return p.logits.slice(k, 1); });
+    return p.logits - detail::log_sum_exp(op, p.logits);
   }
   static auto clipped(auto& op, const auto& p) {
     return op.map([](auto raw) { return detail::log_scale(raw); }, p.log_scales);
   }
 };
 
+namespace detail {
+template <class Distribution>
+concept IsOfOneNumber = Distribution::input.channels == 0 && Distribution::input.kind == Space::Kind::any;
+}  // namespace detail
+
+// Channel i follows the i-th of these distributions, each a Normal or a Uniform.
+template <class... Parts>
+  requires(sizeof...(Parts) > 0 && (detail::IsOfOneNumber<Parts> && ...))
+struct Independent {
+  static constexpr Space input = VecOf<Parts::input.domain...>::space;
+  static constexpr Noise noise(int /*n*/) { return {(Parts::noise(1).normal + ...), (Parts::noise(1).uniform + ...)}; }
+  static std::string name() { return detail::spelled("Independent", Parts::name()...); }
+
+  static auto log_density(auto& op, const auto& p, const auto& z) {
+    auto total = op.constant(0);
+    int channel = 0;
+    ((total = total + Parts::log_density(op, p, z.slice(channel++, 1))), ...);
+    return total;
+  }
+  static auto from_noise(auto& op, const auto& p, const auto& numbers) {
+    auto z = numbers.slice(0, 0);
+    int normal = 0;
+    int uniform = noise(0).normal;
+    ((z = op.concat(z, Parts::from_noise(op, p, numbers.slice(Parts::noise(1).normal > 0 ? normal++ : uniform++, 1)))), ...);
+    return z;
+  }
+};
+
 template <class Distribution>
 struct Base : Distribution {
   static constexpr Role role = Role::base;
+  static constexpr bool sees_channels = true;
 
   static std::string name() { return detail::spelled("Base", Distribution::name()); }
   static constexpr Description describe(const Setting& setting) {
     if (!setting.at_start || setting.has_base ||
-        setting.input.domain != Distribution::input.domain) {
+        !setting.input.has_domains_of(Distribution::input)) {
       return refusal(Violation{Rule::base_must_come_first_and_once});
     }
-    Description description = rearrangement(setting, "the identity");
-    description.declares_domain = true;
-    description.declared = setting.input.domain;
-    return description;
+    return detail::declaration(setting, setting.input);
   }
   static auto forward(auto& /*op*/, const auto& /*p*/, const auto& x) { return x; }
   static auto inverse(auto& /*op*/, const auto& /*p*/, const auto& y) { return y; }

@@ -38,6 +38,7 @@ template <int Size, class Embedding = Chain<>>
 struct Context {
   using Inner = Embedding;
   static constexpr Role role = Role::context;
+  static constexpr bool sees_channels = true;
 
   static std::string name() { return detail::spelled("Context", Size); }
 
@@ -55,7 +56,7 @@ struct Context {
     if (embedding.output.kind != Space::Kind::vec) {
       return refusal({Rule::layer_needs_another_kind_of_space, "Vec"});
     }
-    Description description = rearrangement(setting, "the identity");
+    Description description = detail::identity(setting);
     description.context_size = Size;
     description.context_features = embedding.output.channels;
     return description;

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <string>
 #include <type_traits>
 
 #include "leftinv/language/analysis.hpp"
+#include "leftinv/layers/by_channel.hpp"
 #include "leftinv/layers/elementwise.hpp"
 #include "leftinv/layers/law.hpp"
 #include "leftinv/layers/law_inputs.hpp"
@@ -35,7 +37,38 @@ struct Partition {
     for (int i = 0; i < N; ++i) channels[Split::keeps(i, N) ? front++ : back++] = i;
     return channels;
   }
+
+  // The channels order()[first, first + count) of x.
+  static constexpr Space part_of(const Space& x, int first, int count) {
+    if (x.is_uniform()) return x.with_channels(count);
+    const std::array<int, N> channels = order();
+    return x.with_channels(count).with_domains(
+        [&](int i) { return x.domain_of(channels[static_cast<std::size_t>(first) + i]); });
+  }
 };
+
+// y = x + gain t, for a conditioner t of bounded slope.
+template <double Gain>
+struct Shear {
+  static constexpr int trained = 0;
+  static constexpr int conditioned = 1;
+
+  template <Interval Domain>
+  static auto forward(auto& op, const auto& x, const auto& /*raw*/, const auto& t) {
+    return op.map([](auto v, auto shift) { return v + Gain * shift; }, x, t);
+  }
+  template <Interval Domain>
+  static auto inverse(auto& op, const auto& y, const auto& /*raw*/, const auto& t) {
+    return op.map([](auto v, auto shift) { return v - Gain * shift; }, y, t);
+  }
+};
+
+// The shear [1 0; L 1] has the singular values v and 1 / v, where L = v - 1 / v.
+constexpr Stretch stretch_of_shear(double slope) {
+  if (!(slope < 1e100)) return {};
+  const double norm = (slope + real::sqrt(slope * slope + 4)) / 2;
+  return slope == 0 ? isometry : Stretch{(1 - 1e-14) / norm, norm * (1 + 1e-14)};
+}
 
 template <class Parts, class TheLaw, Interval Domain>
 struct CouplingOn {
@@ -100,10 +133,13 @@ struct Coupling {
  private:
   using Parts = detail::Partition<N, Split>;
   static constexpr int numbers = TheLaw::conditioned * Parts::changed;
+  static constexpr bool is_additive = std::derived_from<TheLaw, Additive>;
 
  public:
   using Inner = decltype(detail::network_of<Conditioner, numbers>());
   static constexpr Space input{.channels = N};
+  static constexpr bool sees_channels = true;
+  static constexpr bool is_costly = detail::IsCostly<TheLaw>;
 
   static std::string name() {
     const std::string conditioner = detail::conditioner_name<Conditioner>();
@@ -113,7 +149,15 @@ struct Coupling {
   }
 
   static constexpr Setting inner_setting(const Setting& setting) {
-    return detail::conditioner_setting<TheLaw>(setting, Parts::kept);
+    Setting inner = detail::conditioner_setting<TheLaw>(setting, Parts::kept);
+    if (!setting.input.is_uniform() && Parts::kept > 0) {
+      const Space kept = Parts::part_of(setting.input, 0, Parts::kept);
+      const int more = detail::angles_in(kept) + setting.context;
+      inner.input = more == 0 ? kept : kept.with_channels(Parts::kept + more).with_domain({});
+    }
+    // Its matrices then have a norm of at most 1.
+    if (is_additive && setting.ratio > 0) inner.ratio = 1;
+    return inner;
   }
 
   static constexpr Description describe(const Setting& setting) {
@@ -135,21 +179,54 @@ struct Coupling {
         (given.height != setting.input.height || given.width != setting.input.width)) {
       return refusal(Violation{Rule::inner_network_must_keep_its_space});
     }
-    Description description = TheLaw::describe(setting.input);
+    const Space& x = setting.input;
+    Description description = detail::describe_by_channel<TheLaw>(x.is_uniform() ? x : changed_of(x));
+    if (description.violation) return description;
     if (description.injective.proved()) {
       description.injective.reason = "the kept part decides an invertible law";
     }
-    if (description.output.domain != setting.input.domain) {
-      Interval& values = description.output.domain;
-      values = detail::intervals::hull(values, setting.input.domain);
-      description.onto = refuted("its two parts have different ranges");
+    const Space image = description.output;
+    description.output = x;
+    if (!x.is_uniform() || image.domain != x.domain) {
+      const std::array<int, N> positions = detail::positions_in(Parts::order());
+      detail::set_domains(description, x, [&](int i) {
+        const int position = positions[static_cast<std::size_t>(i % N)] - Parts::kept;
+        return position < 0 ? x.domain_of(i) : image.domain_of(position);
+      });
+    }
+    description.stretch = {};
+    if (is_additive && inner.stretch.upper < Interval::infinity) {
+      description.is_adjustable = true;
+      description.stretch = setting.ratio > 0 ? detail::centred(setting.ratio)
+                                              : detail::stretch_of_shear(inner.stretch.upper);
     }
     return description;
   }
 
   template <Setting S>
   static constexpr auto form() {
-    return detail::CouplingOn<Parts, TheLaw, S.input.domain>{};
+    if constexpr (is_additive && S.ratio > 0) {
+      constexpr double slope = detail::analysis_of<Inner, inner_setting(S)>.summary.stretch.upper;
+      constexpr double norm = detail::real::sqrt(S.ratio);
+      return form_with<detail::Shear<(slope > 0 ? (norm - 1 / norm) / slope : 0)>, S.input>();
+    } else {
+      return form_with<TheLaw, S.input>();
+    }
+  }
+
+ private:
+  static constexpr Space changed_of(const Space& x) {
+    return Parts::part_of(x, Parts::kept, Parts::changed);
+  }
+
+  template <class Applied, Space Input>
+  static constexpr auto form_with() {
+    if constexpr (Input.is_uniform()) {
+      return detail::CouplingOn<Parts, Applied, Input.domain>{};
+    } else {
+      using Mixed = detail::ByChannel<Applied, changed_of(Input)>;
+      return detail::CouplingOn<Parts, detail::SeeingAngles<Mixed, Parts::part_of(Input, 0, Parts::kept)>, Interval{}>{};
+    }
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "leftinv/language/blocks.hpp"
 #include "leftinv/language/layer.hpp"
+#include "leftinv/layers/by_channel.hpp"
 #include "leftinv/layers/law.hpp"
 
 namespace leftinv {
@@ -33,6 +34,8 @@ struct ElementwiseOn {
 template <auto Formula>
 struct Elementwise {
   static constexpr auto formula = Formula;
+  static constexpr bool sees_channels = true;
+  static constexpr bool is_costly = Law<Formula>::is_costly;
 
   static std::string name() {
     return detail::spelled("Elementwise", detail::signature_of(Formula));
@@ -41,11 +44,15 @@ struct Elementwise {
     if (Law<Formula>::conditioned > 0) {
       return refusal(Violation{Rule::conditioned_symbol_needs_a_coupling});
     }
-    return Law<Formula>::describe(setting.input);
+    return detail::describe_by_channel<Law<Formula>>(setting.input);
   }
   template <Setting S>
   static constexpr auto form() {
-    return detail::ElementwiseOn<Law<Formula>, S.input.domain>{};
+    if constexpr (S.input.is_uniform()) {
+      return detail::ElementwiseOn<Law<Formula>, S.input.domain>{};
+    } else {
+      return detail::ElementwiseOn<detail::ByChannel<Law<Formula>, S.input>, Interval{}>{};
+    }
   }
 };
 

@@ -43,7 +43,8 @@ struct GraphOf {
                           .with_domain(detail::intervals::hull(x.domain, g.output.domain)),
             .injective = proved("x is among the outputs"),
             .onto = refuted("x decides the other outputs"),
-            .off_range = OffRange::picks};
+            .off_range = OffRange::picks,
+            .stretch = {1, g.stretch.upper < 1e100 ? detail::real::sqrt(1 + g.stretch.upper * g.stretch.upper) * (1 + 1e-14) : Interval::infinity}};
   }
 
   // A G that states no size keeps it.

@@ -11,11 +11,13 @@ namespace leftinv {
 template <class F>
 struct Inverse {
   using Inner = F;
+  static constexpr bool sees_channels = true;
 
   static constexpr Setting inner_setting(const Setting& setting) {
     return {.input = detail::input_giving<F>(setting.input),
             .demand = setting.demanded() ? Demand::injective : Demand::none,
-            .context = setting.context};
+            .context = setting.context,
+ .ratio = setting.ratio};
   }
 
   static constexpr Space input = [] {
@@ -38,17 +40,19 @@ struct Inverse {
     if (f.obstacle) return refusal(f.obstacle);
     if (const Violation other = detail::mismatch(f.output.with_domain({}), setting.input))
       return refusal(other);
-    const Interval& arriving = setting.input.domain;
-    const bool covers = arriving.contains(f.output.domain);
+    const bool covers = setting.input.holds_values_of(f.output);
     if (f.fills.proved()) {
-      if (!f.output.domain.contains(arriving)) {
+      if (!f.output.holds_values_of(setting.input)) {
         return refusal(Violation{Rule::values_must_lie_in_the_domain});
       }
       const char* const reason = "the inverse of a bijection";
       return {.output = f.input,
               .injective = proved(reason),
               .onto = covers ? proved(reason) : refuted("its input is restricted"),
-              .off_range = f.input.is_whole() ? OffRange::defined : OffRange::unknown};
+              .off_range = f.input.is_whole() ? OffRange::defined : OffRange::unknown,
+ .has_log_det = true,
+ .stretch = f.stretch.inverted(),
+ .is_adjustable = f.is_adjustable};
     }
     // Off the range of F, its left inverse may leave the domain of F.
     const char* const reason = "a left inverse";

@@ -44,6 +44,8 @@ struct Law {
   static constexpr int conditioned =
       detail::symbols_in<Formula>.count_of(detail::Source::conditioned);
 
+  static constexpr bool is_costly = detail::symbols_in<Formula>.mentions > 1;
+
   static std::string name() { return detail::spelled("Law", detail::signature_of(Formula)); }
 
   static constexpr Description describe(const Space& input) {
@@ -56,6 +58,9 @@ struct Law {
                             .onto = {facts.onto_range, "by its limits at both ends"},
                             .obstacle = {Rule::formula_must_be_strictly_monotone, part}};
     description.shortfall = facts.text;
+    description.has_log_det = facts.injective == Verdict::proved;
+    description.has_trained_end = facts.has_moving_end && description.has_log_det;
+    description.stretch = {facts.slopes.low, facts.slopes.high};
     description.wide_factor = detail::symbols_in<Formula>.wide_factor;
     const FormulaFacts& on_line = detail::known_facts<Formula, Interval{}>;
     if (facts.closed_form && on_line.onto_range == Verdict::proved && on_line.range == Interval{})
@@ -83,17 +88,7 @@ struct Law {
     return in[0];
   }
 
- private:
-  static constexpr FormulaFacts facts_on(const Interval& domain) {
-    return domain == Interval{} ? detail::known_facts<Formula, Interval{}> : facts_of(Formula, domain);
-  }
-
-  static constexpr const char* why_injective(const FormulaFacts& facts) {
-    if (facts.injective == Verdict::refuted) return "the formula turns or is flat";
-    if (facts.injective == Verdict::unknown) return "the formula is not proved monotone";
-    return facts.increasing ? "strictly increasing" : "strictly decreasing";
-  }
-
+  // The value, and then each symbol.
   template <class Tensor>
   static auto inputs(auto& op, const Tensor& x, const Tensor& raw, const Tensor& given) {
     const int n = x.rows();
@@ -112,6 +107,17 @@ struct Law {
     return [&]<int... Index>(std::integer_sequence<int, Index...> /*indices*/) {
       return std::array{input(std::integral_constant<int, Index>{})...};
     }(std::make_integer_sequence<int, 1 + trained + conditioned>{});
+  }
+
+ private:
+  static constexpr FormulaFacts facts_on(const Interval& domain) {
+    return domain == Interval{} ? detail::known_facts<Formula, Interval{}> : facts_of(Formula, domain);
+  }
+
+  static constexpr const char* why_injective(const FormulaFacts& facts) {
+    if (facts.injective == Verdict::refuted) return "the formula turns or is flat";
+    if (facts.injective == Verdict::unknown) return "the formula is not proved monotone";
+    return facts.increasing ? "strictly increasing" : "strictly decreasing";
   }
 
   template <Interval Domain>

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <string>
+#include <type_traits>
 
 #include "leftinv/language/blocks.hpp"
 #include "leftinv/language/layer.hpp"
+#include "leftinv/layers/bounded_linear.hpp"
 #include "leftinv/layers/factors.hpp"
 
 namespace leftinv {
@@ -22,6 +24,15 @@ struct FreeLinear {
   }
   static auto forward(auto& op, const auto& p, const auto& x) {
     return op.affine(op.expose("W", p.weight), x, op.expose("b", p.bias));
+  }
+};
+
+// In a conditioner: free weights, scaled down to a norm of at most 1.
+struct UnitNormLinear : FreeLinear {
+  static constexpr const char* parametrisation = "(norm at most 1)";
+
+  static auto forward(auto& op, const auto& p, const auto& x) {
+    return op.affine(op.expose("W", within_unit_norm(op, p.weight)), x, op.expose("b", p.bias));
   }
 };
 
@@ -108,11 +119,15 @@ constexpr Description describe_linear(const Setting& setting, int m) {
     description.injective = refuted("it has fewer outputs than inputs");
     description.obstacle = Violation{Rule::injective_linear_needs_m_at_least_n, m, n};
   } else if (setting.demanded()) {
-    description.injective = proved("W = Q[LU; G] has rank n");
+    description.injective = proved(setting.ratio > 0 ? "its singular values are positive" : "W = Q[LU; G] has rank n");
+    description.has_log_det = true;
     description.onto = bijection(setting, "W is invertible").onto;
   }
   if (m > n) description.onto = refuted("it has more outputs than inputs");
-  return description;
+  if (setting.ratio == 0) return description;
+  description.is_adjustable = setting.demanded();
+  if (setting.before_rectifier) return with_stretch(description, PairedBounds(setting.ratio, m > 2 * n).stretch);
+  return with_stretch(description, setting.demanded() ? centred(setting.ratio) : Stretch{0, 1});
 }
 
 // A linear layer that takes its input size from its neighbour.
@@ -126,7 +141,11 @@ struct LinearTo {
   }
   template <Setting S>
   static constexpr auto form() {
-    if constexpr (S.before_rectifier) {
+    if constexpr (S.ratio > 0 && S.before_rectifier) {
+      return ConditionedPairs<S.ratio>{};
+    } else if constexpr (S.ratio > 0) {
+      return std::conditional_t<S.demanded(), ConditionedLinear<S.ratio>, UnitNormLinear>{};
+    } else if constexpr (S.before_rectifier) {
       return PairedLinear{};
     } else if constexpr (S.demanded()) {
       return FullRankLinear{};

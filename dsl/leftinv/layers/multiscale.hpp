@@ -6,6 +6,7 @@
 
 #include "leftinv/language/chain.hpp"
 #include "leftinv/layers/act_norm.hpp"
+#include "leftinv/layers/by_channel.hpp"
 #include "leftinv/layers/convolution.hpp"
 #include "leftinv/layers/on.hpp"
 #include "leftinv/layers/permute.hpp"
@@ -17,13 +18,17 @@ namespace leftinv {
 template <int Count, class... Layers>
 struct OnFirst {
   using Inner = Chain<Layers...>;
+  static constexpr bool sees_channels = true;
 
   static std::string name() { return detail::spelled("OnFirst", Count, "..."); }
 
   static constexpr Setting inner_setting(const Setting& setting) {
-    return {.input = setting.input.with_channels(Count),
+    const Space& x = setting.input;
+    const auto domain_for = [&](int i) { return x.domain_of(i); };
+    return {.input = x.is_uniform() ? x.with_channels(Count) : x.with_channels(Count).with_domains(domain_for),
             .demand = setting.demand,
-            .context = setting.context};
+            .context = setting.context,
+            .ratio = setting.ratio};
   }
 
   static constexpr Description describe(const Setting& setting) {
@@ -37,10 +42,18 @@ struct OnFirst {
     if (y.kind != x.kind || y.channels != Count || y.height != x.height || y.width != x.width) {
       return refusal(Violation{Rule::inner_network_must_keep_its_space});
     }
-    return {.output = x.with_domain(detail::intervals::hull(x.domain, y.domain)),
-            .injective = inner.injective,
-            .onto = y.domain == x.domain ? inner.fills : unknown("its parts have different ranges"),
-            .obstacle = inner.obstacle};
+    const auto [lower, upper] = inner.stretch;
+    Description description{
+        .output = x,
+        .injective = inner.injective,
+        .onto = inner.fills,
+        .obstacle = inner.obstacle,
+        // Only what passes between the outermost layers is checked to lie in their images.
+        .has_log_det = inner.has_log_det && detail::Leaves<Inner>::size == 1,
+        .stretch = {lower < 1 ? lower : 1, upper > 1 ? upper : 1},
+        .is_adjustable = inner.is_adjustable};
+    detail::set_domains(description, x, [&](int i) { return i < Count ? y.domain_of(i) : x.domain_of(i); });
+    return description;
   }
 
   static auto forward(auto& op, const auto& p, const auto& x) {

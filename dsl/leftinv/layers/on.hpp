@@ -27,6 +27,7 @@ template <class TheSpace>
 struct On {
   static constexpr Space input = TheSpace::space;
   static constexpr Role role = Role::space;
+  static constexpr bool sees_channels = true;
 
   static std::string name() { return detail::spelled("On", to_string(input)); }
   static constexpr Description describe(const Setting& setting) {
@@ -37,10 +38,7 @@ struct On {
     if (input.kind == Space::Kind::field && detail::unless_a_field(input)) {
       return refusal(detail::unless_a_field(input));
     }
-    Description description = rearrangement(setting, "the identity");
-    description.declares_domain = true;
-    description.declared = input.domain;
-    return description;
+    return detail::declaration(setting, input);
   }
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
     if constexpr (input.kind == Space::Kind::field) detail::require_fitting_grid(op);

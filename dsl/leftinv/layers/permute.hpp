@@ -26,9 +26,11 @@ constexpr std::array<int, N> positions_in(const std::array<int, N>& order) {
 }  // namespace detail
 
 struct Reverse {
+  static constexpr bool sees_channels = true;
+
   static std::string name() { return "Reverse"; }
   static constexpr Description describe(const Setting& setting) {
-    return rearrangement(setting, "a permutation");
+    return detail::permutation(setting, [&](int i) { return setting.input.channels - 1 - i; });
   }
   static auto forward(auto& /*op*/, const auto& /*p*/, const auto& x) { return x.reversed(); }
   static auto inverse(auto& /*op*/, const auto& /*p*/, const auto& y) { return y.reversed(); }
@@ -37,13 +39,15 @@ struct Reverse {
 template <int... Order>
 struct Permute {
   static constexpr Space input{.channels = sizeof...(Order)};
+  static constexpr bool sees_channels = true;
 
   static std::string name() { return detail::spelled("Permute", Order...); }
   static constexpr Description describe(const Setting& setting) {
     for (const int position : positions) {
       if (position < 0) return refusal(Violation{Rule::permutation_needs_each_index_once});
     }
-    return rearrangement(setting, "a permutation");
+    if (setting.input.channels != input.channels) return {};
+    return detail::permutation(setting, [](int i) { return order[static_cast<std::size_t>(i)]; });
   }
   static auto forward(auto& /*op*/, const auto& /*p*/, const auto& x) { return x.pick(order); }
   static auto inverse(auto& /*op*/, const auto& /*p*/, const auto& y) { return y.pick(positions); }
@@ -58,7 +62,7 @@ template <>
 struct Permute<> {
   static std::string name() { return "Permute<>"; }
   static constexpr Description describe(const Setting& setting) {
-    return rearrangement(setting, "a permutation");
+    return detail::with_stretch(rearrangement(setting, "a permutation"), detail::isometry);
   }
 
   template <class B>

@@ -29,12 +29,12 @@ struct Reshape {
     if (To::space.size() != input.size()) {
       return refusal(Violation{Rule::reshape_must_keep_the_size, input.size(), To::space.size()});
     }
-    if (!To::space.domain.contains(setting.input.domain)) {
+    if (!To::space.holds_values_of(setting.input.with_channels(To::space.channels))) {
       return refusal(Violation{Rule::values_must_lie_in_the_domain});
     }
     Description description = rearrangement(setting, "the same numbers");
     description.output = To::space.with_domain(setting.input.domain);
-    return description;
+    return detail::with_stretch(description, detail::isometry);
   }
 
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {

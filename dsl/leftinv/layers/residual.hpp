@@ -19,28 +19,12 @@ namespace detail {
 
 inline constexpr int most_residual_channels = 64;
 
-// W / max(1, s), where s = |(W'W)^8|_F^(1/16) lies between |W| and n^(1/32) |W| for n columns.
-// Each power is rescaled before it is squared; `floor` can only raise s.
-auto within_unit_norm(auto& op, const auto& w) {
-  constexpr double floor = 1e-20;
-  const auto size = 1 + sum(abs(w));
-  const auto small = w / size;
-  auto power = op.product(op.transpose(small), small);
-  auto log_norm = log(size);
-  for (int root = 2; root <= 16; root *= 2) {
-    const auto norm = sqrt(sum(power * power) + floor);
-    log_norm = log_norm + log(norm) / root;
-    if (root < 16) power = op.product(power / norm, power / norm);
-  }
-  return w * exp(-rectify(log_norm));
-}
-
 // Infinite unless the activation is a formula of x alone, with a slope that is proved bounded. It
 // scales the stored weights, so a tighter bound would change what saved models compute.
 template <class Activation>
 constexpr double steepest_slope() {
   if constexpr (requires { requires symbols_in<Activation::formula>.count == 1; }) {
-    return slope_bounds(Activation::formula, {}, false).high;
+    return known_slope_bounds<Activation::formula, Interval{}>.high;
   } else {
     return Interval::infinity;
   }
@@ -68,7 +52,20 @@ struct Residual {
     if (!(slope > 0 && slope < Interval::infinity)) {
       return refusal(Violation{Rule::residual_needs_an_activation_of_bounded_slope});
     }
-    return bijection(setting, "its branch is a contraction");
+    Description description = bijection(setting, "its branch is a contraction");
+    description.is_adjustable = true;
+    const double bound = bound_for(setting.ratio);
+    return detail::with_stretch(description, detail::with_slack(1 - bound, 1 + bound));
+  }
+
+  template <Setting S>
+  static constexpr auto form() {
+    constexpr double bound = bound_for(S.ratio);
+    if constexpr (bound == Bound) {
+      return Residual{};
+    } else {
+      return detail::WithRatioInName<Residual<N, Hidden, Activation, bound>, S.ratio>{};
+    }
   }
 
   // `down` is V transposed. It starts at zero, so a new layer is the identity.
@@ -97,6 +94,12 @@ struct Residual {
 
  private:
   static constexpr double slope = detail::steepest_slope<Activation>();
+
+  // (1 + bound) / (1 - bound) is at most the ratio, if there is one.
+  static constexpr double bound_for(double ratio) {
+    const double allowed = (ratio - 1) / (ratio + 1);
+    return ratio > 0 && allowed < Bound ? allowed : Bound;
+  }
 
   // The steps that shrink an error by 1e-17 at the worst rate.
   static int turns() {

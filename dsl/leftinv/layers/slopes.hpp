@@ -14,11 +14,10 @@ struct FormulaSlope : FormulaValue<formula> {
   }
 };
 
-// Holds |f(a) - f(b)| / |a - b| for all a and b in x, and all values of the other symbols. A
-// formula is continuous, so a bound on its derivative is enough. With `at_zero` the two sides of 0
-// are taken apart, which is tighter.
+// Holds |f(a) - f(b)| / |a - b| for all a and b in x, and all values of the other symbols. Where
+// intervals find no upper bound on the line, as for SiLU, one is guessed and then proved.
 template <class Formula>
-constexpr Interval slope_bounds(const Formula& formula, const Interval& x = {}, bool at_zero = true) {
+constexpr Interval slope_bounds(const Formula& formula, const Interval& x = {}) {
   const Interval unbounded = Interval::closed(0, Interval::infinity);
   Tape tape;
   const Study study(tape, formula);
@@ -27,12 +26,7 @@ constexpr Interval slope_bounds(const Formula& formula, const Interval& x = {}, 
   Prover prover(study, x, budget);
   if (prover.first_irregular() <= study.y.index) return unbounded;
   const Scalar slope = study.slopes.of(study.y);
-  Interval values = prover.ranges()[slope];
-  if (at_zero && x.low < 0 && x.high > 0 && !values.is_point()) {
-    values = intervals::intersect(values, intervals::hull(study.ranges_on(Interval::open(x.low, 0))[slope],
-                                                          study.ranges_on(Interval::open(0, x.high))[slope]));
-  }
-  Interval size = intervals::closure(intervals::magnitude(values));
+  Interval size = prover.slope_sizes(false);
   if (intervals::is_finite(size.high) || x != Interval{}) return size;
 
   // A tenth above the steepest of some points, in eighths, may be a bound that can be proved.

@@ -197,7 +197,8 @@ struct Spline : Where {
     return {.output = fills ? input : input.with_domain(detail::intervals::hull(input.domain, box)),
             .injective = proved("every bin has a positive width, height and slope"),
             .onto = fills ? proved("its bins cover the box") : refuted("its input is restricted"),
-            .off_range = OffRange::defined};
+            .off_range = OffRange::defined,
+            .has_log_det = true};
   }
 
   template <Interval Domain>

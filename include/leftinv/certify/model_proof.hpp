@@ -77,7 +77,7 @@ class ModelProof {
         allowance_(options),
         filled_(std::holds_alternative<WholeSpace>(options.domain)) {
     require_valid(options.domain, input.size());
-    require_within(options.domain, input.domain);
+    require_within(options.domain, input);
     finding_.domain = filled_ ? enclosure_of(input) : options.domain;
   }
 
@@ -91,7 +91,7 @@ class ModelProof {
         onto |= by_itself && layer.input.is_whole() && layer.output.is_whole() &&
                 layer.input.size() == layer.output.size();  // an invertible Linear
       }
-      filled_ &= onto;
+      filled_ &= onto && layer.output.is_uniform();
       if (!units_[k].is_identity) reach = reach_after(units_[k], reach);
     }
     finding_.nodes = allowance_.nodes();
@@ -125,7 +125,7 @@ class ModelProof {
     const auto is_identity = [](const Unit& earlier) { return earlier.is_identity; };
     const bool first = std::ranges::all_of(std::span(units_).first(k), is_identity);
     const bool reached =
-        collision ? (first || filled_) && lies_in(*collision, unit.layer.input.domain) : filled_;
+        collision ? (first || filled_) && lies_in(*collision, first ? input_ : unit.layer.input) : filled_;
     if (fact.refuted() && !reached)
       fact = unknown("a layer has collisions that may be out of reach");
     if (fact.refuted() && first) finding_.collision = collision;
@@ -161,7 +161,7 @@ class ModelProof {
       return finding_.fact;
     }
     const std::optional<Collision>& collision = joint.collision();
-    if (collision && lies_in(*collision, input_.domain)) {
+    if (collision && lies_in(*collision, input_)) {
       finding_.collision = collision;
       return refuted(joint.reason());
     }

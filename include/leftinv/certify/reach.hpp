@@ -22,16 +22,16 @@ inline InputDomain enclosure_of(const Space& space) {
 }
 
 // What a layer's type proves holds only on the inputs that the type allows.
-inline void require_within(const InputDomain& domain, const Interval& allowed) {
-  const auto require = [&](double low, double high) {
-    if (low >= allowed.low && high <= allowed.high) return;
+inline void require_within(const InputDomain& domain, const Space& space) {
+  const auto* box = std::get_if<Box>(&domain);
+  const auto* ball = std::get_if<Ball>(&domain);
+  for (int i = 0; i < space.size() && (box != nullptr || ball != nullptr); ++i) {
+    const Interval allowed = space.domain_of(i);
+    const double low = box != nullptr ? box->low[i] : ball->centre[i] - ball->radius;
+    const double high = box != nullptr ? box->high[i] : ball->centre[i] + ball->radius;
+    if (low >= allowed.low && high <= allowed.high) continue;
     fail("domain: expected inputs from ", allowed.low, " to ", allowed.high,
          ", as the model declares, found ", low, " to ", high);
-  };
-  if (const auto* box = std::get_if<Box>(&domain)) {
-    require(box->low.minCoeff(), box->high.maxCoeff());
-  } else if (const auto* ball = std::get_if<Ball>(&domain)) {
-    require(ball->centre.minCoeff() - ball->radius, ball->centre.maxCoeff() + ball->radius);
   }
 }
 
@@ -64,7 +64,7 @@ inline InputDomain image_of(const InputDomain& domain, const AffineStage& stage)
   return image;
 }
 
-inline bool lies_in(const Collision& collision, const Interval& domain) {
+inline bool lies_in(const Collision& collision, const Space& space) {
   const auto beyond = [](const BigInteger& numerator, const BigInteger& denominator, double end,
                          int side, bool open) {
     if (!is_finite(end)) return false;
@@ -73,7 +73,9 @@ inline bool lies_in(const Collision& collision, const Interval& domain) {
     return sign > 0 || (sign == 0 && open);
   };
   for (const RationalPoint* point : {&collision.first, &collision.second}) {
+    int channel = 0;
     for (const BigInteger& x : point->numerators) {
+      const Interval domain = space.domain_of(channel++);
       if (beyond(x, point->denominator, domain.low, -1, domain.low_open) ||
           beyond(x, point->denominator, domain.high, 1, domain.high_open)) {
         return false;

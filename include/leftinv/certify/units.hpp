@@ -3,6 +3,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <functional>
@@ -97,7 +98,11 @@ Unit unit_of(const Network<T>& network, std::size_t position) {
       if (P::setting.affine_inputs == 0) unit.stage = [] { return stage_of(L{}, n); };
     }
     if (!unit.stage || requires { L::formula; }) {
-      unit.bounds = [=](const LipschitzBounds& inner) { return bounds_of(Form{}, numbers, inner); };
+      unit.bounds = [=](const LipschitzBounds& inner) {
+        const LipschitzBounds found = bounds_of(Form{}, numbers, inner);
+        const Stretch& proved = P::description.stretch;
+        return LipschitzBounds{std::max(found.lower, proved.lower), std::min(found.upper, proved.upper)};
+      };
     }
   }
   if constexpr (Runs && P::description.injective.proved()) {

@@ -42,10 +42,11 @@ struct Claims {
   Fact injective;
   Fact surjective;
   bool fills = false;        // it is onto the box of its values
-  bool has_log_det = false;  // and a bijection onto that box
+  bool has_log_det = false;  // it is a bijection onto its image
   std::string no_inverse;
   std::string no_bijection;
   std::string no_base;
+  bool has_thin_base = false;  // so it has no density in the whole space
 };
 
 struct Definition {

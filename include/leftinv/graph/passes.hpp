@@ -1,11 +1,14 @@
 // A whole network in a recording: both directions, its density and its samples.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "leftinv/base/error.hpp"
 #include "leftinv/formula/functions.hpp"
@@ -54,21 +57,33 @@ class Passes {
     return on_support(op_.outline().input, z, base_formula(z));
   }
 
-  // Where y lies in the support, only rounding can take z out of it.
+  // If the network fills the box of its values, only rounding can take z out of its own. Otherwise y
+  // is in the image just if each layer's inverse gives a value of the layer before.
   LEFTINV_SETUP Rows log_prob(const Rows& y) {
+    const Outline& outline = op_.outline();
+    const std::size_t first_visit = op_.visits().size();
     const auto [z, log_det] = pass(Direction::inverse, y);
-    return on_support(op_.outline().output, y, op_.add(base_formula(z), log_det));
+    Rows value = op_.add(base_formula(z), log_det);
+    if (!op_.definition().claims.fills) {
+      value = within(outline.input, z, value);
+      for (std::size_t i = first_visit + 1; i < op_.visits().size(); ++i) {
+        const Visit visit = op_.visits()[i];
+        if (std::ranges::find(outline.top, visit.layer) != outline.top.end() && visit.direction == Direction::inverse)
+          value = within(outline.layers[visit.layer].output, visit.values, value);
+      }
+    }
+    return on_support(outline.output, y, value);
   }
 
   // A sample of the base, from the rows that its Noise counts. Rounding may reach an open end.
   LEFTINV_SETUP Rows latent(const Rows& noise) {
     const std::optional<Script>& script = op_.definition().from_noise;
     if (!script) return noise;
-    const auto within = [](auto z, auto least, auto greatest) {
+    const auto nearest = [](auto z, auto least, auto greatest) {
       return if_less(z, least, least, if_less(greatest, z, greatest, z));
     };
     const auto [least, greatest] = ends_of(op_.outline().input);
-    return map(within, op_.run(*script, noise), least, greatest);
+    return map(nearest, op_.run(*script, noise), least, greatest);
   }
 
  private:
@@ -80,12 +95,34 @@ class Passes {
 
   Rows sum(const Rows& x) { return x.rows * x.sites == 1 ? x : op_.sum({&x, 1}, {1, 1, x.lanes}); }
 
-  std::pair<Rows, Rows> ends_of(const Space& space) {
-    const auto ends = [&](const auto& support) {
-      return std::pair{op_.scalar(support.least), op_.scalar(support.greatest)};
+  std::pair<Rows, Rows> ends_of(const Space& space, bool with_slack = false) {
+    const int count = space.is_uniform() ? 1 : space.channels;
+    op_.charge(count, 2 * sizeof(double));
+    std::vector<double> least;
+    std::vector<double> greatest;
+    const auto add = [&](auto support) {
+      if (with_slack) support = support.widened();
+      least.push_back(support.least);
+      greatest.push_back(support.greatest);
     };
-    return op_.is_float() ? ends(Support<float>(space.domain))
-                          : ends(Support<double>(space.domain));
+    for (int i = 0; i < count; ++i)
+      op_.is_float() ? add(Support<float>(space.domain_of(i))) : add(Support<double>(space.domain_of(i)));
+    const auto column = [&](const std::vector<double>& ends) {
+      if (count == 1) return op_.scalar(ends[0]);
+      return op_.whole(op_.graph().constant({count}, std::make_shared<const std::vector<double>>(ends)));
+    };
+    return {column(least), column(greatest)};
+  }
+
+  // `value`, or minus infinity if x is further outside the space than rounding explains.
+  Rows within(const Space& space, const Rows& x, const Rows& value) {
+    if (space.is_whole()) return value;
+    const auto outside = [](auto v, auto least, auto greatest) {
+      return if_less(v, least, 1, if_less(greatest, v, 1, 0));
+    };
+    const auto choose = [](auto outsiders, auto v) { return if_less(outsiders, 1, v, -Interval::infinity); };
+    const auto [least, greatest] = ends_of(space, true);
+    return map(choose, sum(map(outside, x, least, greatest)), value);
   }
 
   Rows base_formula(const Rows& z) {

@@ -44,10 +44,17 @@ template <class Archive>
 struct StoredFields {
   Archive& io;
 
+  void interval(auto& x) const { io(x.low, x.high, x.low_open, x.high_open); }
+
   void space(auto& x) const {
     io.choice(x.kind, Space::Kind::field);
     io(x.channels, x.dim, x.height, x.width);
-    io(x.domain.low, x.domain.high, x.domain.low_open, x.domain.high_open);
+    interval(x.domain);
+    io.choice(x.runs.count, Runs::capacity);
+    for (int i = 0; i < x.runs.count; ++i) {
+      interval(x.runs.run[i].domain);
+      io(x.runs.run[i].end);
+    }
   }
 
   void fact(auto& x) const {
@@ -66,7 +73,7 @@ struct StoredFields {
 
   void block(auto& x) const {
     io(x.name, x.rows, x.columns, x.trainable);
-    io.choice(x.holds, Holds::indices);
+    io.choice(x.holds, Holds::lows_then_highs);
     io(x.limit);
   }
 
@@ -102,7 +109,7 @@ struct StoredFields {
     io.list(x.outline.blocks, most_blocks, "blocks", [&](auto& each) { block(each); });
     fact(x.claims.injective);
     fact(x.claims.surjective);
-    io(x.claims.fills, x.claims.has_log_det);
+    io(x.claims.fills, x.claims.has_log_det, x.claims.has_thin_base);
     io(x.claims.no_inverse, x.claims.no_bijection, x.claims.no_base, x.description);
     for (auto* scripts : {&x.forward, &x.inverse})
       io.list(*scripts, most_layers, "scripts", [&](auto& each) { script(each); });

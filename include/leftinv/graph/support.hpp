@@ -1,4 +1,4 @@
-// The numbers of one floating type that lie in an interval.
+// The numbers of one floating type that lie in an interval, or in the domains of a space.
 #pragma once
 
 #include <algorithm>
@@ -25,6 +25,18 @@ struct Support {
     if (values == angles) least = -(greatest = std::numbers::pi_v<float>);
   }
 
+  // With what a few roundings can carry beyond its finite ends.
+  [[nodiscard]] Support widened() const {
+    constexpr T largest = std::numeric_limits<T>::max();
+    const auto size = [](T end) { return std::abs(end) < largest ? std::abs(end) : T{0}; };
+    const T slack = 64 * std::numeric_limits<T>::epsilon() * std::max(size(least), size(greatest)) +
+                    std::numeric_limits<T>::min();
+    Support wider = *this;
+    if (least > -largest / 2) wider.least -= slack;
+    if (greatest < largest / 2) wider.greatest += slack;
+    return wider;
+  }
+
   // A NaN is not outside.
   [[nodiscard]] bool excludes(T number) const { return number < least || number > greatest; }
   [[nodiscard]] T nearest(T number) const { return std::min(std::max(number, least), greatest); }
@@ -37,13 +49,33 @@ struct Support {
   }
 };
 
+// The support of each number of a sample that has `width` numbers.
+template <class T>
+class Supports {
+ public:
+  Supports(const Space& space, Index width)
+      : space_(space), sites_(std::max<Index>(width / std::max(space.channels, 1), 1)), common_(space.domain) {}
+
+  [[nodiscard]] Interval domain(Index column) const {
+    return space_.domain_of(static_cast<int>(column / sites_));
+  }
+  Support<T> operator[](Index column) const {
+    return space_.is_uniform() ? common_ : Support<T>(domain(column));
+  }
+
+ private:
+  const Space& space_;
+  Index sites_;
+  Support<T> common_;
+};
+
 // The log-density at one sample y, where its formula gave `value`.
 template <class T>
-T on_support(const Support<T>& support, const Samples<const T>& y, T value) {
+T on_support(const Supports<T>& supports, const Samples<const T>& y, T value) {
   bool outside = std::isnan(value);
   for (Index i = 0; i < y.columns; ++i) {
     if (std::isnan(y(0, i))) return y(0, i);
-    outside |= support.excludes(y(0, i));
+    outside |= supports[i].excludes(y(0, i));
   }
   return outside ? -std::numeric_limits<T>::infinity() : value;
 }

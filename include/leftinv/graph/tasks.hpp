@@ -35,6 +35,8 @@ inline void require_task(const Claims& claims, Task task, const char* call) {
   if (task == Task::inverse) require_no(claims.no_inverse);
   if (task >= Task::forward_with_log_det && task <= Task::log_prob) require_no(claims.no_bijection);
   if (task >= Task::log_prob) require_no(claims.no_base);
+  if (task == Task::log_prob && claims.has_thin_base)
+    require_no(to_string(Rule::thin_base_has_only_log_prob_on_manifold));
 }
 
 }  // namespace leftinv::detail

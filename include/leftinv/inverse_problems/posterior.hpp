@@ -152,7 +152,7 @@ auto posterior_of(const Prior<F, T>& prior, const InverseProblem& problem,
         options.samples);
     Random random(options.seed, static_cast<std::uint64_t>(row));
     result.acceptance[row] = static_cast<T>(chains.run(options, random));
-    result.latents[row] = chains.points().template cast<T>();
+    result.latents[row] = latents_at(prior.model, chains.points());
 
     // Given z, x is normal. Its variance is that of the means plus the mean of the variances.
     Batch<double> x = f(chains.points());

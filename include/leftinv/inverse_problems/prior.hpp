@@ -13,6 +13,7 @@
 
 #include "leftinv/io/safetensors.hpp"
 #include "leftinv/manifold/mapping.hpp"
+#include "leftinv/manifold/on_base.hpp"
 #include "leftinv/model/files.hpp"
 #include "leftinv/model/fit.hpp"
 #include "leftinv/runtime/moments.hpp"
@@ -24,7 +25,7 @@ namespace detail {
 template <class F>
 constexpr auto as_prior() {
   if constexpr (rule::Obeyed<decltype(as_invertible<F>())>) {
-    constexpr bool fits = input_space<F>.is_whole() && context_size<F> == 0 &&
+    constexpr bool fits = (input_space<F>.is_whole() || HasModelSpace<F>) && context_size<F> == 0 &&
                           output_space<F>.kind != Space::Kind::field;
     return message<fits ? Violation{}
                         : Violation{Rule::prior_needs_a_density_on_a_whole_latent_space}>();
@@ -102,7 +103,7 @@ Prior<F, T> make_prior(const Model<F, T>& model, const X& data, Threads threads 
     Batch<T> x(std::min(part, all.rows - first), all.columns);
     for (Index i = 0; i < x.size(); ++i) x.data()[i] = all(first + i / x.cols(), i % x.cols());
     samples.add(detail::rows_in(std::as_const(x)));
-    const Batch<T> gaps = x - parallel(parallel.inverse(x));
+    const Batch<T> gaps = x - parallel(detail::on_base(parallel, Batch<T>(parallel.inverse(x))));
     residuals.add(detail::rows_in(gaps));
   }
   const Index m = all.columns;

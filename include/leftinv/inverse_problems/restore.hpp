@@ -59,8 +59,10 @@ class Restorer {
     return z;
   }
 
-  [[gnu::noinline]] void solve(const RestoreOptions& options, const Samples<T>& values,
-                               const Samples<T>& latents, Convergence* reports) const {
+  // Returns the coordinates of the latents.
+  [[gnu::noinline]] Batch<double> solve(const RestoreOptions& options, const Samples<T>& values,
+                                        Convergence* reports) const {
+    Batch<double> found(values.rows, encode_.width());
     const bool in_pixels = options.method == Method::iflow || options.method == Method::iflow_l;
     const Batch<double> none;
     const auto solve_part = [&](Index first, Index count) {
@@ -72,12 +74,11 @@ class Restorer {
       const Batch<double> z = in_pixels ? iflow(part, first, count, options, reports + first)
                                         : mode(part, first, count, options, reports + first);
       const Batch<double> x = f_(z);
-      for (Index i = 0; i < count; ++i) {
-        put_row(values, first + i, part.corrected(i, x.row(i)));
-        put_row(latents, first + i, z.row(i));
-      }
+      for (Index i = 0; i < count; ++i) put_row(values, first + i, part.corrected(i, x.row(i)));
+      found.middleRows(first, count) = z;
     };
     for_each_share(values.rows, options.threads, rows_in_part, solve_part, f_.lanes());
+    return found;
   }
 
   static void put_row(const Samples<T>& to, Index row, const Eigen::VectorXd& numbers) {
@@ -124,11 +125,10 @@ auto restore(const Prior<F, T>& prior, const As& operators, const Y& y,
   const Eigen::Index rows = problem.y.rows();
   Restored<T, detail::latent_size<F>, detail::data_size<F>> result;
   result.values.resize(rows, Eigen::NoChange);
-  result.latents.resize(rows, Eigen::NoChange);
   result.convergence.resize(rows);
-  detail::Restorer<T>(prior.model, problem, rows)
-      .solve(options, detail::rows_in(result.values), detail::rows_in(result.latents),
-             result.convergence.data());
+  const detail::Restorer<T> restorer(prior.model, problem, rows);
+  result.latents = detail::latents_at(
+      prior.model, restorer.solve(options, detail::rows_in(result.values), result.convergence.data()));
   detail::summarise(result);
   return result;
 }

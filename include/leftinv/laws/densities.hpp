@@ -25,12 +25,16 @@ inline Matrix spoiled(Matrix y, const std::vector<double>& numbers) {
   return y;
 }
 
-inline Matrix off_support(const Matrix& y, const Interval& support) {
-  std::vector numbers{never, -never};
-  if (is_finite(support.low)) numbers.push_back(support.low - 1e-3 * (1 + std::abs(support.low)));
-  if (is_finite(support.high))
-    numbers.push_back(support.high + 1e-3 * (1 + std::abs(support.high)));
-  return spoiled(y, numbers);
+inline Matrix off_support(const Matrix& y, const Space& space) {
+  Matrix off = y;
+  for (Index i = 0; i < y.cols(); ++i) {
+    const Interval support = Supports<double>(space, y.cols()).domain(i);
+    std::vector numbers{never, -never, never, -never};
+    if (is_finite(support.low)) numbers[2] = support.low - 1e-3 * (1 + std::abs(support.low));
+    if (is_finite(support.high)) numbers[3] = support.high + 1e-3 * (1 + std::abs(support.high));
+    off.col(i) = spoiled(y, numbers).col(i);
+  }
+  return off;
 }
 
 // Both take rows y of the support, and count the rows that break the law.
@@ -43,7 +47,7 @@ inline double nans_in_tails(const LogDensity& log_density, const Matrix& y) {
 }
 
 inline double mass_off_support(const LogDensity& log_density, const Matrix& y,
-                               const Interval& support) {
+                               const Space& support) {
   return static_cast<double>((log_density(off_support(y, support)).array() != -never).count());
 }
 

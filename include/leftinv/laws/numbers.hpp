@@ -7,6 +7,7 @@
 #include <limits>
 #include <vector>
 
+#include "leftinv/graph/support.hpp"
 #include "leftinv/model/model.hpp"
 
 namespace leftinv::detail::laws {
@@ -64,20 +65,41 @@ void perturb(Model<F, T>& model, double deviation, int seed = 0) {
 // Normal numbers, bent into the space's domain.
 inline Batch<double> inputs_for(const Space& space, const Grid& grid, int rows, double spread = 1) {
   Batch<double> x = spread * normal(rows, space.channels * sites_of(space, grid), 3);
-  const double low = space.domain.low;
-  const double high = space.domain.high;
-  for (double& v : x.reshaped()) {
-    if (std::isfinite(low) && std::isfinite(high)) {
-      v = low + (high - low) / (1 + std::exp(-v));
-    } else if (std::isfinite(low) || std::isfinite(high)) {
-      v = std::isfinite(low) ? low + std::exp(v / 2) : high - std::exp(v / 2);
+  for (Eigen::Index i = 0; i < x.cols(); ++i) {
+    const auto [low, high, low_open, high_open] = Supports<double>(space, x.cols()).domain(i);
+    for (double& v : x.col(i)) {
+      if (std::isfinite(low) && std::isfinite(high)) {
+        v = low + (high - low) / (1 + std::exp(-v));
+      } else if (std::isfinite(low) || std::isfinite(high)) {
+        v = std::isfinite(low) ? low + std::exp(v / 2) : high - std::exp(v / 2);
+      }
     }
   }
   return x;
 }
 
-inline bool lies_in(const Interval& domain, const Batch<double>& y) {
-  return y.minCoeff() >= domain.low && y.maxCoeff() <= domain.high;
+inline bool lies_in(const Space& space, const Batch<double>& y) {
+  for (Eigen::Index i = 0; i < y.cols(); ++i) {
+    const Interval domain = Supports<double>(space, y.cols()).domain(i);
+    if (y.col(i).minCoeff() < domain.low || y.col(i).maxCoeff() > domain.high) return false;
+  }
+  return true;
+}
+
+// How far the distances between neighbouring rows, and between close ones, break the bounds.
+inline double stretch_error(const std::function<Matrix(const Matrix&)>& forward, const Matrix& x,
+                            const Stretch& bounds) {
+  const Eigen::Index rows = x.rows();
+  Matrix other(rows, x.cols());
+  for (Eigen::Index i = 0; i < rows; ++i)
+    other.row(i) = x.row(i) + (i % 2 == 0 ? 1 : 1e-3) * (x.row((i + 1) % rows) - x.row(i));
+  const Matrix gaps = forward(other) - forward(x);
+  double worst = 0;
+  for (Eigen::Index i = 0; i < rows; ++i) {
+    const double ratio = gaps.row(i).norm() / (other.row(i) - x.row(i)).norm();
+    worst = std::max(worst, gap(ratio, std::clamp(ratio, bounds.lower, bounds.upper)));
+  }
+  return worst;
 }
 
 // Of the Jacobian at the row x. By Gram-Schmidt, |det| is the product of the rows' remaining

@@ -45,7 +45,7 @@ inline double effect_of_losing_the_type(AnyModel<double> typed, const std::files
   if (claims.no_bijection.empty()) compare([&](Any model) -> Matrix { return model.log_det(x); });
   if (claims.no_base.empty())
     compare([&](Any model) -> Matrix { return model.sample(x.rows(), Seed{1}); });
-  if (claims.no_base.empty() && claims.no_bijection.empty())
+  if (claims.no_base.empty() && claims.no_bijection.empty() && !claims.has_thin_base)
     compare([&](Any model) -> Matrix { return model.log_prob(y); });
   return most;
 }

@@ -13,6 +13,7 @@
 #include "leftinv/graph/support.hpp"
 #include "leftinv/manifold/descent.hpp"
 #include "leftinv/manifold/mapping.hpp"
+#include "leftinv/manifold/on_base.hpp"
 #include "leftinv/model/model.hpp"
 
 namespace leftinv {
@@ -65,7 +66,9 @@ T inside(T z, const Interval& domain) {
 template <class F, class T>
 auto decoded(const Model<F, T>& model, Batch<T, latent_size<F>> latents, const Batch<double>& y) {
   if constexpr (!input_space<F>.is_whole()) {
-    for (T& z : std::span(latents.data(), latents.size())) z = inside(z, input_space<F>.domain);
+    const Supports<T> supports(input_space<F>, latents.cols());
+    for (Index i = 0; i < latents.size(); ++i)
+      latents.data()[i] = inside(latents.data()[i], supports.domain(i % latents.cols()));
   }
   OnManifold<T, latent_size<F>, data_size<F>> near{
       {}, latents, model(latents), Batch<T, 1>(y.rows())};
@@ -79,12 +82,13 @@ auto decoded(const Model<F, T>& model, Batch<T, latent_size<F>> latents, const B
 // |f(z) - y|^2 / 2 for the rows of y. Beyond its domain, f has the values of the nearest point in
 // it.
 template <class T>
-Landscape squared_distance(const Mapping<T>& f, const Interval& domain, Batch<double> y) {
+Landscape squared_distance(const Mapping<T>& f, const Space& space, Batch<double> y) {
   return
-      [&f, domain, y = std::move(y)](std::span<const Index> problems, const Batch<double>& points) {
+      [&f, &space, y = std::move(y)](std::span<const Index> problems, const Batch<double>& points) {
         Batch<double> z = points;
-        for (double& entry : std::span(z.data(), z.size()))
-          entry = inside(static_cast<T>(entry), domain);
+        const Supports<T> supports(space, z.cols());
+        for (Index i = 0; i < z.size(); ++i)
+          z.data()[i] = inside(static_cast<T>(z.data()[i]), supports.domain(i % z.cols()));
         Batch<double> gaps = f(z);
         for (Index i = 0; i < gaps.rows(); ++i) gaps.row(i) -= y.row(problems[i]);
         Slopes slopes = f.pull(z, gaps);
@@ -133,18 +137,28 @@ auto log_prob_on_manifold(const Evaluator& model, const Y& y) {
   using F = typename Evaluator::Type;
   using T = typename Evaluator::Scalar;
   auto z = model.inverse(y);
+  const Eigen::Index width = detail::samples_for<false>(model, z, "latents").columns;
+  Eigen::Map<Batch<T>> latents(z.data(), static_cast<Eigen::Index>(z.size()) / width, width);
+  if constexpr (detail::HasThinBase<F>) latents = detail::on_base(model, Batch<T>(latents));
   // The inverse of a point on the manifold's edge may be a few roundings beyond the base's.
-  const detail::Support<T> base(input_space<F>.domain);
-  const T slack = 64 * std::numeric_limits<T>::epsilon() * std::max(-base.least, base.greatest);
-  const bool is_box = detail::is_finite(input_space<F>.domain.high - input_space<F>.domain.low);
-  for (T& entry : std::span(z.data(), z.size())) {
-    if (is_box && std::abs(base.nearest(entry) - entry) <= slack) entry = base.nearest(entry);
+  const detail::Supports<T> base(input_space<F>, width);
+  for (Eigen::Index i = 0; i < latents.size(); ++i) {
+    T& entry = latents.data()[i];
+    const detail::Support<T> support = base[i % width];
+    if (!support.widened().excludes(entry) && support.excludes(entry)) entry = support.nearest(entry);
   }
   auto density = model.base_log_prob(z);
-  density -= model.log_volume(z);
+  if constexpr (!detail::HasThinBase<F>) {
+    density -= model.log_volume(z);
+  } else if constexpr (std::is_same_v<decltype(density), T>) {
+    density -= detail::log_volume_along_base(model, Batch<T>(latents))[0];
+  } else {
+    Eigen::Map<Batch<T, 1>>(density.data(), latents.rows()) -= detail::log_volume_along_base(model, Batch<T>(latents));
+  }
 
   const auto rows = detail::samples_for<true>(model, y, "input");
-  const detail::Support<T> finite(Interval{});
+  constexpr Space anywhere;
+  const detail::Supports<T> finite(anywhere, 1);
   const auto settle = [&](T& value, detail::Index row) {
     value = detail::on_support(finite, rows.part(row, 1), value);
   };
@@ -162,7 +176,7 @@ template <class F, class T, detail::IsSamples Y>
 auto reconstruct(const Model<F, T>& model, const Y& y) {
   const Batch<double> rows =
       detail::finite_rows(detail::samples_for<true>(model, y, "samples"), "samples");
-  return detail::decoded(model, model.inverse(Batch<T>(rows.cast<T>())), rows);
+  return detail::decoded(model, detail::on_base(model, Batch<T>(model.inverse(Batch<T>(rows.cast<T>())))), rows);
 }
 
 // A nearest point in the neighbourhood of the reconstruction, and never further away than that.
@@ -175,18 +189,21 @@ auto project(const Model<F, T>& model, const Y& y, const ProjectOptions& options
       detail::finite_rows(detail::samples_for<true>(model, y, "samples"), "samples");
   const auto start = reconstruct(model, y);
   const auto f = detail::Mapping<T>::template of<detail::Direction::forward>(model, rows.rows());
-  auto latents = start.latents;
+  static constexpr Space space = detail::HasModelSpace<F> ? Space{} : input_space<F>;
+  Batch<double> found = start.latents.template cast<double>();
+  if constexpr (detail::HasModelSpace<F>)
+    found = detail::Mapping<T>::template of<detail::Direction::inverse>(model, rows.rows())(rows);
   std::vector<Convergence> reports(rows.rows());
   const auto search = [&](Index first, Index count) {
-    Batch<double> z = latents.middleRows(first, count).template cast<double>();
+    Batch<double> z = found.middleRows(first, count);
     detail::descend(
-        detail::squared_distance(f, input_space<F>.domain, rows.middleRows(first, count)), z,
+        detail::squared_distance(f, space, rows.middleRows(first, count)), z,
         options.stopping, &reports[first]);
-    latents.middleRows(first, count) = z.cast<T>();
+    found.middleRows(first, count) = z;
   };
   detail::for_each_share(rows.rows(), options.threads, 256, search, f.lanes());
 
-  auto nearest = detail::decoded(model, latents, rows);
+  auto nearest = detail::decoded(model, detail::latents_at(model, found), rows);
   nearest.convergence = std::move(reports);
   detail::summarise(nearest);
   // The search rounds in its own way, so the promise is checked on the numbers that are returned.

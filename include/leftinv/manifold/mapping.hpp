@@ -1,5 +1,6 @@
-// An injective model as searches over its latent space use it: in double at the interface, with
-// gradients for its inputs. A row's result does not depend on the rows beside it.
+// An injective model as searches over its latent space use it: in the coordinates of its Chart, in
+// double at the interface, and with gradients for its inputs.
+// A row's result does not depend on the rows beside it.
 #pragma once
 
 #include <array>
@@ -8,6 +9,7 @@
 
 #include "leftinv/base/finite.hpp"
 #include "leftinv/base/team.hpp"
+#include "leftinv/manifold/chart.hpp"
 #include "leftinv/manifold/descent.hpp"
 #include "leftinv/manifold/parts.hpp"
 #include "leftinv/model/model.hpp"
@@ -25,24 +27,51 @@ struct PriorWeights {
   double log_det = 0;   // of ln |det h'(z)|
 };
 
+// Returns a new input, and the model's values there.
+template <class F, class T>
+std::array<Tensor<T>, 2> record_values(Tracer& tracer, Direction way) {
+  using Coordinates = Chart<F, T>;
+  const auto through = [&](const Tensor<T>& x) -> Tensor<T> { return {tracer, tracer.ask(task_of(way), x.handle()).first}; };
+  if (way == Direction::forward) {
+    const Tensor<T> u = Coordinates::input(tracer);
+    return {u, through(Coordinates::latent_at(tracer, u))};
+  }
+  const Tensor<T> y = FlowParts<T>{tracer, 0}.input(way);
+  return {y, Coordinates::coordinates_of(tracer, through(y))};
+}
+
 // (x, v, weights) -> (the gradient of v . values(x) + s(x), s(x)), where s is the weighted terms.
-template <class T>
-LEFTINV_SETUP Ports record_slopes(const FlowParts<T>& parts, Direction way) {
-  Tracer& tracer = parts.tracer;
-  const Tensor<T> x = parts.input(way);
+template <class F, class T>
+LEFTINV_SETUP Ports record_slopes(Tracer& tracer, Direction way) {
+  const FlowParts<T> parts{tracer, cut_of<F>};
+  auto [x, values] = record_values<F, T>(tracer, way);
   const Tensor<T> w(tracer, tracer.input(2, 1));
-  Tensor<T> values;
   Tensor<T> terms = 0 * w.slice(0, 1);
   if (way == Direction::forward && tracer.definition().claims.no_base.empty()) {
-    const auto [code, log_det] = parts.h(way, x);
+    const auto [code, log_det] = parts.h(way, Chart<F, T>::latent_at(tracer, x));
     values = parts.g(way, code);
-    terms = w.slice(1, 1) * log_det - w.slice(0, 1) * parts.base_log_prob(x);
-  } else {
-    values = {tracer, tracer.ask(task_of(way), x.handle()).first};
+    terms = w.slice(1, 1) * log_det + w.slice(0, 1) * Chart<F, T>::surprise(tracer, x);
   }
   const Tensor<T> v(tracer, tracer.input(values.rows(), values.sites()));
   const Handle gradient = tracer.gradient((sum(v * values) + terms).handle(), x.handle());
   return {{x.handle(), v.handle(), w.handle()}, {gradient, terms.handle()}};
+}
+
+// The latents at these coordinates.
+template <class F, class T>
+Batch<T> latents_at(const Model<F, T>& model, const Batch<double>& coordinates) {
+  if constexpr (HasModelSpace<F>) {
+    const auto text = [](Tracer& tracer) -> Ports {
+      const Tensor<T> u = Chart<F, T>::input(tracer);
+      return {{u.handle()}, {Chart<F, T>::latent_at(tracer, u).handle()}};
+    };
+    const Batch<T>& u = coordinates.cast<T>();
+    Batch<T> z(u.rows(), input_space<F>.size());
+    Procedure<T>(Access::network(model), text, u.rows()).run({rows_in(u)}, {rows_in(z)});
+    return z;
+  } else {
+    return coordinates.cast<T>();
+  }
 }
 
 // One direction of a model.
@@ -52,17 +81,19 @@ class Mapping {
   template <Direction Way, class F>
   static Mapping of(const Model<F, T>& model, Index rows) {
     const Network<T>& network = Access::network(model);
-    const auto values = [](Tracer& tracer) -> Ports {
-      const Handle x = FlowParts<T>{tracer, 0}.input(Way).handle();
-      return {{x}, {tracer.ask(task_of(Way), x).first}};
+    Index width = 0;
+    const auto values = [&](Tracer& tracer) -> Ports {
+      const auto [x, y] = record_values<F, T>(tracer, Way);
+      width = Index{y.rows()} * y.sites();
+      return {{x.handle()}, {y.handle()}};
     };
-    const auto slopes = [](Tracer& tracer) { return record_slopes<T>({tracer, cut_of<F>}, Way); };
-    return {{network, values, rows},
-            {network, slopes, rows},
-            Stage<T>{&network}.extents(Way == Direction::forward).numbers()};
+    Procedure<T> of_values(network, values, rows);
+    const auto slopes = [](Tracer& tracer) { return record_slopes<F, T>(tracer, Way); };
+    return {std::move(of_values), {network, slopes, rows}, width};
   }
 
   [[nodiscard]] Index lanes() const { return values_.lanes(); }
+  [[nodiscard]] Index width() const { return width_; }  // of its values
 
   [[nodiscard, gnu::noinline]] Batch<double> operator()(const Batch<double>& x) const {
     const Batch<T>& in = x.cast<T>();

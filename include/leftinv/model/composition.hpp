@@ -18,19 +18,23 @@ namespace detail {
 template <class F>
 struct Fixed {
   static constexpr Space input = input_space<F>;
+  static constexpr bool sees_channels = true;
 
   static std::string name() { return "Model<...>"; }
   static constexpr Description describe(const Setting& setting) {
     constexpr const Summary& f = summary_of<F>;
     Description description{
         .output = f.output, .injective = f.injective, .onto = f.fills, .obstacle = f.obstacle};
-    if (setting.input.domain != input.domain) {
+    if (!setting.input.has_domains_of(input)) {
       const char* const reason = "its input is restricted";
       description.onto = f.injective.proved() ? refuted(reason) : unknown(reason);
       if (f.injective.refuted())
         description.injective = unknown("its collisions may be out of reach");
     }
     if (inverts_anything) description.off_range = OffRange::defined;
+    // Between models only their boxes are checked, and the first one checks its own image.
+    description.has_log_det = HasLogDet<F> && (f.fills.proved() || setting.at_start);
+    description.stretch = f.stretch;
     description.declares_domain = true;
     description.declared = f.declared;
     return description;
@@ -46,6 +50,8 @@ struct Fixed {
 // A composition has the base of its first model.
 template <class A, class B>
 inline constexpr Violation missing_base<Chain<Fixed<A>, Fixed<B>>> = missing_base<A>;
+template <class A, class B>
+struct BaseOf<Chain<Fixed<A>, Fixed<B>>> : BaseOf<A> {};
 template <class A>
 inline constexpr Violation missing_base<Inverse<Fixed<A>>>{Rule::inverse_of_a_model_has_no_base};
 

@@ -52,6 +52,7 @@ LEFTINV_SETUP std::shared_ptr<const Definition> definition_of(const Grid& grid) 
   if constexpr (context_size<F> > 0) all.features = declared_in<T, text::Features>(Kinds{});
   if constexpr (summary_of<F>.has_base) {
     all.log_density = declared_in<T, text::LogDensity>(Kinds{});
+    all.has_thin_base = HasThinBase<F>;
     all.from_noise = declared_in<T, text::FromNoise>(Kinds{});
   } else if constexpr (!missing_base<F>) {
     all.log_density = {0, &standard_log_density<T>};

@@ -26,6 +26,9 @@ void check_block(const NamedBlock& block, std::span<const T> numbers, const std:
     const T number = numbers[i];
     if (!is_finite(number)) refuse(i, "a finite number");
     if (block.holds == Holds::positive_numbers && number <= 0) refuse(i, "a positive number");
+    const std::size_t half = numbers.size() / 2;
+    if (block.holds == Holds::lows_then_highs && i >= half && !(numbers[i - half] < number))
+      refuse(i, "an upper bound above ", numbers[i - half]);
     if (!permutes && block.holds != Holds::indices) continue;
     if (number < 0 || number >= static_cast<T>(limit) || number != std::floor(number))
       refuse(i, "a whole number from 0 to ", limit - 1);

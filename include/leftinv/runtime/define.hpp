@@ -31,6 +31,7 @@ struct NetworkText {
   Declared features = {};
   Declared log_density = {};
   Declared from_noise = {};
+  bool has_thin_base = false;
 };
 
 std::shared_ptr<const Definition> define(const ChainData& chain, const Grid& grid,

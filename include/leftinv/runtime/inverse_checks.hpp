@@ -13,6 +13,7 @@ using InverseStatus = RowStatus;
 struct InverseChecks : RowReport {
   std::vector<double> round_trip;  // the most that rounding was seen to move an entry of x
   std::vector<double> distance;    // ||forward(x) - y||, which bounds the distance from the range
+  std::vector<double> amplification;  // the most that a small change in y grows on its way to x
 };
 
 template <class Values>

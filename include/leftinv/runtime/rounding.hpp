@@ -32,7 +32,7 @@ template <class T>
 void require_factors(const Outline& outline) {
   for (const LayerOutline& layer : outline.layers) {
     if (sizeof(T) == sizeof(double) || layer.wide_factor == 0) continue;
-    fail("layer ", layer.path, " (", layer.name, "): expected factors that float can hold, found ",
+    fail("layer ", layer.path, " (", layer.name, "): expected constants that float can hold, found ",
          layer.wide_factor, "; use a model in double");
   }
 }

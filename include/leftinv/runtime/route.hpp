@@ -52,8 +52,8 @@ class Route {
   [[nodiscard]] Extents input() const { return stages_.front().extents(false); }
   [[nodiscard]] Extents output() const { return stages_.back().extents(true); }
 
-  [[nodiscard]] const Interval& domain(bool of_output) const {
-    return (of_output ? stages_.back() : stages_.front()).space(of_output).domain;
+  [[nodiscard]] const Space& space(bool of_output) const {
+    return (of_output ? stages_.back() : stages_.front()).space(of_output);
   }
 
   [[nodiscard]] std::size_t workspace_size() const;
@@ -86,6 +86,7 @@ class Route {
   void run_on_threads(Task task, const Traffic<T>& traffic) const;
   void run_here(Task task, const Traffic<T>& traffic, ScratchMemory<T>* workspace) const;
   void run_through(Task task, const Traffic<T>& traffic, T* memory) const;
+  void keep_to_stage(const Space& space, const Samples<T>& values, T* total) const;
   void keep_to_support(const Samples<const T>& y, const Samples<T>& log_prob) const;
 
   std::span<const Stage<T>> stages_;

@@ -15,43 +15,21 @@
 
 #include "leftinv/base/finite.hpp"
 #include "leftinv/base/random.hpp"
+#include "leftinv/base/size.hpp"
 #include "leftinv/graph/support.hpp"
+#include "leftinv/runtime/bodies/amplification.hpp"
 #include "leftinv/runtime/inverse_checks.hpp"
 #include "leftinv/runtime/route.hpp"
 
 namespace leftinv::detail {
 
-// Of a vector. A number that is not finite makes both infinite.
-struct Size {
-  double largest = 0;
-  double length = 0;
-};
-
-template <class Entry>
-Size size_of(Index count, const Entry& entry) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
-  Size size;
-  for (Index i = 0; i < count; ++i) {
-    const double magnitude = std::abs(entry(i));
-    if (!is_finite(magnitude)) return {infinity, infinity};
-    size.largest = std::max(size.largest, magnitude);
-  }
-  for (Index i = 0; i < count && size.largest > 0; ++i) {
-    const double share = entry(i) / size.largest;
-    size.length += share * share;
-  }
-  size.length = size.largest * std::sqrt(size.length);
-  return size;
-}
-
 // The input or the output of a route, with room for rows like the given ones.
 template <class T>
 class Probe {
  public:
-  Probe(const Samples<const T>& given, const Interval& domain)
+  Probe(const Samples<const T>& given, const Space& space)
       : given_(given),
-        support_(domain),
-        is_circle_(domain == angles),
+        supports_(space, given.columns),
         numbers_(static_cast<std::size_t>(given.rows * given.columns)) {}
 
   [[nodiscard]] Samples<T> room() { return {numbers_.data(), given_.rows, width(), width()}; }
@@ -68,10 +46,11 @@ class Probe {
       if (i > 0 && i % 4 == 0) group = random.below(2) == 0 ? 1 : -1;
       const T sign =
           std::popcount(pattern & static_cast<unsigned>(i % 4)) % 2 == 0 ? group : -group;
+      const Support<T> support = supports_[i];
       for (Index row = 0; row < given_.rows; ++row) {
         T moved = step(given_(row, i), sign);
-        if (support_.excludes(moved)) moved = step(given_(row, i), -sign);
-        room()(row, i) = support_.excludes(moved) ? given_(row, i) : moved;
+        if (support.excludes(moved)) moved = step(given_(row, i), -sign);
+        room()(row, i) = support.excludes(moved) ? given_(row, i) : moved;
       }
     }
   }
@@ -83,14 +62,14 @@ class Probe {
   [[nodiscard]] Size gap_to(const Samples<const T>& other, Index row) const {
     return size_of(width(), [&](Index i) {
       const double gap = double{rows()(row, i)} - other(row, i);
-      return is_circle_ ? std::remainder(gap, 2 * std::numbers::pi) : gap;
+      return supports_.domain(i) == angles ? std::remainder(gap, 2 * std::numbers::pi) : gap;
     });
   }
 
   // How far the given row lies beyond the domain.
   [[nodiscard]] double excess(Index row) const {
     const auto beyond = [&](Index i) {
-      return double{given_(row, i)} - support_.nearest(given_(row, i));
+      return double{given_(row, i)} - supports_[i].nearest(given_(row, i));
     };
     return size_of(width(), beyond).largest;
   }
@@ -99,8 +78,7 @@ class Probe {
   [[nodiscard]] Index width() const { return given_.columns; }
 
   Samples<const T> given_;
-  Support<T> support_;
-  bool is_circle_;
+  Supports<T> supports_;
   std::vector<T> numbers_;
 };
 
@@ -109,15 +87,16 @@ InverseChecks Route<T>::check_inverse(const Samples<const T>& y, const Samples<c
                                       bool onto, double tolerance) const {
   if (!is_finite(tolerance) || tolerance < 0)
     fail("tolerance: expected a finite number from 0, found ", tolerance);
-  Probe<T> near_x(x, domain(false));
-  Probe<T> x_again(x, domain(false));
-  Probe<T> near_y(y, domain(true));
+  Probe<T> near_x(x, space(false));
+  Probe<T> x_again(x, space(false));
+  Probe<T> near_y(y, space(true));
   const auto round_trip = [&](const Samples<const T>& from) {
     run(Task::forward, from, near_y.room());
     run(Task::inverse, near_y.rows(), x_again.room());
   };
 
   InverseChecks checks;
+  checks.amplification = Amplification<T>(*this, stages_, manner_, y, x).of_rows();
   round_trip(x);
   std::vector<bool> finite;
   for (Index row = 0; row < y.rows; ++row) {

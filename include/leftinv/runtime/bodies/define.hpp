@@ -50,8 +50,9 @@ inline Claims claims_of(const NetworkText& text) {
           .fills = summary.fills.proved(),
           .has_log_det = text.has_log_det,
           .no_inverse = reason(summary.obstacle),
-          .no_bijection = reason(summary.obstacle ? summary.obstacle : summary.shortfall),
-          .no_base = *text.missing_base ? to_string(text.missing_base->rule) : ""};
+          .no_bijection = reason(summary.obstacle || text.has_log_det ? summary.obstacle : summary.shortfall),
+          .no_base = *text.missing_base ? to_string(text.missing_base->rule) : "",
+          .has_thin_base = text.has_thin_base};
 }
 
 LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outline,
@@ -68,8 +69,7 @@ LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outl
   definition.grid = grid;
   definition.claims = claims_of(text);
   definition.noise = text.noise;
-  definition.description = description_from(definition.outline, definition.claims.injective,
-                                            definition.claims.surjective);
+  definition.description = description_from(definition.outline, *text.summary);
 
   // Scripts are the same for any lanes and either precision. These serve to find their shapes.
   Recording recording(text.primitives, definition, 2);

@@ -122,11 +122,9 @@ void Route<T>::run_through(Task task, const Traffic<T>& traffic, T* memory) cons
     const Stage<T>& stage = stages_[back ? stages_.size() - 1 - turn : turn];
     const Index width = stage.extents(!back).numbers();
     const Samples<T> next = last ? traffic.first : Samples<T>{between(turn), rows, width, width};
+    if (density && turn > 0)
+      keep_to_stage(stage.space(true), {between(turn - 1), rows, values.columns, values.columns}, total);
     if (last && density) {
-      // Where y lies in the support, only rounding can take these out of the first network's.
-      const Support<T> support(stage.space(true).domain);
-      for (T& value : std::span(between(turn - 1), rows * values.columns))
-        value = support.nearest(value);
       stage.network->run(task, {values, traffic.context, term, {}}, memory);
     } else {
       stage.network->run(turned(each, stage.inverted), {values, traffic.context, next, term},
@@ -140,12 +138,26 @@ void Route<T>::run_through(Task task, const Traffic<T>& traffic, T* memory) cons
   if (density) keep_to_support(traffic.input, sums);
 }
 
+// Takes back what rounding has carried out of a network's values. Beyond that there is no density.
+template <class T>
+void Route<T>::keep_to_stage(const Space& space, const Samples<T>& values, T* total) const {
+  const Supports<T> supports(space, values.columns);
+  for (Index i = 0; i < values.columns; ++i) {
+    const Support<T> support = supports[i];
+    const Support<T> wider = support.widened();
+    for (Index row = 0; row < values.rows; ++row) {
+      if (wider.excludes(values(row, i))) total[row] = -std::numeric_limits<T>::infinity();
+      values(row, i) = support.nearest(values(row, i));
+    }
+  }
+}
+
 // As Passes::on_support does for a single model.
 template <class T>
 void Route<T>::keep_to_support(const Samples<const T>& y, const Samples<T>& log_prob) const {
-  const Support<T> support(domain(true));
+  const Supports<T> supports(space(true), y.columns);
   for (Index row = 0; row < y.rows; ++row) {
-    log_prob(row, 0) = on_support(support, y.part(row, 1), log_prob(row, 0));
+    log_prob(row, 0) = on_support(supports, y.part(row, 1), log_prob(row, 0));
   }
 }
 

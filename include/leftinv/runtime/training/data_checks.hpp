@@ -38,18 +38,19 @@ template <class T>
 void check_support(LossRunner<T>& runner, const Selection<T>& rows, const std::string& which) {
   int trials = 256;  // a loss that took so many such rows takes them in general
   for (const Column column : {x_column, y_column}) {
-    const Interval& domain = runner.code().domains[column];
-    if (domain == Interval{}) continue;
-    const Support<T> support(domain);
+    const Space& space = runner.code().spaces[column];
+    if (space.is_whole()) continue;
     const Held<T>& numbers = rows.columns[column];
+    const Supports<T> supports(space, numbers.columns);
     for (Index i = 0; i < rows.size() && trials > 0; ++i) {
       const Index row = rows.rows[i];
       Index k = 0;
-      while (k < numbers.columns && !support.excludes(numbers(row, k))) ++k;
+      while (k < numbers.columns && !supports[k].excludes(numbers(row, k))) ++k;
       if (k == numbers.columns) continue;
       --trials;
       if (is_finite(runner.value(rows.part(i, 1)))) continue;
       const double found = numbers.unrounded(row, k);
+      const Interval domain = supports.domain(k);
       fail(which, column_names[column], ", row ", row, ", column ", k,
            ": expected a number in the support ", to_string(domain), ", found ", found,
            Support<double>(domain).excludes(found)

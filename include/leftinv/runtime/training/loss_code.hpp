@@ -46,7 +46,7 @@ struct LossCode {
   bool has_output_targets;                            // the loss says that they are outputs
   std::vector<Column> reads;                          // the inputs of every program
   std::array<Index, column_names.size()> sites{};     // of each channel of a column
-  std::array<Interval, column_names.size()> domains;  // of the space in which a column lies
+  std::array<Space, column_names.size()> spaces;  // in which each column lies
   Program value;
   Program gradient;  // gives the loss, then the gradient of the data if it is wanted
   Program probe;     // gives the values of `visits`
@@ -98,7 +98,7 @@ struct LossCode {
   }
 
  private:
-  // Notes the domain too.
+  // Notes the space too.
   Shape shape_for(const Recording& recording, Column column, Side side, Side first_choice) {
     const auto space_on = [&](Side which) -> const Space& {
       return which == Side::input ? recording.outline().input : recording.outline().output;
@@ -115,7 +115,7 @@ struct LossCode {
     }
     for (const Side choice : {side, first_choice, Side::output, Side::input}) {
       if (choice == Side::either || !fits(choice)) continue;
-      domains[column] = space_on(choice).domain;
+      spaces[column] = space_on(choice);
       return shape_on(choice);
     }
     return {static_cast<int>(widths[column]), 1, lanes};

@@ -1,0 +1,68 @@
+// The intervals of an OntoBounds layer, which a model stores with its other numbers.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+#include "leftinv/layers/onto.hpp"
+#include "leftinv/model/model.hpp"
+
+namespace leftinv {
+
+namespace detail {
+
+// The two blocks of the model's one OntoBounds layer.
+inline const NamedBlock* bounds_blocks(const Outline& outline, const char* call) {
+  const auto count = std::ranges::count(outline.blocks, Holds::lows_then_highs, &Block::holds);
+  const auto found = std::ranges::find(outline.blocks, Holds::lows_then_highs, &Block::holds);
+  if (count != 1) fail(call, ": expected a model with one OntoBounds layer, found ", count);
+  return &*found;
+}
+
+}  // namespace detail
+
+// One interval for each channel. An end may be infinite; no end is reached.
+template <class F, class T>
+void set_bounds(Model<F, T>& model, const std::vector<Interval>& intervals) {
+  const detail::NamedBlock* const blocks =
+      detail::bounds_blocks(detail::Access::network(model).outline(), "set_bounds");
+  const int n = blocks[1].rows;
+  if (std::ssize(intervals) != n) detail::fail("set_bounds: expected ", n, " intervals, found ", intervals.size());
+  Batch<double, 1> bounds(2 * n);
+  Batch<double, 1> ends(n);
+  for (int i = 0; i < n; ++i) {
+    const Interval& each = intervals[static_cast<std::size_t>(i)];
+    if (!(each.low < each.high))
+      detail::fail("set_bounds, channel ", i, ": expected low < high, found ", to_string(each));
+    if (sizeof(T) < sizeof(double) && detail::end_beyond_float(each) != 0) {
+      detail::fail("set_bounds, channel ", i, ": expected ends that float can hold and tell apart, found ",
+                   to_string(each), "; use a model in double");
+    }
+    ends[i] = detail::OntoIntervals::ends_of(each);
+    // An end that is not used only has to lie on its side of the other.
+    const double used = detail::is_finite(each.low) ? each.low : (detail::is_finite(each.high) ? each.high : 0);
+    bounds[i] = detail::is_finite(each.low) ? each.low : used - 1 - std::abs(used) / 2;
+    bounds[n + i] = detail::is_finite(each.high) ? each.high : used + 1 + std::abs(used) / 2;
+  }
+  model.set_block(blocks[0].name, bounds);
+  model.set_block(blocks[1].name, ends);
+}
+
+template <class F, class T>
+std::vector<Interval> get_bounds(const Model<F, T>& model) {
+  const detail::NamedBlock* const blocks =
+      detail::bounds_blocks(detail::Access::network(model).outline(), "get_bounds");
+  const auto bounds = model.block(blocks[0].name);
+  const auto ends = model.block(blocks[1].name);
+  std::vector<Interval> intervals(static_cast<std::size_t>(ends.rows()));
+  for (Eigen::Index i = 0; i < ends.rows(); ++i) {
+    Interval& each = intervals[static_cast<std::size_t>(i)];
+    if (ends(i, 0) == 1 || ends(i, 0) == 3) each.low = bounds(i, 0);
+    if (ends(i, 0) >= 2) each.high = bounds(ends.rows() + i, 0);
+  }
+  return intervals;
+}
+
+}  // namespace leftinv
