@@ -27,3 +27,4 @@
 #include "leftinv/layers/permute.hpp"
 #include "leftinv/layers/sigmoidal.hpp"
 #include "leftinv/layers/spline.hpp"
+#include "leftinv/layers/system.hpp"

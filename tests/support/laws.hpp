@@ -86,8 +86,9 @@ inline void check_altered_files(const AnyModel<double>& model) {
 // The C of each network that has been through check_laws, named net0, net1 and so on.
 inline std::vector<std::string> emitted_headers;
 
+// For layers that no release has stored.
 template <class F, Is Facts>
-void check_laws(Laws options = {}) {
+void check_new_laws(Laws options = {}) {
   static_assert(InjectiveMap<F> == (Facts != Is::a_map));
   static_assert(BijectiveMap<F> == (Facts == Is::bijective));
   INFO(description_of<F>());
@@ -95,10 +96,15 @@ void check_laws(Laws options = {}) {
   options.c_compilers = {LEFTINV_GCC, LEFTINV_CLANG};
   if (std::getenv("LEFTINV_CPU") != nullptr) options.c_compilers.clear();
   laws::check_report(test_laws<F>(options));
-  check_released<F>(options);
   const AnyModel<double> model = Model<F, double>(options.grid);
   emitted_headers.push_back(emit_c(model, "net" + std::to_string(emitted_headers.size())));
   check_altered_files(model);
+}
+
+template <class F, Is Facts>
+void check_laws(const Laws& options = {}) {
+  check_new_laws<F, Facts>(options);
+  check_released<F>(options);
 }
 
 }  // namespace leftinv::testing

@@ -51,6 +51,11 @@ constexpr Scalar chain_rule(const Scalar& y, int slot, const Scalar& seed) {
     case Op::subtract: return slot == 0 ? seed : -seed;
     case Op::multiply: return seed * (slot == 0 ? b : a);
     case Op::divide: return slot == 0 ? seed / b : -(seed * y / b);
+    case Op::hypot: return seed * ((slot == 0 ? a : b) / y);
+    case Op::atan2: {
+      const Scalar length = Scalar::make<Op::hypot>(a, b);
+      return seed * ((slot == 0 ? b : -a) / length) / length;
+    }
     default: return slot == 2 ? if_less(a, b, seed, 0) : if_less(a, b, 0, seed);
   }
 }

@@ -176,6 +176,8 @@ constexpr Interval enclose(Op op, const Interval& a, const Interval& b, const In
     case Op::subtract: return add(a, negate(b));
     case Op::multiply: return multiply(a, b);
     case Op::divide: return divide(a, b);
+    case Op::hypot:
+    case Op::atan2:
     case Op::erf_inverse: return {};
     default: {
       const Interval gap = add(a, negate(b));

@@ -36,6 +36,7 @@ struct Symbols {
   Table<Symbol, capacity> symbol;
   int count = 1;
   int variables = 1;  // they come first
+  int highest = 0;    // of the variables that are mentioned
   int mentions = 0;   // of variables
   Flaw flaw = Flaw::none;
   Note flawed;             // the constant, or the name of the symbol
@@ -59,6 +60,7 @@ struct Symbols {
 
   constexpr void add_variable(int index) {
     ++mentions;
+    if (index > highest) highest = index;
     if (index >= variables) report(Flaw::variable, variable_names[index]);
   }
 
@@ -237,6 +239,17 @@ namespace detail {
 constexpr Symbols symbols_of(const auto& formula) {
   Symbols symbols;
   formula.collect(symbols);
+  return symbols;
+}
+
+// Of formulas in x0, x1 and so on.
+constexpr Symbols symbols_of_system(const auto&... formulas) {
+  Symbols mentioned;
+  (formulas.collect(mentioned), ...);
+  Symbols symbols;
+  symbols.count = symbols.variables = mentioned.highest + 1;
+  for (int i = 0; i < symbols.count; ++i) symbols.symbol[i].name = variable_names[i];
+  (formulas.collect(symbols), ...);
   return symbols;
 }
 

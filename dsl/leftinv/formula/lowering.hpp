@@ -88,6 +88,21 @@ constexpr Scalar lowered(Tape& tape, Op op, const Table<int, 4>& operands) {
       return above / cos(a);
     }
     case Op::erf_inverse: return lowered_erf_inverse(a);
+    case Op::hypot: {
+      const Scalar size_a = abs(a);
+      const Scalar greater = at_least(size_a, abs(b));
+      const Scalar ratio = if_less(abs(b), size_a, b, a) / greater;
+      return if_less(0, greater, greater * sqrt(1 + lowered_power(ratio, 2)), greater);
+    }
+    case Op::atan2: {
+      const Scalar size_a = abs(a);
+      const Scalar is_flat = if_less(size_a, abs(b), 1, -1);
+      const Scalar above = if_less(0, is_flat, a, -b);
+      const Scalar small = atan(above / if_less(0, is_flat, b, a));
+      const Scalar half_turn = if_less(a, 0, -real::pi, real::pi);
+      const Scalar behind = if_less(b, 0, half_turn, 0);
+      return small + if_less(0, is_flat, behind, 0.5 * half_turn);
+    }
     case Op::amend: return b;
     case Op::pow: return lowered_power(a, b.value());
     case Op::root: return lowered_root(a, b.value());

@@ -38,6 +38,8 @@ enum class Op : std::uint8_t {
   subtract,
   multiply,
   divide,
+  hypot,  // these two serve the inverse of polar coordinates, and are not in formulas
+  atan2,
   amend,   // b, which corrects a; the derivative is that of a
   select,  // a < b ? c : d
 };
@@ -64,6 +66,8 @@ constexpr const char* name_of(Op op) {
     LEFTINV_NAME(root)
     LEFTINV_NAME(leaky_rectify)
     LEFTINV_NAME(soft_clip)
+    LEFTINV_NAME(hypot)
+    LEFTINV_NAME(atan2)
     LEFTINV_NAME(select)
 #undef LEFTINV_NAME
     case Op::add: return " + ";

@@ -22,6 +22,12 @@ constexpr Peeled undo_function(Op op, const Scalar& y, const Interval& range, do
     case Op::abs:
     case Op::rectify: return {on_its_side(y), true};
     case Op::sqrt: return {y * y, true};
+    case Op::sin: {
+      const Scalar cosine = sqrt((1 - y) * (y + 1));
+      return {atan(y / cosine), intervals::closure(ranges::half_turn).contains(range)};
+    }
+    case Op::cos:
+      return {on_its_side(2 * atan(sqrt((1 - y) / (y + 1)))), range.low >= -real::pi && range.high <= real::pi};
     case Op::tan: return {atan(y), ranges::half_turn.contains(range)};
     case Op::cosh: return {on_its_side(asinh(sqrt(y - 1) * sqrt(y + 1))), true};
     case Op::pow: {
@@ -44,6 +50,16 @@ constexpr Peeled undo_function(Op op, const Scalar& y, const Interval& range, do
   }
 }
 
+// The first operand, or the second, at which an arithmetic operation with `other` gives y.
+constexpr Scalar undo_arithmetic(Op op, const Scalar& y, bool is_first, const Scalar& other) {
+  switch (op) {
+    case Op::add: return y - other;
+    case Op::subtract: return is_first ? y + other : other - y;
+    case Op::multiply: return y / other;
+    default: return is_first ? y * other : other / y;
+  }
+}
+
 struct Unamended {
   constexpr Scalar operator()(const Scalar& /*node*/, const Scalar& value) const { return value; }
 };
@@ -63,14 +79,7 @@ constexpr Peeled peel(const Scalar& node, const Scalar& target, const NodeSums& 
   }
   const bool left = slopes.has(a.index);
   if (left == slopes.has(b.index) || node.op() == Op::select) return {y, false};
-  const Scalar inner = left ? a : b;
-  const Scalar other = left ? b : a;
-  switch (node.op()) {
-    case Op::add: return peel(inner, y - other, slopes, ranges, amend);
-    case Op::subtract: return peel(inner, left ? y + other : other - y, slopes, ranges, amend);
-    case Op::multiply: return peel(inner, y / other, slopes, ranges, amend);
-    default: return peel(inner, left ? y * other : other / y, slopes, ranges, amend);
-  }
+  return peel(left ? a : b, undo_arithmetic(node.op(), y, left, left ? b : a), slopes, ranges, amend);
 }
 
 }  // namespace leftinv::detail

@@ -3,6 +3,7 @@
 
 #include <charconv>
 #include <string>
+#include <type_traits>
 
 #include "leftinv/formula/operations.hpp"
 #include "leftinv/formula/tape.hpp"
@@ -36,9 +37,13 @@ constexpr int precedence(const Scalar& node) {
 // `Output` is std::string or Note; names[i] is the name of input i.
 template <class Output>
 constexpr void print(Output& out, const Scalar& node, const char* const* names, int context = 0) {
+  // A Note is cut anyway, and shared nodes could make the whole text very long.
+  if constexpr (std::is_same_v<Output, Note>) {
+    if (out.length == Note::capacity) return;
+  }
   const Op op = node.op();
-  // Each piece of a formula sees its variable clamped to its own side.
-  if (is_clamp((*node.tape)[node.index])) return print(out, node.operand(0), names, context);
+  // Each piece of a formula sees its variable clamped to its own side. That and amends are left out.
+  if (op == Op::amend || is_clamp((*node.tape)[node.index])) return print(out, node.operand(0), names, context);
   const int level = precedence(node);
   if (level < context) out += "(";
   if (op == Op::input) {

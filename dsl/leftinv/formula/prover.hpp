@@ -13,16 +13,21 @@
 
 namespace leftinv::detail {
 
-// The level that an operand must stay on one side of, for the node to be defined.
-struct Border {
-  Scalar operand;
-  double low;
-  double high;
-};
-
-constexpr Border border_of(const Scalar& node) {
-  if (!is_increasing(node.op())) return {divisor_of(node), 0, Interval::infinity};
-  return {node.operand(0), increasing(node.op()).domain.low, increasing(node.op()).domain.high};
+// Whether the node is defined and continuous. tighten(operand, level) may narrow the ranges, by
+// showing on which side of a level an operand lies.
+constexpr bool is_regular(const Scalar& node, const Ranges& ranges, algebra::Budget& budget,
+                          const auto& tighten) {
+  if (arity(node.op()) == 0) return true;
+  if (node.op() == Op::select) return algebra::pieces_meet(node, ranges, budget);
+  const auto is_defined = [&] {
+    return intervals::is_defined(node.op(), ranges[node.operand(0)], ranges[node.operand(1)]);
+  };
+  if (is_defined()) return true;
+  const Interval domain = is_increasing(node.op()) ? increasing(node.op()).domain : ranges::positive;
+  for (const double level : {domain.low, domain.high}) {
+    if (intervals::is_finite(level) && !is_defined()) tighten(divisor_of(node), level);
+  }
+  return is_defined();
 }
 
 // The latest node through which alone `node` depends on those in `is_unknown`, or -1.
@@ -64,7 +69,8 @@ class Prover {
   // The first node that may be undefined or may jump, or one past y. The rest assumes the latter.
   constexpr int first_irregular() {
     int index = 0;
-    while (index <= study_.y.index && is_regular({*study_.y.tape, index})) ++index;
+    const auto tighten_to = [&](const Scalar& operand, double level) { tighten(operand, level); };
+    while (index <= study_.y.index && is_regular({*study_.y.tape, index}, ranges_, budget_, tighten_to)) ++index;
     return index;
   }
 
@@ -205,20 +211,6 @@ class Prover {
       const Limit at_low = limit(node, true);
       return narrow(node, between(node, at_low, limit(node, false)));
     }
-  }
-
-  constexpr bool is_regular(const Scalar& node) {
-    if (arity(node.op()) == 0) return true;
-    if (node.op() == Op::select) return algebra::pieces_meet(node, ranges_, budget_);
-    const auto is_defined = [&] {
-      return intervals::is_defined(node.op(), ranges_[node.operand(0)], ranges_[node.operand(1)]);
-    };
-    if (is_defined()) return true;
-    const auto [operand, low, high] = border_of(node);
-    for (const double level : {low, high}) {
-      if (intervals::is_finite(level) && !is_defined()) tighten(operand, level);
-    }
-    return is_defined();
   }
 
   constexpr bool is_strict_by_slope(const Scalar& node, Effort effort) {

@@ -16,13 +16,28 @@ inline std::string to_string(const Interval& interval) {
          detail::number_text(interval.high) + (interval.high_open ? ")" : "]");
 }
 
-// The formula as it was written.
-std::string to_string(const symbolic::IsExpression auto& formula) {
-  detail::Tape tape(true);
-  const detail::Study study(tape, formula);
+namespace detail {
+
+// The formulas as they were written.
+std::string written(const Symbols& symbols, const auto&... formulas) {
+  Tape tape(true);
+  Table<Scalar, Symbols::capacity> values;
+  Table<const char*, Symbols::capacity> names{};
+  for (int i = 0; i < symbols.count; ++i) {
+    values[i] = Scalar(tape, tape.input(i));
+    names[i] = symbols.symbol[i].name;
+  }
+  if (symbols.flaw == Flaw::size) return "nan";
   std::string text;
-  detail::print(text, study.y, study.names);
+  (print(text += text.empty() ? "" : ", ", formulas.trace(symbols, values), names), ...);
   return text;
+}
+
+}  // namespace detail
+
+std::string to_string(const symbolic::IsExpression auto& formula) {
+  const detail::Symbols symbols = detail::symbols_of(formula);
+  return detail::written(symbols.highest == 0 ? symbols : detail::symbols_of_system(formula), formula);
 }
 
 std::string derivative_text(const symbolic::IsExpression auto& formula) {
@@ -94,18 +109,21 @@ std::string inverse_text(const symbolic::IsExpression auto& formula, const Inter
 
 namespace detail {
 
-// The formula and what its symbols stand for, as files record it.
-template <symbolic::IsExpression Formula>
-std::string signature_of(const Formula& formula) {
-  std::string text = to_string(formula);
-  const Symbols symbols = symbols_of(formula);
-  for (int i = 1; i < symbols.count; ++i) {
+// What the symbols after the variables stand for, as files record it.
+inline std::string meanings_of(const Symbols& symbols) {
+  std::string text;
+  for (int i = symbols.variables; i < symbols.count; ++i) {
     const Symbol& symbol = symbols.symbol[i];
     text += symbol.source == Source::trained ? "; parameter " : "; conditioned ";
     text += symbol.name;
     if (symbol.range != Interval{}) text += " in " + to_string(symbol.range);
   }
   return text;
+}
+
+template <symbolic::IsExpression Formula>
+std::string signature_of(const Formula& formula) {
+  return to_string(formula) + meanings_of(symbols_of(formula));
 }
 
 }  // namespace detail

@@ -248,16 +248,4 @@ constexpr void finish_search(const Trace& equation, const Scalar* in, Scalar* ou
                    if_less(outcome, Search::at_limit, stalled, unsearched));
 }
 
-// (x, parameters, cotangent of x) -> cotangents of (y, parameters), by the implicit function
-// theorem: dx = (dy - F_p dp) / F_x.
-constexpr void implicit_adjoint(const Trace& equation, const Scalar* in, Scalar* out) {
-  Scalar value;
-  equation(in, &value);
-  NodeSums partials;
-  partials.add(value, value.constant(1));
-  pull_back(*value.tape, value.index + 1, partials);
-  out[0] = in[equation.inputs] / partials.of(in[0]);
-  for (int i = 1; i < equation.inputs; ++i) out[i] = -(out[0] * partials.of(in[i]));
-}
-
 }  // namespace leftinv::detail

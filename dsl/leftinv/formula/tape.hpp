@@ -101,6 +101,8 @@ class Tape {
       case Op::multiply: return simplified_product(a, b);
       case Op::divide:
         if (equals(b, 1)) return a;
+        if (is_constant(a) && is_constant(b) && nodes_[b].value > 0)
+          return exactly(intervals::quotient_of(nodes_[a].value, nodes_[b].value));
         if (nodes_[b].op != Op::exp) return none;
         return apply(Op::multiply, a, apply(Op::exp, apply(Op::negate, nodes_[b].operand[0])));
       case Op::amend: return a == b ? a : none;

@@ -58,7 +58,7 @@ inline std::string description_from(const Outline& outline, const Summary& summa
   for (const std::size_t position : outline.top) {
     if (!outline.layers[position].has_trained_end) continue;
     text += "warning     an end of the image of layer " + outline.layers[position].path +
-            " is trained; a row beyond it has no density, and gives no gradient\n";
+            " may move in training; a row beyond it has no density, and gives no gradient\n";
   }
   return text;
 }
@@ -74,6 +74,27 @@ std::string description_of() {
   } else {
     return detail::description_from(detail::make_outline<F>(), detail::summary_of<F>);
   }
+}
+
+// The inverse of each layer, from the last to the first: its derived formulas, if it has any.
+template <class F>
+  requires rule::Obeyed<decltype(detail::as_invertible<F>())>
+std::string inverse_text() {
+  const detail::Outline outline = detail::make_outline<F>();
+  std::string text;
+  const std::size_t* position = outline.top.data();
+  [&]<class... Ps>(detail::List<Ps...> /*placed*/) {
+    const auto add = [&]<class P>(P /*layer*/) {
+      const detail::LayerOutline& layer = outline.layers[*position++];
+      if constexpr (requires { P::Form::inverse_text(); }) {
+        text.insert(0, "layer " + layer.path + ":\n" + P::Form::inverse_text());
+      } else if (detail::role_of<typename P::Layer>() < Role::space) {
+        text.insert(0, "layer " + layer.path + ": the inverse of " + layer.name + "\n");
+      }
+    };
+    (add(Ps{}), ...);
+  }(detail::place<F, detail::alone<F>>());
+  return text;
 }
 
 template <class F>

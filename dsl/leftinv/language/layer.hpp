@@ -83,6 +83,9 @@ constexpr Description rearrangement(const Setting& setting, const char* reason) 
 
 namespace detail {
 
+// What `form` returns where the layer keeps its own text, also under the name of a derived struct.
+struct Itself {};
+
 constexpr Description with_stretch(Description description, const Stretch& stretch) {
   description.stretch = stretch;
   return description;

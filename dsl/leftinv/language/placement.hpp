@@ -14,7 +14,8 @@ namespace detail {
 template <class L, Setting S>
 constexpr auto form_of() {
   if constexpr (requires { L::template form<S>(); }) {
-    return L::template form<S>();
+    using Form = decltype(L::template form<S>());
+    return std::conditional_t<std::is_same_v<Form, Itself>, L, Form>{};
   } else {
     return L{};
   }

@@ -208,7 +208,8 @@ struct Coupling {
     if constexpr (is_additive && S.ratio > 0) {
       constexpr double slope = detail::analysis_of<Inner, inner_setting(S)>.summary.stretch.upper;
       constexpr double norm = detail::real::sqrt(S.ratio);
-      return form_with<detail::Shear<(slope > 0 ? (norm - 1 / norm) / slope : 0)>, S.input>();
+      using Scaled = detail::Shear<(slope > 0 ? (norm - 1 / norm) / slope : 0)>;
+      return detail::WithRatioInName<decltype(form_with<Scaled, S.input>()), S.ratio>{};
     } else {
       return form_with<TheLaw, S.input>();
     }

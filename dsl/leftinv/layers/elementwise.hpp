@@ -27,6 +27,11 @@ struct ElementwiseOn {
   static auto inverse(auto& op, const auto& p, const auto& y) {
     return TheLaw::template inverse<Domain>(op, y, p.symbols, y);
   }
+  static std::string inverse_text()
+    requires requires { TheLaw::formula; }
+  {
+    return "x = " + leftinv::inverse_text(TheLaw::formula, Domain) + "\n";
+  }
 };
 
 }  // namespace detail

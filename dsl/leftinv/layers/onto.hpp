@@ -86,6 +86,10 @@ constexpr double end_beyond_float(const Interval& domain) {
   return real::abs(end) > largest || half_width < 0x1p-19 * real::abs(end) || half_width < 1e-30 ? end : 0;
 }
 
+constexpr bool is_left_alone(const Interval& from, const Interval& to) {
+  return to == Interval{} || (from == to && !(to.low_open && to.high_open));
+}
+
 template <Space From, Space To>
 struct OntoFrom {
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
@@ -101,7 +105,7 @@ struct OntoFrom {
     if constexpr (To.kind == Space::Kind::field) require_fitting_grid(op);
     const auto column = [&](const auto& entry) {
       return op.constant(x.rows(), 1, [&](int i, int /*j*/) {
-        const double number = entry(From.domain_of(i) == To.domain_of(i) ? Interval{} : To.domain_of(i));
+        const double number = entry(is_left_alone(From.domain_of(i), To.domain_of(i)) ? Interval{} : To.domain_of(i));
         return intervals::is_finite(number) ? number : 0;
       });
     };
@@ -113,8 +117,8 @@ struct OntoFrom {
 
 }  // namespace detail
 
-// A channel that arrives in its interval already, as an angle does, is left as it is. No other
-// reaches a closed end.
+// No channel reaches a closed end from the line. So one that arrives on an interval with such an
+// end, as an angle does, is left as it is.
 template <class TheSpace>
 struct Onto {
   static constexpr Space input = TheSpace::space.with_domain({});
@@ -133,7 +137,7 @@ struct Onto {
                             .has_log_det = true};
     const auto image_of = [&](int i) {
       const Interval target = to.domain_of(i);
-      if (x.domain_of(i) == target) return target;
+      if (detail::is_left_alone(x.domain_of(i), target)) return x.domain_of(i);
       if (x.domain_of(i) != Interval{}) description.onto = refuted("its input is restricted");
       if (detail::end_beyond_float(target) != 0) description.wide_factor = detail::end_beyond_float(target);
       return Interval::open(target.low, target.high);

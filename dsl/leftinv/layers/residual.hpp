@@ -62,7 +62,7 @@ struct Residual {
   static constexpr auto form() {
     constexpr double bound = bound_for(S.ratio);
     if constexpr (bound == Bound) {
-      return Residual{};
+      return detail::Itself{};
     } else {
       return detail::WithRatioInName<Residual<N, Hidden, Activation, bound>, S.ratio>{};
     }

@@ -42,6 +42,5 @@
   X(ratio_must_lie_between_1_and_1e30, none) \
   X(monotone_needs_slopes_from_0_to_1, none) \
   X(monotone_needs_as_many_units_as_channels, m_n) \
-  X(system_needs_a_formula_for_each_channel, m_n) \
   X(system_output_is_not_proved_injective, text) \
   X(layer_refuses, text)

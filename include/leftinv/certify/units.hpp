@@ -100,7 +100,8 @@ Unit unit_of(const Network<T>& network, std::size_t position) {
     if (!unit.stage || requires { L::formula; }) {
       unit.bounds = [=](const LipschitzBounds& inner) {
         const LipschitzBounds found = bounds_of(Form{}, numbers, inner);
-        const Stretch& proved = P::description.stretch;
+        // A struct with a map of its own may have inherited the bounds of another.
+        const Stretch proved = std::is_same_v<Form, L> ? Stretch{} : P::description.stretch;
         return LipschitzBounds{std::max(found.lower, proved.lower), std::min(found.upper, proved.upper)};
       };
     }

@@ -99,7 +99,8 @@ inline constexpr CompiledLoops loops_of = [] {
 
 template <class Function, class T, Use TheUse>
 constexpr FunctionText text_of() {
-  if constexpr (compiles_loops) {
+  // The stages for several equations are too long to gain from it.
+  if constexpr (compiles_loops && (TheUse != Use::equation || Function::outputs == 1)) {
     return {&trace_of<Function>, &loops_of<Function, T, TheUse>};
   } else {
     return {&trace_of<Function>};

@@ -104,6 +104,17 @@ class Builder {
   }
   Rows whole(int value) { return rows_of({value, 0, 1, graph_.value(value).shape.rows}); }
 
+  // The rows of each output of an instruction, one after another.
+  LEFTINV_SETUP Rows rows_of_outputs(int first, int outputs) {
+    const Rows all = whole(first);
+    std::vector<Row> rows;
+    charge(size_from(all.rows, outputs), sizeof(Row));
+    for (int i = 0; i < outputs; ++i) {
+      for (int k = 0; k < all.rows; ++k) rows.push_back({first + i, k});
+    }
+    return listing(rows, all);
+  }
+
   // A constant that is made once for each key, by fill(entries).
   using ConstantKey = std::tuple<std::string_view, std::uint64_t, int, int>;
   LEFTINV_SETUP Rows constant(std::string_view name, std::uint64_t variant, int rows, int sites,

@@ -101,7 +101,7 @@ class TapeFunction {
     const std::scoped_lock lock(mutex_);
     if (is_derived_[index]) return;
     derived_[index] = of(
-        inputs_after(way, inputs(), outputs()), outputs_after(way, inputs()),
+        inputs_after(way, inputs(), outputs()), outputs_after(way, inputs(), outputs()),
         [&](const Scalar* in, Scalar* out) { derive(way, trace_, in, out); }, {},
         loops_ != nullptr ? loops_->derived[index] : nullptr);
     is_derived_[index] = true;

@@ -68,7 +68,8 @@ class Operations {
     return out;
   }
 
-  // The x with Equation(x, in[1], ...) = in[0].
+  // The x with Equation(x, in[1], ...) = in[0]. For k equations, the first k inputs play that part,
+  // and the solutions follow each other.
   template <class Equation>
   Tensor solve(const std::array<Tensor, Equation::inputs>& in) {
     return record("root", in, {}, LEFTINV_SET::text_of<Equation, T, Use::equation>());

@@ -46,13 +46,40 @@ inline double deviation_after(const LayerOutline& layer, bool is_inverted, doubl
   return is_inverted ? spread : std::max(spread, 1.0);
 }
 
+// In a flow, a Linear may hold the offset of the data. Latents are of order 1, so the values at its
+// output vary by no more than the product of the scales so far, leaving aside what couplings add.
+template <class T, class Number>
+void require_resolved_biases(const Outline& outline, std::span<const Number> numbers) {
+  double scale = 1;
+  for (const std::size_t position : outline.top) {
+    const LayerOutline& layer = outline.layers[position];
+    double greatest = 1;
+    std::span<const Number> bias;
+    for (const NamedBlock& block : std::span(outline.blocks).subspan(layer.first_block, layer.block_count)) {
+      const auto entries = numbers.subspan(block.offset, block.size());
+      if (block.name == layer.path + ".bias") bias = entries;
+      if (block.name.ends_with(".bias") || block.name.ends_with(".centre")) continue;
+      for (int i = 0; i < block.size(); ++i) {
+        const double entry = entries[static_cast<std::size_t>(i)];
+        const bool is_logarithm = block.name.ends_with(".log_scale") ||
+                                  (block.name.ends_with(".triangles") && i % (block.columns + 1) == 0);
+        greatest = std::max(greatest, is_logarithm ? std::exp(std::min(entry, 7.0)) : std::abs(entry));
+      }
+    }
+    scale *= greatest;
+    for (std::size_t i = 0; i < bias.size() && is_finite(scale); ++i) {
+      if (is_finite(bias[i])) require_resolution<T>(bias[i], scale, "layer ", layer.path, " (", layer.name, "), channel ", i);
+    }
+  }
+}
+
 // Returns the stored numbers of a model, if it can hold them as T.
 template <class T, class Number>
 std::span<const Number> roundable(const Outline& outline, std::span<const Number> numbers) {
   if constexpr (sizeof(T) < sizeof(Number)) {
     // A model that was stored in float always opens.
-    if (std::ranges::any_of(numbers, [](Number each) { return static_cast<T>(each) != each; }))
-      require_factors<T>(outline);
+    const bool rounds = std::ranges::any_of(numbers, [](Number each) { return static_cast<T>(each) != each; });
+    if (rounds) require_factors<T>(outline);
     for (const NamedBlock& block : outline.blocks) {
       for (const Number number : numbers.subspan(block.offset, block.size())) {
         if (!is_finite(number) || is_finite(static_cast<T>(number))) continue;
@@ -62,6 +89,14 @@ std::span<const Number> roundable(const Outline& outline, std::span<const Number
     }
     const bool has_inverse = std::ranges::all_of(
         outline.top, [&](std::size_t each) { return outline.layers[each].injective.proved(); });
+    if (rounds && has_inverse) require_resolved_biases<T>(outline, numbers);
+    for (const NamedBlock& block : outline.blocks) {
+      const auto ends = numbers.subspan(block.offset, block.size());
+      const std::size_t half = rounds && block.holds == Holds::lows_then_highs ? ends.size() / 2 : 0;
+      for (std::size_t i = 0; i < half; ++i) {
+        if (ends[i] < ends[half + i]) require_resolution<T>(ends[i], ends[half + i] - ends[i], "block ", block.name, ", channel ", i);
+      }
+    }
     for (std::size_t position = 0; position < outline.layers.size(); ++position) {
       const LayerOutline& layer = outline.layers[position];
       const auto units = unit_blocks(outline, layer, numbers.data());

@@ -153,6 +153,12 @@ TEST_CASE("doubles that float cannot tell apart are refused, in data and in a mo
   CHECK(same_numbers(narrow, Model<GivenFlow>()));
   CHECK_NOTHROW(with(1e5 + 10 * d.y.array(), Matrix::Constant(50, 1, 1.7e9 + 0.1)));
 
+  Model<Bijective<ActNorm, Linear<2, 2>>, double> shifted;
+  shifted.set_block("1.bias", Matrix::Constant(2, 1, 1.7e9 + 0.1));
+  CHECK_ERROR((Model<Bijective<ActNorm, Linear<2, 2>>>(shifted)), "layer 1 (Linear<2, 2> (full rank)), channel 0");
+  shifted.set_block("0.spread", Matrix::Constant(2, 1, 1e6));
+  CHECK_NOTHROW((Model<Bijective<ActNorm, Linear<2, 2>>>(shifted)));
+
   const auto converted = [&](const Matrix& y, const Matrix& t) {
     Model<GivenFlow, double> wide;
     fit(wide, Dataset(y).given(t), Likelihood{}, options);
@@ -177,7 +183,7 @@ TEST_CASE("a formula with a factor that float cannot hold needs a model in doubl
   CHECK(wide.inverse(wide(Matrix{{2.0}}))(0, 0) == doctest::Approx(2));
   const Scratch scratch;
   save(wide, scratch.path("wide"));
-  const char* const advice = "expected factors that float can hold, found 1e+50";
+  const char* const advice = "expected constants that float can hold, found 1e+50";
   CHECK_ERROR(Model<Tiny>(), advice);
   CHECK_ERROR(Model<Tiny>(Model<Tiny, double>()), advice);
   CHECK_ERROR(load<Tiny>(scratch.path("wide")), advice);

@@ -192,6 +192,12 @@ class Drawer {
   std::mt19937_64 engine_;
 };
 
+// A number from the environment.
+inline long setting(const char* name, long otherwise) {
+  const char* const text = std::getenv(name);
+  return text == nullptr ? otherwise : std::stol(text);
+}
+
 // A scalar function whose trace is known only at run time.
 template <class Function>
 detail::SharedFunction at_run_time(const detail::Course& course = {}) {
@@ -215,14 +221,33 @@ struct Instruction {
     call.in.push_back({{1, count}, detail::Arena::stored});
     for (int i = 1; i < function->inputs(); ++i)
       call.in.push_back({{1}, detail::Arena::derived, false, i});
+    run<T>(call, {arguments.data(), shared.data(), results.data()});
+    results.resize(count);
+    return results;
+  }
+
+  // All outputs at one point.
+  [[nodiscard]] std::vector<double> at(std::vector<double> point) const {
+    constexpr std::size_t room = detail::padding;
+    point.resize(point.size() + room);
+    std::vector<double> results(room * function->outputs());
+    detail::Call call{{.function = function}, {}, {}};
+    for (int i = 0; i < function->inputs(); ++i) call.in.push_back({{1}, detail::Arena::stored, false, i});
+    for (int i = 0; i < function->outputs(); ++i)
+      call.out.push_back({{1}, detail::Arena::scratch, false, i * static_cast<int>(room)});
+    run<double>(call, {point.data(), point.data(), results.data()});
+    for (int i = 0; i < function->outputs(); ++i) results[i] = results[i * room];
+    results.resize(function->outputs());
+    return results;
+  }
+
+  template <class T>
+  void run(const detail::Call& call, const detail::Memory& memory) const {
     using enum detail::Derivation;
     for (const auto stage : {search_start, search_step, search_finish}) {
       if (solves) static_cast<void>(function->derived(stage));
     }
-    (solves ? detail::cpu<T>().root : detail::cpu<T>().map)(
-        call, {arguments.data(), shared.data(), results.data()});
-    results.resize(count);
-    return results;
+    (solves ? detail::cpu<T>().root : detail::cpu<T>().map)(call, memory);
   }
 };
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
 #include <initializer_list>
 #include <leftinv/formula/domain.hpp>
 #include <leftinv/formula/show.hpp>
@@ -357,11 +356,6 @@ void check_inverses(Trial& trial, const FormulaFacts& facts) {
   if (facts.closed_form) return check(Instruction{at_run_time<CurrentInverse>()});
   check(Instruction{at_run_time<Current>(facts.course),
                     true});
-}
-
-long setting(const char* name, long otherwise) {
-  const char* const text = std::getenv(name);
-  return text == nullptr ? otherwise : std::stol(text);
 }
 
 // Whether intervals alone prove it.

@@ -96,6 +96,8 @@ class Translation {
       case Op::sech2: return of_exponential(op, exp(a));
       case Op::erfc:
       case Op::erf_inverse:
+      case Op::hypot:
+      case Op::atan2:
       case Op::amend: return ring_.fail();
       default: return rules_.call(op, a);
     }

@@ -6,7 +6,7 @@
 
 #include "leftinv/cpu/loops/interpreter.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
-#include "leftinv/formula/solver.hpp"
+#include "leftinv/formula/derivations.hpp"
 #include "leftinv/graph/program.hpp"
 
 namespace leftinv::detail::LEFTINV_SET {
@@ -113,23 +113,26 @@ class SolverLoop {
  public:
   explicit SolverLoop(const TapeFunction& equation)
       : inputs_(equation.inputs()),
+        unknowns_(equation.outputs()),
         start_(equation.made(Derivation::search_start)),
         step_(equation.made(Derivation::search_step)),
         finish_(equation.made(Derivation::search_finish)) {}
 
   void operator()(const T* const* in, const int* advance, T* const* out, int vectors) const {
     constexpr int size = vector_size<T>;
-    alignas(64) Table<Table<Table<T, interpreted_block * size>, Search::size>, 2> states;
+    constexpr int most = search_size(most_joint);
+    const int state_size = search_size(unknowns_);
+    alignas(64) Table<Table<Table<T, interpreted_block * size>, most>, 2> states;
     Table<const T*, most_operands> all;
     Table<int, most_operands> steps;
-    Table<T*, Search::size> next;
-    std::fill_n(steps + inputs_, Search::size, size);
+    Table<T*, most> next;
+    std::fill_n(steps + inputs_, state_size, size);
     // What a stage has written is read by the next, which writes to the other state.
     int written = 0;
     const auto run = [&](const FunctionLoop<T>& stage, int count) {
-      for (int i = 0; i < Search::size; ++i) next[i] = states[written][i];
+      for (int i = 0; i < state_size; ++i) next[i] = states[written][i];
       stage(all, steps, next, count);
-      std::copy_n(next, Search::size, all + inputs_);
+      std::copy_n(next, state_size, all + inputs_);
       written = 1 - written;
     };
     const int block = step_.is_compiled() ? 1 : interpreted_block;
@@ -138,8 +141,8 @@ class SolverLoop {
       for (int i = 0; i < inputs_; ++i) all[i] = in[i] + done * (steps[i] = advance[i]);
       run(start_, count);
       while (any_runs(next[Search::outcome], count)) run(step_, count);
-      T* const roots = out[0] + done * size;
-      finish_(all, steps, &roots, count);
+      for (int i = 0; i < unknowns_; ++i) next[i] = out[i] + done * size;
+      finish_(all, steps, next, count);
     }
   }
 
@@ -152,6 +155,7 @@ class SolverLoop {
   }
 
   int inputs_;
+  int unknowns_;
   FunctionLoop<T> start_;
   FunctionLoop<T> step_;
   FunctionLoop<T> finish_;

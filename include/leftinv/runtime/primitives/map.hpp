@@ -12,17 +12,9 @@ namespace leftinv::detail::primitives {
 struct Map {
   static constexpr const char* name = "map";
 
-  // Gives the rows of each output, one after another.
   LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
     const SharedFunction& function = in.function(in.inputs(), nothing);
-    const int first = op.map(function, in.all());
-    const Rows all = op.whole(first);
-    std::vector<Row> rows;
-    op.charge(size_from(all.rows, function->outputs()), sizeof(Row));
-    for (int i = 0; i < function->outputs(); ++i) {
-      for (int k = 0; k < all.rows; ++k) rows.push_back({first + i, k});
-    }
-    return op.listing(rows, all);
+    return op.rows_of_outputs(op.map(function, in.all()), function->outputs());
   }
 
   template <class T>

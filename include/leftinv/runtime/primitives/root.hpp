@@ -1,11 +1,12 @@
-// The x with F(x, parameters) = y for a strictly monotone F, entry by entry, or NaN where there is
-// none. Gradients come from the implicit function theorem.
+// The x with F(x, parameters) = y entry by entry, or NaN where there is none. F is strictly
+// monotone, or has several outputs and positive principal minors.
+// Gradients come from the implicit function theorem.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "leftinv/formula/solver.hpp"
+#include "leftinv/formula/derivations.hpp"
 #include "leftinv/runtime/primitives/primitive.hpp"
 
 namespace leftinv::detail::primitives {
@@ -14,12 +15,15 @@ struct Root {
   static constexpr const char* name = "root";
 
   LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
-    const SharedFunction& equation = in.function(in.inputs(), 1);
+    const SharedFunction& equation = in.function(in.inputs(), nothing);
+    const int unknowns = equation->outputs();
+    in.require(unknowns == 1 || (unknowns <= most_joint && in.inputs() >= 3 * unknowns),
+               "at most 4 equations, with a box", unknowns);
     // Evaluation allocates nothing, so the stages are made now.
     for (const Derivation stage :
          {Derivation::search_start, Derivation::search_step, Derivation::search_finish})
       static_cast<void>(equation->derived(stage));
-    return op.whole(op.map(equation, in.all(), name));
+    return op.rows_of_outputs(op.map(equation, in.all(), name), unknowns);
   }
 
   template <class T>
@@ -29,12 +33,15 @@ struct Root {
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) {
-    const int first = implicit_adjoint(at, at.seed());
+    const int first = implicit_adjoint(at, [&](int i) { return at.seed(i); });
     for (int i = 0; i < at.inputs(); ++i) at.add(i, at.op().whole(first + i));
   }
 
   LEFTINV_SETUP static void push(Pushforward& at) {
-    at.add_partials(implicit_adjoint(at, at.op().scalar(1)), 0);
+    for (int output = 0; output < at.attributes().function->outputs(); ++output) {
+      const auto axis = [&](int i) { return at.op().scalar(i == output ? 1 : 0); };
+      at.add_partials(implicit_adjoint(at, axis), output);
+    }
   }
 
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {
@@ -49,17 +56,18 @@ struct Root {
       }
       c.open("while (", in[inputs + Search::outcome], " == ", c.number(Search::running), ")");
       const std::vector<std::string> next = stage(Derivation::search_step);
-      for (int i = 0; i < Search::size; ++i) c.line(in[inputs + i], " = ", next[i], ";");
+      for (int i = 0; i < std::ssize(next); ++i) c.line(in[inputs + i], " = ", next[i], ";");
       c.close();
       return stage(Derivation::search_finish);
     });
   }
 
  private:
-  static int implicit_adjoint(auto& at, const Rows& seed) {
-    std::vector<Rows> in{at.out()};
-    for (int i = 1; i < at.inputs(); ++i) in.push_back(at.in(i));
-    in.push_back(seed);
+  static int implicit_adjoint(auto& at, const auto& seed) {
+    const int unknowns = at.attributes().function->outputs();
+    std::vector<Rows> in;
+    for (int i = 0; i < at.inputs(); ++i) in.push_back(i < unknowns ? at.out(i) : at.in(i));
+    for (int i = 0; i < unknowns; ++i) in.push_back(seed(i));
     return at.op().map(at.attributes().function->derived(Derivation::implicit_adjoint), in);
   }
 };

@@ -1,0 +1,197 @@
+// The solver of k equations F(x, parameters) = y on a box, where every principal minor of the
+// Jacobian is positive. It has the three stages of solver.hpp. The last 2k inputs of the equation
+// are the lower and the upper ends of the box.
+//
+// Newton's method comes first. Where that has not converged, the searches are nested: equation j is
+// solved for x_j, with the earlier equations solved anew for each trial. That leaves it increasing in
+// x_j, also where an earlier x stays at an end of the box, so each search keeps a bracket.
+#pragma once
+
+#include "leftinv/formula/calculus.hpp"
+#include "leftinv/formula/matrices.hpp"
+#include "leftinv/formula/solver.hpp"
+#include "leftinv/formula/trace.hpp"
+
+namespace leftinv::detail {
+
+// The state has Search's turn and outcome, and then these for each unknown.
+struct JointSearch {
+  static constexpr int x = 0;
+  static constexpr int low = 1;
+  static constexpr int high = 2;
+  static constexpr int last_move = 3;
+  static constexpr int each = 4;
+
+  static constexpr int newton_turns = 40;
+  static constexpr int most_turns(int k) { return 200 << (2 * k - 2); }
+  static constexpr int size(int k) { return Search::size + each * k; }
+  static constexpr int at(int j, int part) { return Search::size + each * j + part; }
+
+  // A finite end of the box.
+  static constexpr Scalar end(const Trace& equation, const Scalar* in, int j, bool is_low) {
+    const Scalar& given = in[equation.inputs - (is_low ? 2 : 1) * equation.outputs + j];
+    const Scalar largest = 0.25 * Search::bound(given, Course{}.high);
+    return is_low ? at_least(given, -largest) : at_most(given, largest);
+  }
+
+  // 0, or the nearest point that is well inside.
+  static constexpr Scalar start(const Trace& equation, const Scalar* in, int j) {
+    const Scalar a = end(equation, in, j, true);
+    const Scalar b = end(equation, in, j, false);
+    const Scalar half = 0.5 * (b - a);
+    const Scalar above = a + at_most(1 + abs(a) / 1024, half);
+    return at_most(at_least(above, 0), b - at_most(1 + abs(b) / 1024, half));
+  }
+};
+
+// F - y, how much of that rounding explains, and the Jacobian, at the x of a state.
+struct Residuals {
+  Table<Scalar, most_joint> x;
+  Table<Scalar, most_joint> excess;
+  Table<Scalar, most_joint> rounding;
+  SmallMatrix<Scalar> jacobian;
+
+  constexpr Residuals(const Trace& equation, const Scalar* in) {
+    const int k = equation.outputs;
+    Table<Scalar, most_operands> arguments;
+    for (int i = 0; i < equation.inputs; ++i) arguments[i] = in[i];
+    for (int j = 0; j < k; ++j) arguments[j] = x[j] = in[equation.inputs + JointSearch::at(j, JointSearch::x)];
+    Table<Scalar, most_joint> values;
+    equation(arguments, values);
+    for (int i = 0; i < k; ++i) {
+      excess[i] = values[i] - in[i];
+      rounding[i] = epsilon_of(x[0]) * rounding_of(values[i]) + Search::least(x[0]);
+      for (int j = 0; j < k; ++j) jacobian.at[i][j] = derivative(values[i], x[j]);
+    }
+  }
+
+  // These two give 1 or 0.
+  [[nodiscard]] constexpr Scalar is_small(int i, double roundings) const {
+    return if_less(abs(excess[i]), at_most(roundings * rounding[i], Search::bound(x[0], Course{}.high)), 1, 0);
+  }
+  [[nodiscard]] constexpr Scalar all_are_small(int k, double roundings) const {
+    Scalar all = x[0].constant(1);
+    for (int i = 0; i < k; ++i) all = all * is_small(i, roundings);
+    return all;
+  }
+
+  // Newton's step is minus this.
+  constexpr void correction(int k, Scalar* out) const {
+    for (int i = 0; i < k; ++i) out[i] = excess[i];
+    SmallMatrix<Scalar>(jacobian).solve(k, out);
+  }
+};
+
+constexpr void start_joint_search(const Trace& equation, const Scalar* in, Scalar* out) {
+  const int k = equation.outputs;
+  for (int i = 0; i < JointSearch::size(k); ++i) out[i] = in[0].constant(0);
+  for (int j = 0; j < k; ++j) {
+    out[JointSearch::at(j, JointSearch::x)] = JointSearch::start(equation, in, j);
+    out[JointSearch::at(j, JointSearch::low)] = JointSearch::end(equation, in, j, true);
+    out[JointSearch::at(j, JointSearch::high)] = JointSearch::end(equation, in, j, false);
+    out[Search::outcome] = if_less(abs(in[j]), Interval::infinity, out[Search::outcome], Search::failed);
+  }
+}
+
+// Newton's step, shortened as a whole to a few times the size of x, and kept inside the box.
+constexpr void newton_step(const Residuals& at, int k, const Scalar* state, Scalar* next) {
+  at.correction(k, next);
+  Scalar share = at.x[0].constant(1);
+  for (int j = 0; j < k; ++j) share = at_most(share, (2 + 3 * abs(at.x[j])) / abs(next[j]));
+  for (int j = 0; j < k; ++j) {
+    const Scalar low = state[JointSearch::at(j, JointSearch::low)];
+    const Scalar high = state[JointSearch::at(j, JointSearch::high)];
+    const Scalar above = at_least(at.x[j] - share * next[j], low + (at.x[j] - low) / 64);
+    next[j] = at_most(above, high - (high - at.x[j]) / 64);
+  }
+}
+
+// Moves the first unknown whose search is not over, and lets those before it start again. Returns 1
+// if there is none.
+constexpr Scalar nested_step(const Trace& equation, const Residuals& at, const Scalar* in, Scalar* out) {
+  const int k = equation.outputs;
+  const Scalar* state = in + equation.inputs;
+  SmallMatrix<Scalar> reduced = at.jacobian;
+  Table<Scalar, most_joint> unused;
+  for (int j = 0; j < k; ++j) unused[j] = at.excess[j];
+  reduced.eliminate(k, unused);
+
+  Scalar are_over = at.x[0].constant(1);
+  for (int j = 0; j < k; ++j) {
+    const Scalar* const own = state + JointSearch::at(j, 0);
+    const Scalar x = at.x[j];
+    const Scalar last = own[JointSearch::last_move];
+    // Where F has no value, the last move went too far.
+    const Scalar side = if_less(-1, abs(at.excess[j]), at.excess[j], if_less(0, abs(last), last, x));
+    const Scalar low = if_less(side, 0, x, own[JointSearch::low]);
+    const Scalar high = if_less(side, 0, own[JointSearch::high], x);
+    const Scalar direction = if_less(side, 0, 1, -1);
+    const Scalar reach = 4 + abs(x) * at_most(2 + abs(x), 256);
+    // A bracket is halved, next to 0 in its exponent, and no move is longer than `reach`.
+    const Scalar split = if_less(high - low, 1e-3, split_bracket(low, high), low + 0.5 * (high - low));
+    const Scalar fallback = at_most(at_least(split, x - reach), x + reach);
+    const Scalar step = abs(at.excess[j] / reduced.at[j][j]);
+    const Scalar proposal = x + direction * step;
+    const Scalar shrinks = if_less(step, if_less(0, abs(last), 0.45 * abs(last), reach), proposal, low);
+    const Scalar next = if_less(low, shrinks, if_less(shrinks, high, shrinks, fallback), fallback);
+
+    const Scalar is_closed = if_less(low, next, if_less(next, high, 0, 1), 1);
+    const Scalar is_over = at_least(at.is_small(j, 4), is_closed);
+    const Scalar moves = are_over * (1 - is_over);
+    are_over = are_over * is_over;
+    Scalar* const mine = out + JointSearch::at(j, 0);
+    mine[JointSearch::x] = if_less(0, moves, next, x);
+    mine[JointSearch::low] = if_less(0, moves, low, own[JointSearch::low]);
+    mine[JointSearch::high] = if_less(0, moves, high, own[JointSearch::high]);
+    mine[JointSearch::last_move] = if_less(0, moves, next - x, last);
+    for (int inner = 0; inner < j; ++inner) {
+      Scalar* const its = out + JointSearch::at(inner, 0);
+      its[JointSearch::low] = if_less(0, moves, JointSearch::end(equation, in, inner, true), its[JointSearch::low]);
+      its[JointSearch::high] = if_less(0, moves, JointSearch::end(equation, in, inner, false), its[JointSearch::high]);
+      its[JointSearch::last_move] = if_less(0, moves, 0, its[JointSearch::last_move]);
+    }
+  }
+  return are_over;
+}
+
+constexpr void step_joint_search(const Trace& equation, const Scalar* in, Scalar* out) {
+  const int k = equation.outputs;
+  const Scalar* state = in + equation.inputs;
+  const Scalar turn = state[Search::turn];
+  const Residuals at(equation, in);
+  Table<Scalar, most_joint> by_newton;
+  newton_step(at, k, state, by_newton);
+  for (int i = 0; i < Search::size; ++i) out[i] = state[i];
+  const Scalar is_stuck = nested_step(equation, at, in, out);
+
+  const Scalar in_time = if_less(turn, JointSearch::most_turns(k), Search::running, Search::stalled);
+  const Scalar nested = if_less(JointSearch::newton_turns, turn, if_less(0, is_stuck, Search::stalled, in_time), Search::running);
+  const Scalar outcome = if_less(0, at.all_are_small(k, 4), Search::crossed, nested);
+  out[Search::outcome] = if_less(0, state[Search::outcome], state[Search::outcome], outcome);
+  out[Search::turn] = turn + 1;
+  for (int j = 0; j < k; ++j) {
+    for (int part = 0; part < JointSearch::each; ++part) {
+      const int i = JointSearch::at(j, part);
+      const Scalar early = part == JointSearch::x ? if_less(turn, JointSearch::newton_turns, by_newton[j], JointSearch::start(equation, in, j)) : state[i];
+      out[i] = if_less(0, out[Search::outcome], state[i], if_less(JointSearch::newton_turns, turn, out[i], early));
+    }
+  }
+}
+
+// x after one more of Newton's steps, if that is short, or NaN unless rounding explains F - y.
+constexpr void finish_joint_search(const Trace& equation, const Scalar* in, Scalar* out) {
+  const int k = equation.outputs;
+  const Residuals at(equation, in);
+  const Scalar is_root = at.all_are_small(k, 256);
+  at.correction(k, out);
+  Scalar is_short = is_root;
+  for (int j = 0; j < k; ++j)
+    is_short = is_short * if_less(abs(out[j]), sqrt(epsilon_of(is_root)) * (1 + abs(at.x[j])), 1, 0);
+  for (int j = 0; j < k; ++j) {
+    const Scalar above = at_least(at.x[j] - out[j], JointSearch::end(equation, in, j, true));
+    const Scalar inside = at_most(above, JointSearch::end(equation, in, j, false));
+    out[j] = if_less(0, is_short, inside, if_less(0, is_root, at.x[j], not_a_number));
+  }
+}
+
+}  // namespace leftinv::detail

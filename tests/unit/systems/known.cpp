@@ -1,0 +1,103 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+#include <leftinv/laws.hpp>
+#include <leftinv/leftinv.hpp>
+#include <string>
+
+#include "known_systems.hpp"
+#include "support/numbers.hpp"
+
+namespace {
+
+using namespace leftinv;
+using namespace leftinv::testing::known_systems;
+using testing::difference;
+
+#define LEFTINV_REFUSED(Name) \
+  static_assert(!InjectiveMap<Name> && detail::summary_of<Name>.obstacle.rule == Rule::system_output_is_not_proved_injective);
+LEFTINV_TEMPTING_SYSTEMS(LEFTINV_REFUSED)
+#undef LEFTINV_REFUSED
+
+// Without its type, so that this is compiled once.
+void check_inverse(const AnyModel<double>& model, const Space& input) {
+  INFO(model.description());
+  const Batch<double> x = detail::laws::inputs_for(input, {}, 500);
+  const Batch<double> y = model.forward(x);
+  CHECK(difference(model.inverse(y), x) < 1e-10);
+  for (int row = 0; row < 5; ++row) {
+    const double expected = detail::laws::numerical_log_det(
+        [&](const Batch<double>& at) { return model.forward(at); }, x.row(row));
+    CHECK(model.log_det(Batch<double>(x.row(row)))(0) == doctest::Approx(expected).epsilon(1e-6));
+  }
+}
+
+TEST_CASE("every known system is proved, inverts to 1e-10, and has the Jacobian's log-det") {
+#define LEFTINV_INVERTED(Name) check_inverse(Model<Injective<Name>, double>{}, input_space<Name>);
+  LEFTINV_INJECTIVE_SYSTEMS(LEFTINV_INVERTED)
+#undef LEFTINV_INVERTED
+}
+
+static_assert(CanBeBijective<Banana> && CanBeBijective<Pendulum> && CanBeBijective<YCbCr> && CanBeBijective<Twist>);
+static_assert(CanBeBijective<Mixed, On<VecOf<positive, between(-1, 1)>>> && !CanBeBijective<Mixed>);
+static_assert(!CanBeBijective<Rising> && !CanBeBijective<Polar> && !CanBeBijective<Shares, On<VecOf<positive, positive>>>);
+
+TEST_CASE("the derived inverse prints") {
+  CHECK(inverse_text<Polar>() == "layer 1:\nx0 = hypot(y0, y1)\nx1 = atan2(y1, y0)\n");
+  CHECK(inverse_text<Chain<Shares, Reverse, Elementwise<log(x)>>>() ==
+        "layer 2:\nx = exp(y)\nlayer 1: the inverse of Reverse\nlayer 0.1:\nx0 = y1 * y0\nx1 = y0 - x0\n");
+  CHECK(inverse_text<Entwined>().starts_with("layer 0:\nsolve s0 + tanh(s1) / 2 = y0\n  and s1 + sin(s0) = y1\n"));
+  CHECK(Banana::name() == "System<x1 + m * x0 * x0, x0; parameter m>");
+}
+
+TEST_CASE("a system may have more outputs than variables, and then has a left inverse") {
+  const Model<Injective<System<cos(x) + y, sin(x) * y, x + y, 2 * y>>, double> model;
+  const Batch<double> at = testing::normal(20, 2);
+  CHECK(difference(model.inverse(model(at)), at) < 1e-14);
+  static_assert(!InjectiveMap<System<x + y>> && !InjectiveMap<System<x + y, x + y>> && !InjectiveMap<System<y, 2 * y>>);
+}
+
+TEST_CASE("Box and Muller's map gives the normal density, and the softmax none off its simplex") {
+  const Model<Injective<Base<Uniform<between(0, 1)>>, BoxMuller>, double> normal;
+  const Batch<double> points = testing::normal(50, 2);
+  const Batch<double> expected = -0.5 * points.rowwise().squaredNorm().array() - std::log(2 * pi);
+  CHECK(difference(normal.log_prob(points), expected) < 1e-12);
+
+  const Model<Injective<Softmax>, double> by_solver;
+  const Model<Injective<Simplex<4>>, double> by_formula;
+  const Batch<double> shares{{0.2, 0.3, 0.1}, {1e-9, 0.5, 0.4999}, {0.5, 0.4, 0.2}, {-0.1, 0.2, 0.2}, {2, 3, 4}};
+  CHECK(difference(by_solver.log_prob(shares), by_formula.log_prob(shares)) < 1e-9);
+  CHECK(by_solver.log_prob(shares).tail(3).maxCoeff() == -Interval::infinity);
+}
+
+TEST_CASE("a point off the image has no density, though a formula gives it a preimage") {
+  using Wedge = OnBox<System<x * cos(y), x * sin(y)>, positive, between(0, 1)>;
+  const Model<Injective<Onto<VecOf<positive, between(0, 1)>>, Wedge>, double> wedge;
+  const Batch<double, 1> found = wedge.log_prob(Batch<double>{{1, 0.5}, {1, 2}, {-1, -0.5}});
+  CHECK((std::isfinite(found[0]) && found[1] == -Interval::infinity && found[2] == -Interval::infinity));
+
+  // Undoing the root squares, which would forget the sign.
+  const Model<Injective<System<x, x + sqrt(exp(y))>>, double> root;
+  CHECK(root.log_prob(Point<double, 2>{1, 0}) == -Interval::infinity);
+}
+
+TEST_CASE("the solver finds roots from which Newton's method alone runs away, in float too") {
+  using Flat = Injective<System<atan(20 * (x - 3)) + tanh(y) / 2, atan(5 * (y + 6)) - sigmoid(x) / 4>>;
+  Batch<double> at = 0.2 * testing::normal(200, 2);
+  at.col(0).array() += 3;
+  at.col(1).array() -= 6;
+  const Model<Flat, double> wide;
+  CHECK(difference(wide.inverse(wide(at)), at) < 1e-10);
+  const Model<Flat> narrow;
+  CHECK(difference(narrow.inverse(narrow(Batch<float>(at.cast<float>()))), at) < 1e-4);
+}
+
+TEST_CASE("a fit finds a system's parameter") {
+  Model<Injective<Banana>, double> flow;
+  Batch<double> data = testing::normal(2000, 2);
+  data.col(0) += 1.5 * data.col(1).cwiseAbs2();
+  fit(flow, data, Likelihood{}, {.steps = 400, .learning_rate = 0.05, .progress = false});
+  CHECK(flow.matrix("0.m")(0, 0) == doctest::Approx(1.5).epsilon(0.03));
+}
+
+}  // namespace
