@@ -23,18 +23,24 @@ constexpr Interval masses = between(0.64, 1.4);
 constexpr auto mass = x_<0>;
 constexpr auto cosine = x_<1>;
 constexpr auto azimuth = x_<2>;
-constexpr auto p = sqrt((mass * mass - threshold * threshold) * (mass * mass - gap * gap)) / (2 * mass);
+constexpr auto p =
+    sqrt((mass * mass - threshold * threshold) * (mass * mass - gap * gap)) / (2 * mass);
 constexpr auto across = p * sqrt(1 - cosine * cosine);
 
 using PhaseSpace = VecOf<masses, between(-1, 1), angles>;
-struct Decay : Injective<On<PhaseSpace>, System<across * cos(azimuth), across * sin(azimuth), p * cosine>> {};
+struct Decay
+    : Injective<On<PhaseSpace>, System<across * cos(azimuth), across * sin(azimuth), p * cosine>> {
+};
 
 // Two real coordinates and an angle, each changed in turn by a spline of its own kind.
 using Net = Mlp<32, 32>;
-struct Flow : Injective<Base<Independent<Normal, Normal, Uniform<angles>>>,
-                        Repeat<2, Coupling<3, Spline<12>, Net, Keep<1, 2>>, Coupling<3, Spline<12>, Net, Keep<0, 2>>,
-                               Coupling<3, Spline<6, OnCircle>, Net, Keep<0, 1>>>,
-                        Onto<PhaseSpace>, Decay> {};
+using Wide =
+    Spline<24, OnLine<14>>;  // events near an end of their interval lie far out on the line
+struct Flow
+    : Injective<Base<Independent<Normal, Normal, Uniform<angles>>>,
+                Repeat<2, Coupling<3, Wide, Net, Keep<1, 2>>, Coupling<3, Wide, Net, Keep<0, 2>>,
+                       Coupling<3, Spline<6, OnCircle>, Net, Keep<0, 1>>>,
+                Onto<PhaseSpace>, Decay> {};
 
 constexpr double pi = std::numbers::pi;
 constexpr double peak = 0.892;
@@ -60,7 +66,9 @@ Events simulate(int count, Seed seed) {
   Events events{Batch<double, 3>(count, 3), Batch<double, 3>(count, 3)};
   Random random(seed);
   for (int row = 0; row < count;) {
-    const double m = peak + half_width * std::tan(std::lerp(phase_at(masses.low), phase_at(masses.high), random.uniform()));
+    const double m =
+        peak + half_width * std::tan(std::lerp(phase_at(masses.low), phase_at(masses.high),
+                                               random.uniform()));
     const double c = 2 * random.uniform() - 1;
     const double phi = pi * (2 * random.uniform() - 1);
     if (random.uniform() * true_density(m, 1, 0) > true_density(m, c, phi)) continue;
@@ -80,9 +88,11 @@ void draw(const Events& events, const Batch<double, 3>& samples, const Model<Dec
   examples::Figure figure;
   const auto show = [&](const char* title, const Batch<double, 3>& momenta, int colour) {
     const examples::Range range{-0.55, 0.55};
-    figure.panel(title, {.label = "px / GeV", .limits = range}, {.label = "pz / GeV", .limits = range})
+    figure
+        .panel(title, {.label = "px / GeV", .limits = range},
+               {.label = "pz / GeV", .limits = range})
         .scatter(momenta.col(0).head(4000), momenta.col(2).head(4000),
-                 {.color = examples::colors::series[colour], .size = 1.1, .opacity = 0.6})
+                 {.color = examples::colors::series(colour), .size = 1.1, .opacity = 0.6})
         .equal_scales();
   };
   show("Simulated momenta", events.momenta, 0);
@@ -106,11 +116,13 @@ int main(int argc, char** argv) {
   example.option("--seed", seed, "Of the events, the first weights and the batches");
 
   return example.run(argc, argv, [&] {
-    std::printf("The inverse, from the momentum y to the mass and the angles x:\n%s", inverse_text<Decay>().c_str());
+    std::printf("The inverse, from the momentum y to the mass and the angles x:\n%s",
+                inverse_text<Decay>().c_str());
     const Model<Decay, double> decay;
     const Events train = simulate(50000, Seed{2 * seed});
     const Events test = simulate(20000, Seed{2 * seed + 1});
-    example.metric("inverse_error", (decay.inverse(test.momenta) - test.causes).cwiseAbs().maxCoeff());
+    example.metric("inverse_error",
+                   (decay.inverse(test.momenta) - test.causes).cwiseAbs().maxCoeff());
     example.expect("inverse_error", {.most = 1e-10});
 
     // Lines of a momentum and its causes, for systems.sh to compare the C with.
@@ -118,7 +130,8 @@ int main(int argc, char** argv) {
     std::ofstream expected(example.output("expected.txt"));
     expected.precision(17);
     for (int row = 0; row < 100; ++row) {
-      for (int i = 0; i < 6; ++i) expected << (i < 3 ? test.momenta : test.causes)(row, i % 3) << (i < 5 ? " " : "\n");
+      for (int i = 0; i < 6; ++i)
+        expected << (i < 3 ? test.momenta : test.causes)(row, i % 3) << (i < 5 ? " " : "\n");
     }
 
     Model<Flow, double> flow{Seed{seed}};
@@ -126,7 +139,7 @@ int main(int argc, char** argv) {
         {.steps = example.quick() ? 300 : steps, .learning_rate = 3e-3, .seed = Seed{seed}});
     example.metric("true_nll", test.nll);
     example.metric("excess_nll", -flow.log_prob(test.momenta).mean() - test.nll);
-    example.expect("excess_nll", {-0.01, 0.1});  // 0.03, and 1.1 untrained
+    example.expect("excess_nll", {-0.01, 0.1});  // 0.02, and over 1 untrained
     draw(test, flow.sample(20000, Seed{seed}), decay, example.output("systems.png"));
   });
 }

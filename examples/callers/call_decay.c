@@ -5,10 +5,11 @@
 #include "decay.h"
 
 int main(void) {
-  double y[3], expected[3], x[3];
+  double y[3], expected[3], x[3], scratch[DECAY_SCRATCH];
   int rows = 0, wrong = 0;
-  while (scanf("%lf %lf %lf %lf %lf %lf", y, y + 1, y + 2, expected, expected + 1, expected + 2) == 6) {
-    decay_inverse(y, x);
+  while (scanf("%lf %lf %lf %lf %lf %lf", y, y + 1, y + 2, expected, expected + 1, expected + 2) ==
+         6) {
+    decay_inverse(y, x, scratch);
     for (int i = 0; i < 3; ++i) wrong += !(fabs(x[i] - expected[i]) < 1e-10);
     ++rows;
   }

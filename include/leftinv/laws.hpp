@@ -169,7 +169,8 @@ template <class F>
   }
   if constexpr (stretch_of<F> != Stretch{}) {
     const auto forward = [&](const Matrix& v) -> Matrix { return net(v); };
-    report.laws.push_back({"distances within the bounds", stretch_error(forward, x, stretch_of<F>), 1e-9});
+    report.laws.push_back(
+        {"distances within the bounds", stretch_error(forward, x, stretch_of<F>), 1e-9});
   }
   if constexpr (detail::HasLogDet<F>) {
     const Matrix log_det = net.log_det(x);
@@ -188,8 +189,7 @@ template <class F>
   };
   if constexpr (requires { net.log_prob(y); }) {
     density_laws(
-        "log_prob", [&](const Matrix& v) -> Matrix { return net.log_prob(v); }, y,
-        output_space<F>);
+        "log_prob", [&](const Matrix& v) -> Matrix { return net.log_prob(v); }, y, output_space<F>);
   }
   if constexpr (requires { net.base_log_prob(x); }) {
     density_laws(

@@ -22,7 +22,7 @@ struct FormulaFacts {
   bool closed_form = false;  // the inverse is a formula; otherwise it is found by Newton's method
   bool has_moving_end = false;  // an end of its image depends on the other symbols
   Interval slopes = Interval::closed(0, Interval::infinity);  // holds |f(a) - f(b)| / |a - b|
-  detail::Note text;            // the start of the formula
+  detail::Note text;                                          // the start of the formula
   detail::Note offending_part;  // what is flawed, not defined, or not monotone
   detail::Flaw flaw = detail::Flaw::none;
   detail::Course course;  // for Newton's method
@@ -82,7 +82,8 @@ constexpr bool has_closed_form(const Study& study, const Ranges& ranges, const I
     const Study piece(tape, piece_of(study, side));
     algebra::Budget budget;
     Prover prover(piece, part, budget);
-    if (!has_closed_form(piece, prover.ranges(), part) || prover.first_irregular() <= piece.y.index ||
+    if (!has_closed_form(piece, prover.ranges(), part) ||
+        prover.first_irregular() <= piece.y.index ||
         !prover.is_strict(piece.y, Prover::Effort::whole)) {
       return false;
     }

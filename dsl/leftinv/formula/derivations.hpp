@@ -22,7 +22,9 @@ enum class Derivation : std::uint8_t {
 inline constexpr int derivation_count = 6;
 
 // Of the state of a search for that many unknowns.
-constexpr int search_size(int unknowns) { return unknowns == 1 ? Search::size : JointSearch::size(unknowns); }
+constexpr int search_size(int unknowns) {
+  return unknowns == 1 ? Search::size : JointSearch::size(unknowns);
+}
 
 constexpr int inputs_after(Derivation way, int inputs, int outputs) {
   if (way == Derivation::search_step || way == Derivation::search_finish)
@@ -32,7 +34,8 @@ constexpr int inputs_after(Derivation way, int inputs, int outputs) {
 }
 
 constexpr int outputs_after(Derivation way, int inputs, int outputs) {
-  if (way == Derivation::search_start || way == Derivation::search_step) return search_size(outputs);
+  if (way == Derivation::search_start || way == Derivation::search_step)
+    return search_size(outputs);
   return way == Derivation::adjoint || way == Derivation::implicit_adjoint ? inputs : outputs;
 }
 
@@ -74,9 +77,12 @@ constexpr void derive(Derivation way, const Trace& function, const Scalar* in, S
   const bool is_joint = function.outputs > 1;
   switch (way) {
     case Derivation::adjoint: return adjoint(function, in, out);
-    case Derivation::search_start: return (is_joint ? start_joint_search : start_search)(function, in, out);
-    case Derivation::search_step: return (is_joint ? step_joint_search : step_search)(function, in, out);
-    case Derivation::search_finish: return (is_joint ? finish_joint_search : finish_search)(function, in, out);
+    case Derivation::search_start:
+      return (is_joint ? start_joint_search : start_search)(function, in, out);
+    case Derivation::search_step:
+      return (is_joint ? step_joint_search : step_search)(function, in, out);
+    case Derivation::search_finish:
+      return (is_joint ? finish_joint_search : finish_search)(function, in, out);
     case Derivation::implicit_adjoint: return implicit_adjoint(function, in, out);
     case Derivation::second_slope: function(in, out); out[0] = derivative(out[0], in[1]);
   }

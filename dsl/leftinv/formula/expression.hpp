@@ -22,8 +22,9 @@ struct Symbol {
   Interval range;
 };
 
-inline constexpr Table<const char*, 16> variable_names{"x0", "x1", "x2",  "x3",  "x4",  "x5",  "x6",  "x7",
-                                                       "x8", "x9", "x10", "x11", "x12", "x13", "x14", "x15"};
+inline constexpr Table<const char*, 16> variable_names{"x0",  "x1",  "x2",  "x3", "x4",  "x5",
+                                                       "x6",  "x7",  "x8",  "x9", "x10", "x11",
+                                                       "x12", "x13", "x14", "x15"};
 
 // What makes a formula meaningless, wherever it is used.
 enum class Flaw : std::uint8_t { none, constant, range, two_meanings, size, jump, variable };

@@ -53,7 +53,9 @@ struct PlainInterval {
 
   [[nodiscard]] constexpr Interval interval() const { return {low, high, low_open, high_open}; }
 };
-constexpr PlainInterval plain(const Interval& a) { return {a.low, a.high, a.low_open, a.high_open}; }
+constexpr PlainInterval plain(const Interval& a) {
+  return {a.low, a.high, a.low_open, a.high_open};
+}
 
 }  // namespace detail
 

@@ -36,8 +36,7 @@ constexpr Scalar possible_value(const Scalar& node, const Scalar& value, const I
     case Op::rectify: break;
     default: return value;
   }
-  if (range.high <= 0 && range.low < 0)
-    return if_less(0, value, not_a_number, -abs(value));
+  if (range.high <= 0 && range.low < 0) return if_less(0, value, not_a_number, -abs(value));
   return if_less(value, 0, not_a_number, abs(value));
 }
 
@@ -94,18 +93,21 @@ class DomainEnd {
 constexpr Scalar closed_inverse(const Study& study, const Interval& domain, const Scalar* values);
 
 // Each piece sees y clamped to its own values.
-constexpr Scalar inverse_in_pieces(const Study& study, const Interval& domain, const Scalar* values) {
+constexpr Scalar inverse_in_pieces(const Study& study, const Interval& domain,
+                                   const Scalar* values) {
   Table<Scalar, Symbols::capacity> in;
   for (int i = 1; i < study.symbols.count; ++i) in[i] = values[i];
   const Scalar y = values[0];
   const auto inverse_on = [&](int side, const Scalar& own) {
     Tape tape;
     in[0] = own;
-    return closed_inverse(Study(tape, piece_of(study, side)), domain_of_piece(study, domain, side), in);
+    return closed_inverse(Study(tape, piece_of(study, side)), domain_of_piece(study, domain, side),
+                          in);
   };
   in[0] = y.constant(study.y.operand(1).value());
   const Scalar value = piece_of(study, 1).trace(study.symbols, in);
-  const int lower = facts_of(piece_of(study, 1), domain_of_piece(study, domain, 1)).increasing ? -1 : 1;
+  const int lower =
+      facts_of(piece_of(study, 1), domain_of_piece(study, domain, 1)).increasing ? -1 : 1;
   const Scalar below = inverse_on(lower, if_less(y, value, y, value));
   return if_less(y, value, below, inverse_on(-lower, if_less(y, value, value, y)));
 }
@@ -125,8 +127,8 @@ constexpr Scalar closed_inverse(const Study& study, const Interval& domain, cons
   DomainEnd high(study, ranges, prover.trends(), domain, false, y);
   const auto amend = [&](const Scalar& node, const Scalar& value) {
     const Scalar limited = high.limited(node, low.limited(node, value));
-    return Scalar::make<Op::amend>(
-        value, possible_value(node, limited, ranges[node], study.slopes.has(node.operand(1).index)));
+    return Scalar::make<Op::amend>(value, possible_value(node, limited, ranges[node],
+                                                         study.slopes.has(node.operand(1).index)));
   };
   Table<Scalar, Symbols::capacity + 1> inputs;
   for (int i = 0; i <= count; ++i) inputs[i] = values[i == count ? 0 : i];
@@ -134,7 +136,8 @@ constexpr Scalar closed_inverse(const Study& study, const Interval& domain, cons
 }
 
 template <symbolic::IsExpression Formula>
-constexpr Scalar closed_inverse(const Formula& formula, const Interval& domain, const Scalar* values) {
+constexpr Scalar closed_inverse(const Formula& formula, const Interval& domain,
+                                const Scalar* values) {
   Tape tape;
   return closed_inverse(Study(tape, formula), domain, values);
 }

@@ -3,8 +3,8 @@
 // are the lower and the upper ends of the box.
 //
 // Newton's method comes first. Where that has not converged, the searches are nested: equation j is
-// solved for x_j, with the earlier equations solved anew for each trial. That leaves it increasing in
-// x_j, also where an earlier x stays at an end of the box, so each search keeps a bracket.
+// solved for x_j, with the earlier equations solved anew for each trial. That leaves it increasing
+// in x_j, also where an earlier x stays at an end of the box, so each search keeps a bracket.
 #pragma once
 
 #include "leftinv/formula/calculus.hpp"
@@ -23,7 +23,7 @@ struct JointSearch {
   static constexpr int each = 4;
 
   static constexpr int newton_turns = 40;
-  static constexpr int most_turns(int k) { return 200 << (2 * k - 2); }
+  static constexpr int most_turns(int k) { return 1000 << (2 * k - 2); }
   static constexpr int size(int k) { return Search::size + each * k; }
   static constexpr int at(int j, int part) { return Search::size + each * j + part; }
 
@@ -44,30 +44,33 @@ struct JointSearch {
   }
 };
 
-// F - y, how much of that rounding explains, and the Jacobian, at the x of a state.
+// F - y, how much of that rounding explains, and the Jacobian, at one x.
 struct Residuals {
   Table<Scalar, most_joint> x;
   Table<Scalar, most_joint> excess;
   Table<Scalar, most_joint> rounding;
   SmallMatrix<Scalar> jacobian;
 
-  constexpr Residuals(const Trace& equation, const Scalar* in) {
+  // x_j is first[j * step]. The Jacobian is taken only if these are inputs.
+  constexpr Residuals(const Trace& equation, const Scalar* in, const Scalar* first, int step) {
     const int k = equation.outputs;
     Table<Scalar, most_operands> arguments;
     for (int i = 0; i < equation.inputs; ++i) arguments[i] = in[i];
-    for (int j = 0; j < k; ++j) arguments[j] = x[j] = in[equation.inputs + JointSearch::at(j, JointSearch::x)];
+    for (int j = 0; j < k; ++j) arguments[j] = x[j] = first[j * step];
     Table<Scalar, most_joint> values;
     equation(arguments, values);
     for (int i = 0; i < k; ++i) {
       excess[i] = values[i] - in[i];
       rounding[i] = epsilon_of(x[0]) * rounding_of(values[i]) + Search::least(x[0]);
-      for (int j = 0; j < k; ++j) jacobian.at[i][j] = derivative(values[i], x[j]);
+      for (int j = 0; j < k && x[0].op() == Op::input; ++j)
+        jacobian.at[i][j] = derivative(values[i], x[j]);
     }
   }
 
   // These two give 1 or 0.
   [[nodiscard]] constexpr Scalar is_small(int i, double roundings) const {
-    return if_less(abs(excess[i]), at_most(roundings * rounding[i], Search::bound(x[0], Course{}.high)), 1, 0);
+    return if_less(abs(excess[i]),
+                   at_most(roundings * rounding[i], Search::bound(x[0], Course{}.high)), 1, 0);
   }
   [[nodiscard]] constexpr Scalar all_are_small(int k, double roundings) const {
     Scalar all = x[0].constant(1);
@@ -89,7 +92,8 @@ constexpr void start_joint_search(const Trace& equation, const Scalar* in, Scala
     out[JointSearch::at(j, JointSearch::x)] = JointSearch::start(equation, in, j);
     out[JointSearch::at(j, JointSearch::low)] = JointSearch::end(equation, in, j, true);
     out[JointSearch::at(j, JointSearch::high)] = JointSearch::end(equation, in, j, false);
-    out[Search::outcome] = if_less(abs(in[j]), Interval::infinity, out[Search::outcome], Search::failed);
+    out[Search::outcome] =
+        if_less(abs(in[j]), Interval::infinity, out[Search::outcome], Search::failed);
   }
 }
 
@@ -108,7 +112,8 @@ constexpr void newton_step(const Residuals& at, int k, const Scalar* state, Scal
 
 // Moves the first unknown whose search is not over, and lets those before it start again. Returns 1
 // if there is none.
-constexpr Scalar nested_step(const Trace& equation, const Residuals& at, const Scalar* in, Scalar* out) {
+constexpr Scalar nested_step(const Trace& equation, const Residuals& at, const Scalar* in,
+                             Scalar* out) {
   const int k = equation.outputs;
   const Scalar* state = in + equation.inputs;
   SmallMatrix<Scalar> reduced = at.jacobian;
@@ -122,20 +127,28 @@ constexpr Scalar nested_step(const Trace& equation, const Residuals& at, const S
     const Scalar x = at.x[j];
     const Scalar last = own[JointSearch::last_move];
     // Where F has no value, the last move went too far.
-    const Scalar side = if_less(-1, abs(at.excess[j]), at.excess[j], if_less(0, abs(last), last, x));
+    const Scalar side =
+        if_less(-1, abs(at.excess[j]), at.excess[j], if_less(0, abs(last), last, x));
     const Scalar low = if_less(side, 0, x, own[JointSearch::low]);
     const Scalar high = if_less(side, 0, own[JointSearch::high], x);
     const Scalar direction = if_less(side, 0, 1, -1);
-    const Scalar reach = 4 + abs(x) * at_most(2 + abs(x), 256);
-    // A bracket is halved, next to 0 in its exponent, and no move is longer than `reach`.
-    const Scalar split = if_less(high - low, 1e-3, split_bracket(low, high), low + 0.5 * (high - low));
-    const Scalar fallback = at_most(at_least(split, x - reach), x + reach);
+    // A wide bracket is halved in its exponent, but a move at most squares the size of x.
+    const Scalar reach = 4 + abs(x) * (2 + abs(x));
+    const Scalar near_zero = x * at_most(abs(x), 1) / (8 * at_least(abs(x), 1));
+    const Scalar split = split_bracket(low, high);
+    const Scalar not_tiny =
+        if_less(abs(split), abs(near_zero), if_less(0, abs(split), near_zero, split), split);
+    const Scalar fallback = at_most(at_least(not_tiny, x - reach), x + reach);
     const Scalar step = abs(at.excess[j] / reduced.at[j][j]);
     const Scalar proposal = x + direction * step;
-    const Scalar shrinks = if_less(step, if_less(0, abs(last), 0.45 * abs(last), reach), proposal, low);
+    const Scalar shrinks =
+        if_less(step, if_less(0, abs(last), 0.45 * abs(last), reach), proposal, low);
     const Scalar next = if_less(low, shrinks, if_less(shrinks, high, shrinks, fallback), fallback);
 
-    const Scalar is_closed = if_less(low, next, if_less(next, high, 0, 1), 1);
+    // So far out on an endless side, it counts as being at that end.
+    const Scalar has_run_off = if_less(by_precision(x, 1e15, 1e100), direction * x,
+                                       if_less(high - low, by_precision(x, 1e37, 1e307), 0, 1), 0);
+    const Scalar is_closed = if_less(low, next, if_less(next, high, has_run_off, 1), 1);
     const Scalar is_over = at_least(at.is_small(j, 4), is_closed);
     const Scalar moves = are_over * (1 - is_over);
     are_over = are_over * is_over;
@@ -146,8 +159,10 @@ constexpr Scalar nested_step(const Trace& equation, const Residuals& at, const S
     mine[JointSearch::last_move] = if_less(0, moves, next - x, last);
     for (int inner = 0; inner < j; ++inner) {
       Scalar* const its = out + JointSearch::at(inner, 0);
-      its[JointSearch::low] = if_less(0, moves, JointSearch::end(equation, in, inner, true), its[JointSearch::low]);
-      its[JointSearch::high] = if_less(0, moves, JointSearch::end(equation, in, inner, false), its[JointSearch::high]);
+      its[JointSearch::low] =
+          if_less(0, moves, JointSearch::end(equation, in, inner, true), its[JointSearch::low]);
+      its[JointSearch::high] =
+          if_less(0, moves, JointSearch::end(equation, in, inner, false), its[JointSearch::high]);
       its[JointSearch::last_move] = if_less(0, moves, 0, its[JointSearch::last_move]);
     }
   }
@@ -158,40 +173,50 @@ constexpr void step_joint_search(const Trace& equation, const Scalar* in, Scalar
   const int k = equation.outputs;
   const Scalar* state = in + equation.inputs;
   const Scalar turn = state[Search::turn];
-  const Residuals at(equation, in);
+  const Residuals at(equation, in, in + equation.inputs + JointSearch::at(0, JointSearch::x),
+                     JointSearch::each);
   Table<Scalar, most_joint> by_newton;
   newton_step(at, k, state, by_newton);
   for (int i = 0; i < Search::size; ++i) out[i] = state[i];
   const Scalar is_stuck = nested_step(equation, at, in, out);
 
-  const Scalar in_time = if_less(turn, JointSearch::most_turns(k), Search::running, Search::stalled);
-  const Scalar nested = if_less(JointSearch::newton_turns, turn, if_less(0, is_stuck, Search::stalled, in_time), Search::running);
+  const Scalar in_time =
+      if_less(turn, JointSearch::most_turns(k), Search::running, Search::stalled);
+  const Scalar nested = if_less(JointSearch::newton_turns, turn,
+                                if_less(0, is_stuck, Search::stalled, in_time), Search::running);
   const Scalar outcome = if_less(0, at.all_are_small(k, 4), Search::crossed, nested);
   out[Search::outcome] = if_less(0, state[Search::outcome], state[Search::outcome], outcome);
   out[Search::turn] = turn + 1;
   for (int j = 0; j < k; ++j) {
     for (int part = 0; part < JointSearch::each; ++part) {
       const int i = JointSearch::at(j, part);
-      const Scalar early = part == JointSearch::x ? if_less(turn, JointSearch::newton_turns, by_newton[j], JointSearch::start(equation, in, j)) : state[i];
-      out[i] = if_less(0, out[Search::outcome], state[i], if_less(JointSearch::newton_turns, turn, out[i], early));
+      const Scalar early = part == JointSearch::x
+                               ? if_less(turn, JointSearch::newton_turns, by_newton[j],
+                                         JointSearch::start(equation, in, j))
+                               : state[i];
+      out[i] = if_less(0, out[Search::outcome], state[i],
+                       if_less(JointSearch::newton_turns, turn, out[i], early));
     }
   }
 }
 
-// x after one more of Newton's steps, if that is short, or NaN unless rounding explains F - y.
+// x after one more of Newton's steps, or else before it, if rounding explains F - y there; else
+// NaN.
 constexpr void finish_joint_search(const Trace& equation, const Scalar* in, Scalar* out) {
   const int k = equation.outputs;
-  const Residuals at(equation, in);
+  const Residuals at(equation, in, in + equation.inputs + JointSearch::at(0, JointSearch::x),
+                     JointSearch::each);
   const Scalar is_root = at.all_are_small(k, 256);
   at.correction(k, out);
-  Scalar is_short = is_root;
-  for (int j = 0; j < k; ++j)
-    is_short = is_short * if_less(abs(out[j]), sqrt(epsilon_of(is_root)) * (1 + abs(at.x[j])), 1, 0);
   for (int j = 0; j < k; ++j) {
     const Scalar above = at_least(at.x[j] - out[j], JointSearch::end(equation, in, j, true));
-    const Scalar inside = at_most(above, JointSearch::end(equation, in, j, false));
-    out[j] = if_less(0, is_short, inside, if_less(0, is_root, at.x[j], not_a_number));
+    out[j] = at_most(above, JointSearch::end(equation, in, j, false));
   }
+  Residuals after(equation, in, out, 1);
+  for (int j = 0; j < k; ++j) after.rounding[j] = at.rounding[j];  // its own would count the step's
+  const Scalar is_better = after.all_are_small(k, 16);
+  for (int j = 0; j < k; ++j)
+    out[j] = if_less(0, is_better, out[j], if_less(0, is_root, at.x[j], not_a_number));
 }
 
 }  // namespace leftinv::detail

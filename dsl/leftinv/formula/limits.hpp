@@ -82,7 +82,8 @@ constexpr Limit limit_of_function(Op op, const Limit& a, const Interval& range, 
 constexpr Limit limit_through(const Scalar& node, const Limit& a, const Limit& b,
                               const Ranges& ranges) {
   const Scalar second = node.operand(1);
-  if (node.op() < Op::add) return limit_of_function(node.op(), a, ranges[node.operand(0)], second.value());
+  if (node.op() < Op::add)
+    return limit_of_function(node.op(), a, ranges[node.operand(0)], second.value());
   switch (node.op()) {
     case Op::add: return limit_of_sum(a, b);
     case Op::subtract: return limit_of_sum(a, b.negated());

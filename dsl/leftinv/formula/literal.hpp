@@ -1,6 +1,6 @@
-// What a double stands for in a proof: the fraction with a denominator up to 10^6 that rounds to it,
-// or a multiple of pi / 4 up to 2 pi, and otherwise its binary value. So 0.1 + 0.6 is 0.7. A reading
-// always rounds to its double, so readings are in the same order as doubles.
+// What a double stands for in a proof: the fraction with a denominator up to 10^6 that rounds to
+// it, or a multiple of pi / 4 up to 2 pi, and otherwise its binary value. So 0.1 + 0.6 is 0.7. A
+// reading always rounds to its double, so readings are in the same order as doubles.
 #pragma once
 
 #include <bit>
@@ -45,7 +45,8 @@ constexpr Rational operator*(const Rational& a, const Rational& b) {
     return ratio_of(c.p, c.q);
   const Rational left = ratio_of(a.p, b.q);
   const Rational right = ratio_of(b.p, a.q);
-  return __builtin_mul_overflow(left.p, right.p, &c.p) || __builtin_mul_overflow(left.q, right.q, &c.q)
+  return __builtin_mul_overflow(left.p, right.p, &c.p) ||
+                 __builtin_mul_overflow(left.q, right.q, &c.q)
              ? Rational{}
              : ratio_of(c.p, c.q);
 }

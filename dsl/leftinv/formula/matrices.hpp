@@ -21,7 +21,8 @@ struct SmallMatrix {
     for (unsigned rest = columns; rest != 0; rest &= rest - 1, ++turn) {
       const int column = __builtin_ctz(rest);
       if (later == 0) return at[row][column];
-      const T term = at[row][column] * minor_of(later, columns & ~(1U << static_cast<unsigned>(column)));
+      const T term =
+          at[row][column] * minor_of(later, columns & ~(1U << static_cast<unsigned>(column)));
       total = turn == 0 ? term : (turn % 2 == 0 ? total + term : total - term);
     }
     return total;

@@ -59,7 +59,8 @@ class Ranges {
     for (; size_ < tape.size() && size_ < formula_capacity; ++size_) {
       const Node& node = tape[size_];
       const auto input = node.op == Op::input ? static_cast<int>(node.value) : -1;
-      ends_[size_] = plain(input < 0 ? enclosure_of(node) : (input == 0 ? x : symbols.symbol[input].range));
+      ends_[size_] =
+          plain(input < 0 ? enclosure_of(node) : (input == 0 ? x : symbols.symbol[input].range));
     }
   }
 
@@ -96,16 +97,18 @@ class Ranges {
   [[nodiscard]] constexpr Interval enclosure_of(const Node& node) const {
     const auto& [op, operand, value] = node;
     // In a derivative that constant stands for an irrational number.
-    if (op == Op::constant) return value == erf_slope ? intervals::around(value) : Interval::point(value);
+    if (op == Op::constant)
+      return value == erf_slope ? intervals::around(value) : Interval::point(value);
     const Interval a = at(operand[0]);
     if (op != Op::select) return intervals::enclose(op, a, arity(op) == 1 ? a : at(operand[1]));
     const Interval b = at(operand[1]);
     const Interval either = intervals::enclose(op, a, b, at(operand[2]), at(operand[3]));
     if (!is_clamp(node)) return either;
     const Interval both = intervals::intersect(a, b);
-    return intervals::intersect(either, operand[2] == operand[0]
-                                            ? Interval{-Interval::infinity, both.high, true, both.high_open}
-                                            : Interval{both.low, Interval::infinity, both.low_open, true});
+    return intervals::intersect(either,
+                                operand[2] == operand[0]
+                                    ? Interval{-Interval::infinity, both.high, true, both.high_open}
+                                    : Interval{both.low, Interval::infinity, both.low_open, true});
   }
 
   const Tape* tape_;

@@ -10,7 +10,8 @@
 
 // Functions of one argument that the vector loops and C both have, under the <math.h> name.
 #define LEFTINV_MACHINE_FUNCTIONS(X) \
-  X(exp) X(log) X(expm1) X(log1p) X(sqrt) X(tanh) X(atanh) X(sinh) X(asinh) X(erf) X(sin) X(cos) X(atan)
+  X(exp)                             \
+  X(log) X(expm1) X(log1p) X(sqrt) X(tanh) X(atanh) X(sinh) X(asinh) X(erf) X(sin) X(cos) X(atan)
 
 // Functions of one argument that lowering.hpp defines in terms of those.
 #define LEFTINV_DERIVED_FUNCTIONS(X) \
@@ -132,7 +133,8 @@ inline constexpr IncreasingPositions increasing_positions = [] {
 
 constexpr bool is_increasing(Op op) { return increasing_positions.of[static_cast<int>(op)] >= 0; }
 constexpr const Increasing& increasing(Op op) {
-  return ranges::increasing[static_cast<std::size_t>(increasing_positions.of[static_cast<int>(op)])];
+  return ranges::increasing[static_cast<std::size_t>(
+      increasing_positions.of[static_cast<int>(op)])];
 }
 
 // Its slope jumps, or is infinite, where its first operand is 0, or equals the second of a select.

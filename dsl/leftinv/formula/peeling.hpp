@@ -27,7 +27,8 @@ constexpr Peeled undo_function(Op op, const Scalar& y, const Interval& range, do
       return {atan(y / cosine), intervals::closure(ranges::half_turn).contains(range)};
     }
     case Op::cos:
-      return {on_its_side(2 * atan(sqrt((1 - y) / (y + 1)))), range.low >= -real::pi && range.high <= real::pi};
+      return {on_its_side(2 * atan(sqrt((1 - y) / (y + 1)))),
+              range.low >= -real::pi && range.high <= real::pi};
     case Op::tan: return {atan(y), ranges::half_turn.contains(range)};
     case Op::cosh: return {on_its_side(asinh(sqrt(y - 1) * sqrt(y + 1))), true};
     case Op::pow: {
@@ -79,7 +80,8 @@ constexpr Peeled peel(const Scalar& node, const Scalar& target, const NodeSums& 
   }
   const bool left = slopes.has(a.index);
   if (left == slopes.has(b.index) || node.op() == Op::select) return {y, false};
-  return peel(left ? a : b, undo_arithmetic(node.op(), y, left, left ? b : a), slopes, ranges, amend);
+  return peel(left ? a : b, undo_arithmetic(node.op(), y, left, left ? b : a), slopes, ranges,
+              amend);
 }
 
 }  // namespace leftinv::detail

@@ -42,8 +42,10 @@ constexpr void print(Output& out, const Scalar& node, const char* const* names, 
     if (out.length == Note::capacity) return;
   }
   const Op op = node.op();
-  // Each piece of a formula sees its variable clamped to its own side. That and amends are left out.
-  if (op == Op::amend || is_clamp((*node.tape)[node.index])) return print(out, node.operand(0), names, context);
+  // Each piece of a formula sees its variable clamped to its own side. That and amends are left
+  // out.
+  if (op == Op::amend || is_clamp((*node.tape)[node.index]))
+    return print(out, node.operand(0), names, context);
   const int level = precedence(node);
   if (level < context) out += "(";
   if (op == Op::input) {

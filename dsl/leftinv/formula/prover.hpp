@@ -1,5 +1,5 @@
-// What can be proved of the nodes of a formula on an interval. Intervals answer first, since they are
-// cheap; exact algebra takes what they leave open, and what it finds narrows the intervals.
+// What can be proved of the nodes of a formula on an interval. Intervals answer first, since they
+// are cheap; exact algebra takes what they leave open, and what it finds narrows the intervals.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,8 @@ constexpr bool is_regular(const Scalar& node, const Ranges& ranges, algebra::Bud
     return intervals::is_defined(node.op(), ranges[node.operand(0)], ranges[node.operand(1)]);
   };
   if (is_defined()) return true;
-  const Interval domain = is_increasing(node.op()) ? increasing(node.op()).domain : ranges::positive;
+  const Interval domain =
+      is_increasing(node.op()) ? increasing(node.op()).domain : ranges::positive;
   for (const double level : {domain.low, domain.high}) {
     if (intervals::is_finite(level) && !is_defined()) tighten(divisor_of(node), level);
   }
@@ -70,7 +71,9 @@ class Prover {
   constexpr int first_irregular() {
     int index = 0;
     const auto tighten_to = [&](const Scalar& operand, double level) { tighten(operand, level); };
-    while (index <= study_.y.index && is_regular({*study_.y.tape, index}, ranges_, budget_, tighten_to)) ++index;
+    while (index <= study_.y.index &&
+           is_regular({*study_.y.tape, index}, ranges_, budget_, tighten_to))
+      ++index;
     return index;
   }
 
@@ -127,8 +130,9 @@ class Prover {
     const double end = at_low ? x_.low : x_.high;
     const bool is_open = at_low ? x_.low_open : x_.high_open;
     const bool is_reached =
-        !is_open || (intervals::is_finite(end) && budget_.spend(cost_of_a_node * node.tape->size()) &&
-                     first_undefined(node, study_.ranges_on(Interval::point(end))) > node.index);
+        !is_open ||
+        (intervals::is_finite(end) && budget_.spend(cost_of_a_node * node.tape->size()) &&
+         first_undefined(node, study_.ranges_on(Interval::point(end))) > node.index);
     return algebra::exact_limit(node, {study_.values[0], end, at_low ? 1 : -1, is_reached}, ranges_,
                                 budget_, use);
   }
@@ -150,9 +154,10 @@ class Prover {
   [[nodiscard]] constexpr Interval between(const Scalar& node, const Limit& at_low,
                                            const Limit& at_high) const {
     return intervals::intersect(
-        ranges_[node], trends_[node].rises
-                           ? intervals::between(at_low.value, x_.low_open, at_high.value, x_.high_open)
-                           : intervals::between(at_high.value, x_.high_open, at_low.value, x_.low_open));
+        ranges_[node],
+        trends_[node].rises
+            ? intervals::between(at_low.value, x_.low_open, at_high.value, x_.high_open)
+            : intervals::between(at_high.value, x_.high_open, at_low.value, x_.low_open));
   }
 
   // A formula is continuous, so these hold |f(a) - f(b)| / |a - b| too. `in_halves` takes the two
@@ -161,7 +166,8 @@ class Prover {
     const Scalar slope = study_.slopes.of(study_.y);
     Interval values = ranges_[slope];
     bool has_kinks = false;
-    for (int index = 0; index <= study_.y.index; ++index) has_kinks |= has_kink((*slope.tape)[index].op);
+    for (int index = 0; index <= study_.y.index; ++index)
+      has_kinks |= has_kink((*slope.tape)[index].op);
     if (in_halves && has_kinks && study_.symbols.mentions > 1 && x_.low < 0 && x_.high > 0) {
       const Interval below = study_.ranges_on(Interval::open(x_.low, 0))[slope];
       const Interval above = study_.ranges_on(Interval::open(0, x_.high))[slope];
@@ -206,7 +212,8 @@ class Prover {
     for (const int halvings : {0, most_halvings}) {
       if (is_settled()) return;
       const Sign sign = ask({node, study_.values[0], false, level, halvings});
-      if (!sign.is_mixed()) return narrow(node, intervals::add(sign.values(), Interval::point(level)));
+      if (!sign.is_mixed())
+        return narrow(node, intervals::add(sign.values(), Interval::point(level)));
       if (halvings > 0 || !is_strict(node, Effort::whole)) continue;
       const Limit at_low = limit(node, true);
       return narrow(node, between(node, at_low, limit(node, false)));
@@ -214,7 +221,8 @@ class Prover {
   }
 
   constexpr bool is_strict_by_slope(const Scalar& node, Effort effort) {
-    const Scalar gate(*node.tape, gate_below(node, [&](int index) { return study_.slopes.has(index); }));
+    const Scalar gate(*node.tape,
+                      gate_below(node, [&](int index) { return study_.slopes.has(index); }));
     if (!is_strict(gate, effort) || ranges_[gate].is_point()) return false;
     const Sign slope = ask({node, gate, true, 0, effort == Effort::halves ? most_halvings : 0,
                             gate.op() == Op::input || !is_narrowed_});

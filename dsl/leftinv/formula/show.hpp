@@ -37,7 +37,8 @@ std::string written(const Symbols& symbols, const auto&... formulas) {
 
 std::string to_string(const symbolic::IsExpression auto& formula) {
   const detail::Symbols symbols = detail::symbols_of(formula);
-  return detail::written(symbols.highest == 0 ? symbols : detail::symbols_of_system(formula), formula);
+  return detail::written(symbols.highest == 0 ? symbols : detail::symbols_of_system(formula),
+                         formula);
 }
 
 std::string derivative_text(const symbolic::IsExpression auto& formula) {

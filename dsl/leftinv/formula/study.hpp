@@ -29,8 +29,7 @@ struct Study {
     }
     names[symbols.count] = "y";
     // Arithmetic on NaN would end a constant evaluation with a long error.
-    const bool skips =
-        is_flawed() && (std::is_constant_evaluated() || symbols.flaw == Flaw::size);
+    const bool skips = is_flawed() && (std::is_constant_evaluated() || symbols.flaw == Flaw::size);
     y = skips ? values[0].constant(not_a_number) : formula.trace(symbols, values);
     slopes.add(values[0], y.constant(1));
     if (y.index < formula_capacity) push_forward(tape, y.index + 1, slopes);

@@ -268,7 +268,8 @@ constexpr int costly_before(List<Ls...> /*leaves*/, int index) {
 template <class Layers, int End>
 constexpr Composer compose_up_to() {
   if constexpr (End == 0) {
-    return Composer({.input = completed(stated_input(Layers{}), {.kind = Space::Kind::vec}), .at_start = true});
+    return Composer(
+        {.input = completed(stated_input(Layers{}), {.kind = Space::Kind::vec}), .at_start = true});
   } else {
     constexpr int first = costly_before(Layers{}, End);
     Composer composer = composed_up_to<Layers, first>;
@@ -278,9 +279,12 @@ constexpr Composer compose_up_to() {
       composer.add(setting, leaf.wanted, leaf.role, leaf.describe(setting), {});
       return 0;
     };
-    [&]<class... Ls, int... Index>(List<Ls...> /*leaves*/, std::integer_sequence<int, Index...> /*indices*/) {
+    [&]<class... Ls, int... Index>(List<Ls...> /*leaves*/,
+                                   std::integer_sequence<int, Index...> /*indices*/) {
       [[maybe_unused]] const Table<int, sizeof...(Ls)> in_order{
-          (Index >= first && Index < End ? add(leaf_of<Layers, Ls, Index, (Index >= first && Index < End)>()) : 0)...};
+          (Index >= first && Index < End
+               ? add(leaf_of<Layers, Ls, Index, (Index >= first && Index < End)>())
+               : 0)...};
     }(Layers{}, std::make_integer_sequence<int, Layers::size>{});
     return composer;
   }
@@ -303,7 +307,8 @@ constexpr void compose(Analysis<Size>& analysis, const Setting& outer, const Lea
     const Description description = leaf.describe(setting);
     composer.add(setting, leaf.wanted, leaf.role, description, analysis.path[i]);
     if (i == excess.layer) composer.refuse(excess.violation, analysis.path[i]);
-    if (setting.ratio > 0) claims[i] = {description.stretch.ratio(), description.is_adjustable};
+    if (setting.ratio > 0)
+      claims[i] = {description.stretch, description.is_adjustable, description.takes_gain};
   }
   analysis.summary = composer.summary();
 }
@@ -326,7 +331,10 @@ constexpr Analysis<sizeof...(Ls)> analyse(const Setting& outer, List<Ls...> /*le
   Excess excess;
   meet_ratios<F>(claims, next = 0, excess);
   if (outer.ratio > 1) share_out(claims, claims + size, outer.ratio);
-  for (int i = 0; i < size; ++i) analysis.setting[i].ratio *= claims[i].share;
+  for (int i = 0; i < size; ++i) {
+    analysis.setting[i].ratio *= claims[i].share;
+    analysis.setting[i].gain = claims[i].gain;
+  }
   compose(analysis, outer, leaves, claims, excess);
   return analysis;
 }

@@ -29,7 +29,13 @@ struct Fill {
 
 // What a buffer must hold, besides finite numbers, for the layer's facts to be true. With the last,
 // each entry of its first half is below that of its second.
-enum class Holds : std::uint8_t { anything, positive_numbers, a_permutation, indices, lows_then_highs };
+enum class Holds : std::uint8_t {
+  anything,
+  positive_numbers,
+  a_permutation,
+  indices,
+  lows_then_highs
+};
 
 struct Block {
   int rows = 0;

@@ -46,7 +46,8 @@ struct Summary {
 };
 
 constexpr Violation flaw_in_domains(const Space& space) {
-  const char* flaw = space.runs.count == Runs::too_many ? "at most 64 runs of equal domains" : nullptr;
+  const char* flaw =
+      space.runs.count == Runs::too_many ? "at most 64 runs of equal domains" : nullptr;
   space.for_each_run([&](const Interval& domain, int /*first*/, int /*end*/) {
     if (!domain.is_proper()) flaw = "an infinite end of a domain must be open";
     if (!(domain.low < domain.high)) flaw = "a domain needs low < high";
@@ -148,7 +149,8 @@ class Composer {
     if (!layer.defined) summary_.defined = perhaps_undefined;
     if (!summary_.defined.proved()) summary_.injective = summary_.fills = summary_.defined;
 
-    if (layer.moves_channels && !layer.output.is_uniform() && summary_.declared.has_domains_of(setting.input))
+    if (layer.moves_channels && !layer.output.is_uniform() &&
+        summary_.declared.has_domains_of(setting.input))
       summary_.declared = layer.output;
     summary_.output = layer.output;
     if (layer.output.size() < summary_.narrowest) summary_.narrowest = layer.output.size();

@@ -31,8 +31,8 @@ inline std::string layer_table(const Outline& outline) {
   for (const std::size_t position : outline.top) {
     const LayerOutline& layer = outline.layers[position];
     rows.push_back({layer.path, layer.name, to_string(layer.input), to_string(layer.output),
-                    std::to_string(layer.parameter_count), stretch_text(layer.stretch), to_string(layer.onto.verdict),
-                    fact_text(layer.injective)});
+                    std::to_string(layer.parameter_count), stretch_text(layer.stretch),
+                    to_string(layer.onto.verdict), fact_text(layer.injective)});
   }
   std::array<std::size_t, columns> widths{};
   for (const auto& row : rows) {
@@ -54,7 +54,8 @@ inline std::string description_from(const Outline& outline, const Summary& summa
   std::string text = layer_table(outline) + to_string(outline.input) + " -> " +
                      to_string(outline.output) + ", " + std::to_string(outline.parameters) +
                      " parameters\ninjective   " + fact_text(summary.injective) + "\nsurjective  " +
-                     fact_text(summary.surjective()) + "\nstretch     " + stretch_text(summary.stretch) + "\n";
+                     fact_text(summary.surjective()) + "\nstretch     " +
+                     stretch_text(summary.stretch) + "\n";
   for (const std::size_t position : outline.top) {
     if (!outline.layers[position].has_trained_end) continue;
     text += "warning     an end of the image of layer " + outline.layers[position].path +

@@ -27,6 +27,7 @@ struct Setting {
   int context = 0;  // channels that conditioners receive after their own input
   // Under Conditioned: by this factor the layer may exceed its least distortion. Otherwise 0.
   double ratio = 0;
+  double gain = 1;  // and by this power of two it scales its values, if it `takes_gain`
 
   [[nodiscard]] constexpr bool demanded() const { return demand != Demand::none; }
 };
@@ -48,8 +49,8 @@ struct Description {
   bool declares_domain = false;
   Space declared = {};  // with the last, the domains against which "onto" is judged from here on
   bool moves_channels = false;  // so a declared domain moves with its channel
-  int context_size = 0;    // of a Context: what users give
-  int context_features = 0;  // and what conditioners receive
+  int context_size = 0;         // of a Context: what users give
+  int context_features = 0;     // and what conditioners receive
   OffRange off_range = OffRange::unknown;
   bool defined = true;     // on the whole input space; see detail::described
   double wide_factor = 0;  // of its formula; see detail::Symbols
@@ -59,6 +60,7 @@ struct Description {
   bool has_trained_end = false;  // of its image
   Stretch stretch = {};
   bool is_adjustable = false;  // it uses Setting::ratio
+  bool takes_gain = false;
 };
 
 constexpr Description refusal(const Violation& violation) { return {.violation = violation}; }
@@ -107,7 +109,8 @@ constexpr Description declaration(const Setting& setting, const Space& declared)
 constexpr Description permutation(const Setting& setting, const auto& source_of) {
   Description description = with_stretch(rearrangement(setting, "a permutation"), isometry);
   const Space& x = setting.input;
-  if (!x.is_uniform()) description.output = x.with_domains([&](int i) { return x.domain_of(source_of(i)); });
+  if (!x.is_uniform())
+    description.output = x.with_domains([&](int i) { return x.domain_of(source_of(i)); });
   description.moves_channels = true;
   return description;
 }

@@ -93,7 +93,8 @@ template <class F>
 struct BaseOf {
   template <class... Ls>
   static auto among(List<Ls...> /*leaves*/) {
-    return typename Join<std::conditional_t<role_of<Ls>() == Role::base, List<Ls>, List<>>..., List<void>>::Type{};
+    return typename Join<std::conditional_t<role_of<Ls>() == Role::base, List<Ls>, List<>>...,
+                         List<void>>::Type{};
   }
   template <class First, class... Rest>
   static First* first_of(List<First, Rest...> /*bases*/);

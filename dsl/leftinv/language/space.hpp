@@ -176,7 +176,8 @@ inline std::string to_string(const Space& space) {
   const char* separator = " in ";
   space.for_each_run([&](const Interval& domain, int first, int end) {
     text.append(separator).append(to_string(domain));
-    if (end - first > 1 && !space.is_uniform()) text.append("^").append(std::to_string(end - first));
+    if (end - first > 1 && !space.is_uniform())
+      text.append("^").append(std::to_string(end - first));
     separator = " x ";
   });
   return text;

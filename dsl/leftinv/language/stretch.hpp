@@ -19,7 +19,8 @@ struct Stretch {
   }
   // Of the inverse of a bijection.
   [[nodiscard]] constexpr Stretch inverted() const {
-    return {detail::intervals::quotient_of(1, upper).low, detail::intervals::quotient_of(1, lower).high};
+    return {detail::intervals::quotient_of(1, upper).low,
+            detail::intervals::quotient_of(1, lower).high};
   }
   // Of one map after the other.
   friend constexpr Stretch operator*(const Stretch& a, const Stretch& b) {
@@ -38,7 +39,9 @@ constexpr Stretch with_slack(double lower, double upper) {
 }
 
 // The bounds around 1 that have this ratio.
-constexpr Stretch centred(double ratio) { return with_slack(1 / real::sqrt(ratio), real::sqrt(ratio)); }
+constexpr Stretch centred(double ratio) {
+  return with_slack(1 / real::sqrt(ratio), real::sqrt(ratio));
+}
 
 }  // namespace detail
 

@@ -62,7 +62,7 @@ struct ReLU : detail::Activation<"ReLU", rectify(symbols::x)> {
                                   : Violation{Rule::injective_relu_needs_m_at_least_2n, m, n};
     description.injective = n > 0 && m >= 2 * n ? proved("one row of each pair is active")
                                                 : unknown("its inputs are not opposite pairs");
-    description.off_range = OffRange::picks;  // the Linear's inverse does the work
+    description.off_range = OffRange::picks;            // the Linear's inverse does the work
     if (n > 0) description.stretch = detail::isometry;  // and the Linear states the unit's bounds
     return description;
   }
@@ -102,12 +102,14 @@ struct Softsign : detail::Activation<"Softsign", soft_clip(symbols::x, 1)> {};
 
 // x for x >= 0, and Alpha (e^x - 1) below.
 template <auto Alpha = 1>
-struct ELU : Elementwise<if_less(symbols::x, 0, Alpha * expm1(symbols::x), symbols::x)> {
+struct ELU : Elementwise<if_less(symbols::x, 0, Alpha* expm1(symbols::x), symbols::x)> {
   static std::string name() { return detail::spelled("ELU", Alpha); }
 };
 
 // x for x >= 0, and a x below, with a trained a > 0 for each channel that starts at 1.
-struct PReLU : Elementwise<if_less(symbols::x, 0, symbols::parameter<"a", symbols::positive> * symbols::x, symbols::x)> {
+struct PReLU
+    : Elementwise<if_less(symbols::x, 0, symbols::parameter<"a", symbols::positive>* symbols::x,
+                          symbols::x)> {
   static std::string name() { return "PReLU"; }
 };
 
@@ -118,10 +120,12 @@ struct BoxCox : Elementwise<detail::box_cox_of<Lambda>(log(symbols::x))> {
   static std::string name() { return detail::spelled("BoxCox", detail::lambda_text<Lambda>()); }
 };
 
-// Box-Cox of 1 + x for x >= 0, and minus that of 1 - x with 2 - lambda below (Yeo and Johnson 2000).
+// Box-Cox of 1 + x for x >= 0, and minus that of 1 - x with 2 - lambda below (Yeo and Johnson
+// 2000).
 template <auto Lambda = symbols::parameter<"lambda", symbols::between(0, 2)>>
-struct YeoJohnson : Elementwise<if_less(symbols::x, 0, -detail::box_cox_of<2 - Lambda>(log1p(-symbols::x)),
-                                        detail::box_cox_of<Lambda>(log1p(symbols::x)))> {
+struct YeoJohnson
+    : Elementwise<if_less(symbols::x, 0, -detail::box_cox_of<2 - Lambda>(log1p(-symbols::x)),
+                          detail::box_cox_of<Lambda>(log1p(symbols::x)))> {
   static std::string name() { return detail::spelled("YeoJohnson", detail::lambda_text<Lambda>()); }
 };
 

@@ -71,8 +71,9 @@ struct GaussianMixture {
     const auto log_scales = clipped(op, p);
     auto terms = z.slice(0, 0);
     for (int k = 0; k < Components; ++k) {
-      terms = op.concat(terms, sum(op.map(each, z, p.means.slice(k * n, n),
-                                          exp(-log_scales).slice(k * n, n), log_scales.slice(k * n, n))));
+      terms = op.concat(
+          terms, sum(op.map(each, z, p.means.slice(k * n, n), exp(-log_scales).slice(k * n, n),
+                            log_scales.slice(k * n, n))));
     }
     return detail::log_sum_exp(op, log_weights + terms);
   }
@@ -105,7 +106,8 @@ struct GaussianMixture {
 
 namespace detail {
 template <class Distribution>
-concept IsOfOneNumber = Distribution::input.channels == 0 && Distribution::input.kind == Space::Kind::any;
+concept IsOfOneNumber =
+    Distribution::input.channels == 0 && Distribution::input.kind == Space::Kind::any;
 }  // namespace detail
 
 // Channel i follows the i-th of these distributions, each a Normal or a Uniform.
@@ -113,7 +115,9 @@ template <class... Parts>
   requires(sizeof...(Parts) > 0 && (detail::IsOfOneNumber<Parts> && ...))
 struct Independent {
   static constexpr Space input = VecOf<Parts::input.domain...>::space;
-  static constexpr Noise noise(int /*n*/) { return {(Parts::noise(1).normal + ...), (Parts::noise(1).uniform + ...)}; }
+  static constexpr Noise noise(int /*n*/) {
+    return {(Parts::noise(1).normal + ...), (Parts::noise(1).uniform + ...)};
+  }
   static std::string name() { return detail::spelled("Independent", Parts::name()...); }
 
   static auto log_density(auto& op, const auto& p, const auto& z) {
@@ -126,7 +130,10 @@ struct Independent {
     auto z = numbers.slice(0, 0);
     int normal = 0;
     int uniform = noise(0).normal;
-    ((z = op.concat(z, Parts::from_noise(op, p, numbers.slice(Parts::noise(1).normal > 0 ? normal++ : uniform++, 1)))), ...);
+    ((z = op.concat(
+          z, Parts::from_noise(
+                 op, p, numbers.slice(Parts::noise(1).normal > 0 ? normal++ : uniform++, 1)))),
+     ...);
     return z;
   }
 };

@@ -22,9 +22,7 @@ constexpr void set_domains(Description& description, const Space& x, const auto&
 }
 
 // Of a product of maps: refuted if one is, and proved if all are.
-constexpr Fact of_both(const Fact& a, const Fact& b) {
-  return a.proved() || b.refuted() ? b : a;
-}
+constexpr Fact of_both(const Fact& a, const Fact& b) { return a.proved() || b.refuted() ? b : a; }
 
 template <class TheLaw>
 constexpr Description describe_by_channel(const Space& x) {
@@ -79,7 +77,8 @@ struct ByChannel {
   static Tensor apply(auto& op, const Tensor& x, const Tensor& raw, const Tensor& given,
                       std::integer_sequence<int, Run...> /*runs*/) {
     // The first matrix that is exposed under a name stays, and this one has every channel.
-    if constexpr (requires { TheLaw::inputs(op, x, raw, given); }) TheLaw::inputs(op, x, raw, given);
+    if constexpr (requires { TheLaw::inputs(op, x, raw, given); })
+      TheLaw::inputs(op, x, raw, given);
     const int n = x.rows();
     Tensor all = x.slice(0, 0);
     const auto add = [&]<Interval Domain>(int end) {
@@ -125,7 +124,8 @@ struct SeeingAngles : TheLaw {
   static auto features(auto& op, const auto& u) {
     std::vector<int> plain;
     std::vector<int> circular;
-    for (int i = 0; i < u.rows(); ++i) (Kept.domain_of(i) == angles ? circular : plain).push_back(i);
+    for (int i = 0; i < u.rows(); ++i)
+      (Kept.domain_of(i) == angles ? circular : plain).push_back(i);
     if (circular.empty()) return u;
     return op.concat(u.pick(plain), op.concat(cos(u.pick(circular)), sin(u.pick(circular))));
   }

@@ -23,7 +23,8 @@ template <int N, int M>
 struct Constraint {
   static constexpr Space input{.channels = N, .kind = Space::Kind::vec};
 
-  static constexpr Description onto_set(const Setting& setting, const char* set, const Interval& values) {
+  static constexpr Description onto_set(const Setting& setting, const char* set,
+                                        const Interval& values) {
     if (N <= 0) return refusal(Violation{Rule::sizes_must_be_positive, M, N});
     Description description{.output = setting.input.with_channels(M).with_domain(values),
                             .injective = proved("each entry can be solved for in turn"),
@@ -43,7 +44,8 @@ constexpr int triangle(int side) { return side * (side + 1) / 2; }
 // Whether entry i of a lower triangle, row by row, is on the diagonal.
 constexpr bool is_diagonal(int i) {
   int side = 0;
-  for (int step = 1 << 14; step > 0; step /= 2) side += (side + step) * (side + step + 1) / 2 <= i + 1 ? step : 0;
+  for (int step = 1 << 14; step > 0; step /= 2)
+    side += (side + step) * (side + step + 1) / 2 <= i + 1 ? step : 0;
   return triangle(side) == i + 1;
 }
 
@@ -122,26 +124,32 @@ struct CovarianceCholesky : detail::Constraint<detail::triangle(K), detail::tria
  private:
   template <class Function, class Tensor>
   static Tensor apply(auto& op, const Tensor& x) {
-    const Tensor ends = op.constant(x.rows(), 1, [](int i, int /*j*/) { return detail::is_diagonal(i); });
-    return detail::OntoIntervals::apply<Function, Tensor>(op, {x, op.constant(0), op.constant(0), ends});
+    const Tensor ends =
+        op.constant(x.rows(), 1, [](int i, int /*j*/) { return detail::is_diagonal(i); });
+    return detail::OntoIntervals::apply<Function, Tensor>(
+        op, {x, op.constant(0), op.constant(0), ends});
   }
 };
 
-// The Cholesky factor of a K x K correlation matrix, row by row: each row has length 1 and ends in a
-// positive entry, which is not free. Entry (i, j) is tanh(x_ij) times the length that row i has left.
+// The Cholesky factor of a K x K correlation matrix, row by row: each row has length 1 and ends in
+// a positive entry, which is not free. Entry (i, j) is tanh(x_ij) times the length that row i has
+// left.
 template <int K, Entries Given = Entries::free>
 struct CorrelationCholesky
-    : detail::Constraint<detail::triangle(K - 1), detail::triangle(Given == Entries::all ? K : K - 1)> {
+    : detail::Constraint<detail::triangle(K - 1),
+                         detail::triangle(Given == Entries::all ? K : K - 1)> {
   static std::string name() { return detail::with_entries("CorrelationCholesky", K, Given); }
   static constexpr Description describe(const Setting& setting) {
-    return CorrelationCholesky::onto_set(setting, "rows of length 1", {-1, 1, true, Given == Entries::free});
+    return CorrelationCholesky::onto_set(setting, "rows of length 1",
+                                         {-1, 1, true, Given == Entries::free});
   }
 
   // Column j is taken in one step; it has the rows from j + 1 on.
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
     const auto step = [](auto t, auto log_length) {
       const auto log_sech = detail::real::ln2 + t - softplus(2 * t);
-      return std::array{tanh(t) * exp(log_length), log_length + log_sech, log_length + 2 * log_sech};
+      return std::array{tanh(t) * exp(log_length), log_length + log_sech,
+                        log_length + 2 * log_sech};
     };
     auto log_lengths = x.slice(0, 0).padded(K - 1);
     auto columns = x.slice(0, 0);
@@ -181,7 +189,8 @@ struct CorrelationCholesky
   // Where the entries of column j below the diagonal stand, row by row.
   static std::vector<int> column_of(int j, bool with_diagonal) {
     std::vector<int> positions;
-    for (int i = j + 1; i < K; ++i) positions.push_back(detail::triangle(with_diagonal ? i : i - 1) + j);
+    for (int i = j + 1; i < K; ++i)
+      positions.push_back(detail::triangle(with_diagonal ? i : i - 1) + j);
     return positions;
   }
 
@@ -190,7 +199,8 @@ struct CorrelationCholesky
     constexpr int below = detail::triangle(K - 1);
     std::vector<int> positions;
     for (int i = 0; i < K; ++i) {
-      for (int j = 0; j < i; ++j) positions.push_back(below - detail::triangle(K - 1 - j) + i - j - 1);
+      for (int j = 0; j < i; ++j)
+        positions.push_back(below - detail::triangle(K - 1 - j) + i - j - 1);
       if (with_diagonal) positions.push_back(below + i);
     }
     return positions;

@@ -180,7 +180,8 @@ struct Coupling {
       return refusal(Violation{Rule::inner_network_must_keep_its_space});
     }
     const Space& x = setting.input;
-    Description description = detail::describe_by_channel<TheLaw>(x.is_uniform() ? x : changed_of(x));
+    Description description =
+        detail::describe_by_channel<TheLaw>(x.is_uniform() ? x : changed_of(x));
     if (description.violation) return description;
     if (description.injective.proved()) {
       description.injective.reason = "the kept part decides an invertible law";
@@ -226,7 +227,8 @@ struct Coupling {
       return detail::CouplingOn<Parts, Applied, Input.domain>{};
     } else {
       using Mixed = detail::ByChannel<Applied, changed_of(Input)>;
-      return detail::CouplingOn<Parts, detail::SeeingAngles<Mixed, Parts::part_of(Input, 0, Parts::kept)>, Interval{}>{};
+      return detail::CouplingOn<
+          Parts, detail::SeeingAngles<Mixed, Parts::part_of(Input, 0, Parts::kept)>, Interval{}>{};
     }
   }
 };

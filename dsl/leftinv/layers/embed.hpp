@@ -21,12 +21,13 @@ struct Embed {
     const Space& x = setting.input;
     const Interval zero = Interval::point(0);
     const auto domain_for = [&](int i) { return i < N ? x.domain_of(i) : zero; };
-    return {.output = x.is_uniform() ? x.with_channels(M).with_domain(detail::intervals::hull(x.domain, zero))
-                                     : x.with_channels(M).with_domains(domain_for),
+    return {.output = x.is_uniform()
+                          ? x.with_channels(M).with_domain(detail::intervals::hull(x.domain, zero))
+                          : x.with_channels(M).with_domains(domain_for),
             .injective = proved("x is among the outputs"),
             .onto = refuted("the padding is zero"),
             .off_range = OffRange::picks,
- .stretch = detail::isometry};
+            .stretch = detail::isometry};
   }
 
   static auto forward(auto& /*op*/, const auto& /*p*/, const auto& x) { return x.padded(M); }

@@ -34,7 +34,8 @@ auto reflected(auto& op, const auto& raw, const auto& matrix) {
 
 // The first columns of such a Q, with as many rows as `raw` has columns.
 auto orthonormal_columns(auto& op, const auto& raw) {
-  return reflected(op, raw, op.constant(raw.sites(), raw.rows(), [](int i, int j) { return i == j; }));
+  return reflected(op, raw,
+                   op.constant(raw.sites(), raw.rows(), [](int i, int j) { return i == j; }));
 }
 
 // W / max(1, s), where s = |(W'W)^8|_F^(1/16) lies between |W| and n^(1/32) |W| for n columns.
@@ -54,10 +55,11 @@ auto within_unit_norm(auto& op, const auto& w) {
 }
 
 // The words that a layer's name gets for its share of a ratio.
-template <double Ratio>
+template <double Ratio, double Gain = 1.0>
 inline constexpr Note ratio_note = [] {
   Note text;
   append_number(text += "(ratio ", Ratio);
+  if (Gain != 1) append_number(text += ", gain ", Gain);
   return text += ")";
 }();
 

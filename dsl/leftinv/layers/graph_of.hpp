@@ -39,12 +39,15 @@ struct GraphOf {
     if (g.output.kind != x.kind || g.output.height != x.height || g.output.width != x.width) {
       return refusal(Violation{Rule::graph_needs_a_map_that_keeps_its_sites});
     }
-    return {.output = x.with_channels(x.channels + g.output.channels)
-                          .with_domain(detail::intervals::hull(x.domain, g.output.domain)),
-            .injective = proved("x is among the outputs"),
-            .onto = refuted("x decides the other outputs"),
-            .off_range = OffRange::picks,
-            .stretch = {1, g.stretch.upper < 1e100 ? detail::real::sqrt(1 + g.stretch.upper * g.stretch.upper) * (1 + 1e-14) : Interval::infinity}};
+    return {
+        .output = x.with_channels(x.channels + g.output.channels)
+                      .with_domain(detail::intervals::hull(x.domain, g.output.domain)),
+        .injective = proved("x is among the outputs"),
+        .onto = refuted("x decides the other outputs"),
+        .off_range = OffRange::picks,
+        .stretch = {1, g.stretch.upper < 1e100
+                           ? detail::real::sqrt(1 + g.stretch.upper * g.stretch.upper) * (1 + 1e-14)
+                           : Interval::infinity}};
   }
 
   // A G that states no size keeps it.

@@ -47,7 +47,8 @@ struct Haar {
   static std::string name() { return "Haar"; }
   static constexpr Space input_for(const Space& y) { return detail::unsqueezed(y, 2); }
   static constexpr Description describe(const Setting& setting) {
-    return detail::describe_squeeze(setting, 2, detail::with_stretch(bijection(setting, "it is orthogonal"), detail::isometry));
+    return detail::describe_squeeze(
+        setting, 2, detail::with_stretch(bijection(setting, "it is orthogonal"), detail::isometry));
   }
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
     return detail::to_bands(op, x, op.input_space(), op.output_space());
@@ -63,7 +64,8 @@ struct InverseHaar {
   static std::string name() { return "InverseHaar"; }
   static constexpr Space input_for(const Space& y) { return detail::squeezed(y, 2); }
   static constexpr Description describe(const Setting& setting) {
-    return detail::describe_unsqueeze(setting, 2, detail::with_stretch(bijection(setting, "it is orthogonal"), detail::isometry));
+    return detail::describe_unsqueeze(
+        setting, 2, detail::with_stretch(bijection(setting, "it is orthogonal"), detail::isometry));
   }
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
     return detail::from_bands(op, x, op.output_space(), op.input_space());

@@ -17,7 +17,7 @@ struct Inverse {
     return {.input = detail::input_giving<F>(setting.input),
             .demand = setting.demanded() ? Demand::injective : Demand::none,
             .context = setting.context,
- .ratio = setting.ratio};
+            .ratio = setting.ratio};
   }
 
   static constexpr Space input = [] {
@@ -50,9 +50,9 @@ struct Inverse {
               .injective = proved(reason),
               .onto = covers ? proved(reason) : refuted("its input is restricted"),
               .off_range = f.input.is_whole() ? OffRange::defined : OffRange::unknown,
- .has_log_det = true,
- .stretch = f.stretch.inverted(),
- .is_adjustable = f.is_adjustable};
+              .has_log_det = true,
+              .stretch = f.stretch.inverted(),
+              .is_adjustable = f.is_adjustable};
     }
     // Off the range of F, its left inverse may leave the domain of F.
     const char* const reason = "a left inverse";

@@ -78,7 +78,7 @@ struct Law {
 
   template <Interval Domain>
   static auto inverse(auto& op, const auto& y, const auto& raw, const auto& given) {
-        auto in = inputs(op, y, raw, given);
+    auto in = inputs(op, y, raw, given);
     if constexpr (detail::known_facts<Formula, Domain>.closed_form) {
       in[0] = op.template apply<detail::FormulaInverse<Formula, Domain>>(in)[0];
     } else {
@@ -111,7 +111,8 @@ struct Law {
 
  private:
   static constexpr FormulaFacts facts_on(const Interval& domain) {
-    return domain == Interval{} ? detail::known_facts<Formula, Interval{}> : facts_of(Formula, domain);
+    return domain == Interval{} ? detail::known_facts<Formula, Interval{}>
+                                : facts_of(Formula, domain);
   }
 
   static constexpr const char* why_injective(const FormulaFacts& facts) {

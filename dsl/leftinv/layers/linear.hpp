@@ -119,15 +119,19 @@ constexpr Description describe_linear(const Setting& setting, int m) {
     description.injective = refuted("it has fewer outputs than inputs");
     description.obstacle = Violation{Rule::injective_linear_needs_m_at_least_n, m, n};
   } else if (setting.demanded()) {
-    description.injective = proved(setting.ratio > 0 ? "its singular values are positive" : "W = Q[LU; G] has rank n");
+    description.injective =
+        proved(setting.ratio > 0 ? "its singular values are positive" : "W = Q[LU; G] has rank n");
     description.has_log_det = true;
     description.onto = bijection(setting, "W is invertible").onto;
   }
   if (m > n) description.onto = refuted("it has more outputs than inputs");
   if (setting.ratio == 0) return description;
-  description.is_adjustable = setting.demanded();
-  if (setting.before_rectifier) return with_stretch(description, PairedBounds(setting.ratio, m > 2 * n).stretch);
-  return with_stretch(description, setting.demanded() ? centred(setting.ratio) : Stretch{0, 1});
+  description.is_adjustable = description.takes_gain = setting.demanded();
+  const Stretch gain{setting.gain, setting.gain};
+  if (setting.before_rectifier)
+    return with_stretch(description, gain * PairedBounds(setting.ratio, m > 2 * n).stretch);
+  return with_stretch(description,
+                      setting.demanded() ? gain * centred(setting.ratio) : Stretch{0, 1});
 }
 
 // A linear layer that takes its input size from its neighbour.
@@ -142,9 +146,9 @@ struct LinearTo {
   template <Setting S>
   static constexpr auto form() {
     if constexpr (S.ratio > 0 && S.before_rectifier) {
-      return ConditionedPairs<S.ratio>{};
+      return ConditionedPairs<S.ratio, S.gain>{};
     } else if constexpr (S.ratio > 0) {
-      return std::conditional_t<S.demanded(), ConditionedLinear<S.ratio>, UnitNormLinear>{};
+      return std::conditional_t<S.demanded(), ConditionedLinear<S.ratio, S.gain>, UnitNormLinear>{};
     } else if constexpr (S.before_rectifier) {
       return PairedLinear{};
     } else if constexpr (S.demanded()) {

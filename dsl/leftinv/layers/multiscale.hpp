@@ -25,7 +25,8 @@ struct OnFirst {
   static constexpr Setting inner_setting(const Setting& setting) {
     const Space& x = setting.input;
     const auto domain_for = [&](int i) { return x.domain_of(i); };
-    return {.input = x.is_uniform() ? x.with_channels(Count) : x.with_channels(Count).with_domains(domain_for),
+    return {.input = x.is_uniform() ? x.with_channels(Count)
+                                    : x.with_channels(Count).with_domains(domain_for),
             .demand = setting.demand,
             .context = setting.context,
             .ratio = setting.ratio};
@@ -52,7 +53,8 @@ struct OnFirst {
         .has_log_det = inner.has_log_det && detail::Leaves<Inner>::size == 1,
         .stretch = {lower < 1 ? lower : 1, upper > 1 ? upper : 1},
         .is_adjustable = inner.is_adjustable};
-    detail::set_domains(description, x, [&](int i) { return i < Count ? y.domain_of(i) : x.domain_of(i); });
+    detail::set_domains(description, x,
+                        [&](int i) { return i < Count ? y.domain_of(i) : x.domain_of(i); });
     return description;
   }
 

@@ -26,7 +26,8 @@ struct OntoIntervals {
     return if_less(1.5, ends, yes, no);
   }
 
-  // (x, low, high, ends) -> (y, ln dy/dx). y is measured from the nearer end, and never rounds to it.
+  // (x, low, high, ends) -> (y, ln dy/dx). y is measured from the nearer end, and never rounds to
+  // it.
   struct Forward {
     static constexpr int inputs = 4;
     static constexpr int outputs = 2;
@@ -35,15 +36,17 @@ struct OntoIntervals {
       const Scalar& low = in[1];
       const Scalar& high = in[2];
       const Scalar& ends = in[3];
-      const Scalar side = has_high(ends, has_low(ends, if_less(x, 0, 1, -1), -1), has_low(ends, 1, 0));
+      const Scalar side =
+          has_high(ends, has_low(ends, if_less(x, 0, 1, -1), -1), has_low(ends, 1, 0));
       const Scalar t = if_less(0.5, ends, side * x, 0);
       const Scalar e = exp(t);
       const Scalar more = 1 + if_less(2.5, ends, e, 0);
       const Scalar width = if_less(2.5, ends, high - low, 1);
       const Scalar end = if_less(0, side, low, high);
       const Scalar gap = width * (e / more);
-      const Scalar least = at_least(epsilon_of(x) * abs(end),
-                                    by_precision(x, 2 * std::numeric_limits<float>::min(), 2 * std::numeric_limits<double>::min()));
+      const Scalar least =
+          at_least(epsilon_of(x) * abs(end), by_precision(x, 2 * std::numeric_limits<float>::min(),
+                                                          2 * std::numeric_limits<double>::min()));
       const Scalar inside = Scalar::make<Op::amend>(gap, at_least(gap, least));
       out[0] = if_less(0.5, ends, end + side * inside, x);
       out[1] = log(width) + t - 2 * log(more);
@@ -81,9 +84,12 @@ constexpr double end_beyond_float(const Interval& domain) {
   constexpr double largest = std::numeric_limits<float>::max() / 2;
   const double end = real::abs(domain.low) > real::abs(domain.high) ? domain.low : domain.high;
   const double other = end == domain.low ? domain.high : domain.low;
-  if (!intervals::is_finite(end)) return real::abs(other) > largest && intervals::is_finite(other) ? other : 0;
+  if (!intervals::is_finite(end))
+    return real::abs(other) > largest && intervals::is_finite(other) ? other : 0;
   const double half_width = domain.high / 2 - domain.low / 2;
-  return real::abs(end) > largest || half_width < 0x1p-19 * real::abs(end) || half_width < 1e-30 ? end : 0;
+  return real::abs(end) > largest || half_width < 0x1p-19 * real::abs(end) || half_width < 1e-30
+             ? end
+             : 0;
 }
 
 constexpr bool is_left_alone(const Interval& from, const Interval& to) {
@@ -105,7 +111,8 @@ struct OntoFrom {
     if constexpr (To.kind == Space::Kind::field) require_fitting_grid(op);
     const auto column = [&](const auto& entry) {
       return op.constant(x.rows(), 1, [&](int i, int /*j*/) {
-        const double number = entry(is_left_alone(From.domain_of(i), To.domain_of(i)) ? Interval{} : To.domain_of(i));
+        const double number =
+            entry(is_left_alone(From.domain_of(i), To.domain_of(i)) ? Interval{} : To.domain_of(i));
         return intervals::is_finite(number) ? number : 0;
       });
     };
@@ -139,7 +146,8 @@ struct Onto {
       const Interval target = to.domain_of(i);
       if (detail::is_left_alone(x.domain_of(i), target)) return x.domain_of(i);
       if (x.domain_of(i) != Interval{}) description.onto = refuted("its input is restricted");
-      if (detail::end_beyond_float(target) != 0) description.wide_factor = detail::end_beyond_float(target);
+      if (detail::end_beyond_float(target) != 0)
+        description.wide_factor = detail::end_beyond_float(target);
       return Interval::open(target.low, target.high);
     };
     description.output = description.declared =
@@ -180,7 +188,8 @@ struct OntoBounds {
   static constexpr Blocks<Block> blocks(const Setting& /*setting*/, const Space& /*output*/) {
     return {buffer(2 * N, 1, {}, Holds::lows_then_highs), buffer(N, 1, {}, Holds::indices, 4)};
   }
-  static void draw(Blocks<std::span<double>>& p, auto& /*random*/, const Space& /*input*/, const Space& /*output*/) {
+  static void draw(Blocks<std::span<double>>& p, auto& /*random*/, const Space& /*input*/,
+                   const Space& /*output*/) {
     for (double& high : p.bounds.subspan(N)) high = 1;
   }
 

@@ -43,7 +43,8 @@ struct Orthogonal {
   static std::string name() { return detail::spelled("Orthogonal", N); }
   static constexpr Description describe(const Setting& setting) {
     if (N <= 0) return refusal(Violation{Rule::sizes_must_be_positive, N, N});
-    return detail::with_stretch(bijection(setting, "Q is a product of reflections"), detail::isometry);
+    return detail::with_stretch(bijection(setting, "Q is a product of reflections"),
+                                detail::isometry);
   }
   template <Setting S>
   static constexpr auto form() {

@@ -83,7 +83,9 @@ struct Squeeze {
   static std::string name() { return detail::spelled("Squeeze", Factor); }
   static constexpr Space input_for(const Space& y) { return detail::unsqueezed(y, Factor); }
   static constexpr Description describe(const Setting& setting) {
-    return detail::describe_squeeze(setting, Factor, detail::with_stretch(rearrangement(setting, "a permutation"), detail::isometry));
+    return detail::describe_squeeze(
+        setting, Factor,
+        detail::with_stretch(rearrangement(setting, "a permutation"), detail::isometry));
   }
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
     return detail::exchange_depth(op, x, op.input_space(), op.output_space(), true);
@@ -100,7 +102,9 @@ struct Unsqueeze {
   static std::string name() { return detail::spelled("Unsqueeze", Factor); }
   static constexpr Space input_for(const Space& y) { return detail::squeezed(y, Factor); }
   static constexpr Description describe(const Setting& setting) {
-    return detail::describe_unsqueeze(setting, Factor, detail::with_stretch(rearrangement(setting, "a permutation"), detail::isometry));
+    return detail::describe_unsqueeze(
+        setting, Factor,
+        detail::with_stretch(rearrangement(setting, "a permutation"), detail::isometry));
   }
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
     return detail::exchange_depth(op, x, op.output_space(), op.input_space(), false);

@@ -44,15 +44,19 @@ struct SystemForm {
   struct LogDet {
     static constexpr int inputs = variables + parameters;
     static constexpr int outputs = 1;
-    static constexpr void trace(const Scalar* in, Scalar* out) { out[0] = systems::log_det_of(ThePlan, in); }
+    static constexpr void trace(const Scalar* in, Scalar* out) {
+      out[0] = systems::log_det_of(ThePlan, in);
+    }
   };
 
   // The inputs of a solver's equation, or the variables after the last solver.
   template <int Solver>
   struct Stage {
     static constexpr bool is_last = Solver > ThePlan.solvers;
-    static constexpr int inputs = ThePlan.outputs + parameters + systems::solved_before(ThePlan, Solver);
-    static constexpr int outputs = is_last ? variables : systems::inputs_of_equation(ThePlan.solver_step(Solver));
+    static constexpr int inputs =
+        ThePlan.outputs + parameters + systems::solved_before(ThePlan, Solver);
+    static constexpr int outputs =
+        is_last ? variables : systems::inputs_of_equation(ThePlan.solver_step(Solver));
     static constexpr void trace(const Scalar* in, Scalar* out) {
       systems::Undoing undoing(ThePlan, in);
       if (is_last) return undoing.finish(out);
@@ -65,7 +69,9 @@ struct SystemForm {
     static constexpr int inputs = Stage<Solver>::outputs;
     static constexpr int outputs = ThePlan.solver_step(Solver).to.count;
     static constexpr Course course = ThePlan.courses[Solver - 1];
-    static constexpr void trace(const Scalar* in, Scalar* out) { systems::trace_equation(ThePlan, Solver, in, out); }
+    static constexpr void trace(const Scalar* in, Scalar* out) {
+      systems::trace_equation(ThePlan, Solver, in, out);
+    }
   };
 
   static constexpr LawBlocks<Block> blocks(const Setting& /*setting*/, const Space& /*output*/) {
@@ -88,14 +94,17 @@ struct SystemForm {
  private:
   // The channels of x, the parameters, and the channels of `more`.
   template <class Function, class Tensor>
-  static std::array<Tensor, Function::inputs> inputs_of(auto& op, const Tensor& x, const auto& p, const Tensor& more) {
+  static std::array<Tensor, Function::inputs> inputs_of(auto& op, const Tensor& x, const auto& p,
+                                                        const Tensor& more) {
     std::array<Tensor, Function::inputs> in;
     auto next = in.begin();
     for (int i = 0; i < x.rows(); ++i) *next++ = x.slice(i, 1);
     [&]<int... Index>(std::integer_sequence<int, Index...> /*indices*/) {
-      ((*next++ = op.expose(ThePlan.symbols.symbol[variables + Index].name,
-                            op.template apply<Constrained<ThePlan.symbols.symbol[variables + Index].range>>(
-                                {p.symbols.slice(Index, 1)})[0])), ...);
+      ((*next++ = op.expose(
+            ThePlan.symbols.symbol[variables + Index].name,
+            op.template apply<Constrained<ThePlan.symbols.symbol[variables + Index].range>>(
+                {p.symbols.slice(Index, 1)})[0])),
+       ...);
     }(std::make_integer_sequence<int, parameters>{});
     for (int i = 0; i < more.rows(); ++i) *next++ = more.slice(i, 1);
     return in;
@@ -119,7 +128,8 @@ struct SystemForm {
     if constexpr (Stage<Solver>::is_last) {
       return joined(op, out);
     } else {
-      return undone<Solver + 1>(op, p, y, op.concat(solved, op.template solve<Equation<Solver>>(out)));
+      return undone<Solver + 1>(op, p, y,
+                                op.concat(solved, op.template solve<Equation<Solver>>(out)));
     }
   }
 };
@@ -142,7 +152,8 @@ struct System {
   static constexpr bool is_costly = true;
 
   static std::string name() {
-    return detail::spelled("System", detail::written(symbols, Formulas...) + detail::meanings_of(symbols));
+    return detail::spelled("System",
+                           detail::written(symbols, Formulas...) + detail::meanings_of(symbols));
   }
 
   static constexpr Description describe(const Setting& setting) {
@@ -153,17 +164,21 @@ struct System {
     const detail::systems::Plan plan =
         detail::systems::plan_for([&](int i) { return x.domain_of(i); }, Formulas...);
     const char* const part = plan.offending_part.chars;
-    if (plan.symbols.flaw != detail::Flaw::none) return refusal(detail::rule_against(plan.symbols.flaw, part));
+    if (plan.symbols.flaw != detail::Flaw::none)
+      return refusal(detail::rule_against(plan.symbols.flaw, part));
     if (!plan.is_defined) return refusal({Rule::formula_must_be_defined_on_its_input, part});
     Description description{
-        .output = x.with_channels(outputs).with_domains([&](int i) { return plan.images[i].interval(); }),
+        .output =
+            x.with_channels(outputs).with_domains([&](int i) { return plan.images[i].interval(); }),
         .injective = plan.is_injective ? proved("its outputs can be undone step by step")
                                        : unknown("no rule undoes one of its outputs"),
-        .onto = plan.is_onto ? proved("each step is onto an interval") : unknown("its image need not be a box"),
+        .onto = plan.is_onto ? proved("each step is onto an interval")
+                             : unknown("its image need not be a box"),
         .obstacle = {Rule::system_output_is_not_proved_injective, part},
         .wide_factor = symbols.wide_factor,
         .has_log_det = plan.is_injective};
-    description.has_trained_end = plan.is_injective && !plan.is_onto && symbols.count > symbols.variables;
+    description.has_trained_end =
+        plan.is_injective && !plan.is_onto && symbols.count > symbols.variables;
     description.shortfall += "the image of a system";
     return description;
   }

@@ -37,10 +37,10 @@
   X(base_must_come_first_and_once, none)                    \
   X(restricted_input_needs_a_base, none)                    \
   X(inverse_of_a_model_has_no_base, none)                   \
-  X(thin_base_has_only_log_prob_on_manifold, none) \
-  X(layer_makes_the_ratio_impossible, text) \
-  X(ratio_must_lie_between_1_and_1e30, none) \
-  X(monotone_needs_slopes_from_0_to_1, none) \
-  X(monotone_needs_as_many_units_as_channels, m_n) \
-  X(system_output_is_not_proved_injective, text) \
+  X(thin_base_has_only_log_prob_on_manifold, none)          \
+  X(layer_makes_the_ratio_impossible, text)                 \
+  X(ratio_must_lie_between_1_and_1e30, none)                \
+  X(monotone_needs_slopes_from_0_to_1, none)                \
+  X(monotone_needs_as_many_units_as_channels, m_n)          \
+  X(system_output_is_not_proved_injective, text)            \
   X(layer_refuses, text)

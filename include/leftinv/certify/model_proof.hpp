@@ -125,7 +125,8 @@ class ModelProof {
     const auto is_identity = [](const Unit& earlier) { return earlier.is_identity; };
     const bool first = std::ranges::all_of(std::span(units_).first(k), is_identity);
     const bool reached =
-        collision ? (first || filled_) && lies_in(*collision, first ? input_ : unit.layer.input) : filled_;
+        collision ? (first || filled_) && lies_in(*collision, first ? input_ : unit.layer.input)
+                  : filled_;
     if (fact.refuted() && !reached)
       fact = unknown("a layer has collisions that may be out of reach");
     if (fact.refuted() && first) finding_.collision = collision;

@@ -102,7 +102,8 @@ Unit unit_of(const Network<T>& network, std::size_t position) {
         const LipschitzBounds found = bounds_of(Form{}, numbers, inner);
         // A struct with a map of its own may have inherited the bounds of another.
         const Stretch proved = std::is_same_v<Form, L> ? Stretch{} : P::description.stretch;
-        return LipschitzBounds{std::max(found.lower, proved.lower), std::min(found.upper, proved.upper)};
+        return LipschitzBounds{std::max(found.lower, proved.lower),
+                               std::min(found.upper, proved.upper)};
       };
     }
   }

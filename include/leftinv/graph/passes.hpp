@@ -57,8 +57,8 @@ class Passes {
     return on_support(op_.outline().input, z, base_formula(z));
   }
 
-  // If the network fills the box of its values, only rounding can take z out of its own. Otherwise y
-  // is in the image just if each layer's inverse gives a value of the layer before.
+  // If the network fills the box of its values, only rounding can take z out of its own. Otherwise
+  // y is in the image just if each layer's inverse gives a value of the layer before.
   LEFTINV_SETUP Rows log_prob(const Rows& y) {
     const Outline& outline = op_.outline();
     const std::size_t first_visit = op_.visits().size();
@@ -68,7 +68,8 @@ class Passes {
       value = within(outline.input, z, value);
       for (std::size_t i = first_visit + 1; i < op_.visits().size(); ++i) {
         const Visit visit = op_.visits()[i];
-        if (std::ranges::find(outline.top, visit.layer) != outline.top.end() && visit.direction == Direction::inverse)
+        if (std::ranges::find(outline.top, visit.layer) != outline.top.end() &&
+            visit.direction == Direction::inverse)
           value = within(outline.layers[visit.layer].output, visit.values, value);
       }
     }
@@ -106,10 +107,12 @@ class Passes {
       greatest.push_back(support.greatest);
     };
     for (int i = 0; i < count; ++i)
-      op_.is_float() ? add(Support<float>(space.domain_of(i))) : add(Support<double>(space.domain_of(i)));
+      op_.is_float() ? add(Support<float>(space.domain_of(i)))
+                     : add(Support<double>(space.domain_of(i)));
     const auto column = [&](const std::vector<double>& ends) {
       if (count == 1) return op_.scalar(ends[0]);
-      return op_.whole(op_.graph().constant({count}, std::make_shared<const std::vector<double>>(ends)));
+      return op_.whole(
+          op_.graph().constant({count}, std::make_shared<const std::vector<double>>(ends)));
     };
     return {column(least), column(greatest)};
   }
@@ -120,7 +123,9 @@ class Passes {
     const auto outside = [](auto v, auto least, auto greatest) {
       return if_less(v, least, 1, if_less(greatest, v, 1, 0));
     };
-    const auto choose = [](auto outsiders, auto v) { return if_less(outsiders, 1, v, -Interval::infinity); };
+    const auto choose = [](auto outsiders, auto v) {
+      return if_less(outsiders, 1, v, -Interval::infinity);
+    };
     const auto [least, greatest] = ends_of(space, true);
     return map(choose, sum(map(outside, x, least, greatest)), value);
   }

@@ -54,7 +54,9 @@ template <class T>
 class Supports {
  public:
   Supports(const Space& space, Index width)
-      : space_(space), sites_(std::max<Index>(width / std::max(space.channels, 1), 1)), common_(space.domain) {}
+      : space_(space),
+        sites_(std::max<Index>(width / std::max(space.channels, 1), 1)),
+        common_(space.domain) {}
 
   [[nodiscard]] Interval domain(Index column) const {
     return space_.domain_of(static_cast<int>(column / sites_));

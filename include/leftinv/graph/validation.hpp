@@ -66,7 +66,8 @@ LEFTINV_SETUP inline void check_space(const Space& space, const Grid& grid, int 
   }
   space.for_each_run([&](const Interval& domain, int first, int end) {
     if (space.is_uniform() || (first < end && end <= space.channels && domain.is_proper())) return;
-    fail("expected a domain for some of ", space.channels, " channels, found one for ", first, " to ", end);
+    fail("expected a domain for some of ", space.channels, " channels, found one for ", first,
+         " to ", end);
   });
   size_from(space.height, space.width);
   size_from(space.channels, sites_of(space, grid));

@@ -128,7 +128,8 @@ auto restore(const Prior<F, T>& prior, const As& operators, const Y& y,
   result.convergence.resize(rows);
   const detail::Restorer<T> restorer(prior.model, problem, rows);
   result.latents = detail::latents_at(
-      prior.model, restorer.solve(options, detail::rows_in(result.values), result.convergence.data()));
+      prior.model,
+      restorer.solve(options, detail::rows_in(result.values), result.convergence.data()));
   detail::summarise(result);
   return result;
 }

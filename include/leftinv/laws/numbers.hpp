@@ -7,6 +7,7 @@
 #include <limits>
 #include <vector>
 
+#include "leftinv/base/finite.hpp"
 #include "leftinv/graph/support.hpp"
 #include "leftinv/model/model.hpp"
 

@@ -88,7 +88,7 @@ double effect_of_units(const Grid& grid, double perturbation, const Matrix& y,
 }
 
 template <class F>
-concept HasUnits =
-    rule::Obeyed<decltype(as_density<F>())> && BijectiveMap<F> && (output_space<F>.is_whole() || context_size<F> > 0);
+concept HasUnits = rule::Obeyed<decltype(as_density<F>())> && BijectiveMap<F> &&
+                   (output_space<F>.is_whole() || context_size<F> > 0);
 
 }  // namespace leftinv::detail::laws

@@ -19,7 +19,8 @@ struct Chart {
     if constexpr (HasModelSpace<F>) {
       return {tracer, tracer.input(Base::free_size, 1)};
     } else {
-      return {tracer, tracer.input(network.outline.input.channels, sites_of(network.outline.input, network.grid))};
+      return {tracer, tracer.input(network.outline.input.channels,
+                                   sites_of(network.outline.input, network.grid))};
     }
   }
 

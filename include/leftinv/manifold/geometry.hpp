@@ -145,7 +145,8 @@ auto log_prob_on_manifold(const Evaluator& model, const Y& y) {
   for (Eigen::Index i = 0; i < latents.size(); ++i) {
     T& entry = latents.data()[i];
     const detail::Support<T> support = base[i % width];
-    if (!support.widened().excludes(entry) && support.excludes(entry)) entry = support.nearest(entry);
+    if (!support.widened().excludes(entry) && support.excludes(entry))
+      entry = support.nearest(entry);
   }
   auto density = model.base_log_prob(z);
   if constexpr (!detail::HasThinBase<F>) {
@@ -153,7 +154,8 @@ auto log_prob_on_manifold(const Evaluator& model, const Y& y) {
   } else if constexpr (std::is_same_v<decltype(density), T>) {
     density -= detail::log_volume_along_base(model, Batch<T>(latents))[0];
   } else {
-    Eigen::Map<Batch<T, 1>>(density.data(), latents.rows()) -= detail::log_volume_along_base(model, Batch<T>(latents));
+    Eigen::Map<Batch<T, 1>>(density.data(), latents.rows()) -=
+        detail::log_volume_along_base(model, Batch<T>(latents));
   }
 
   const auto rows = detail::samples_for<true>(model, y, "input");
@@ -176,7 +178,8 @@ template <class F, class T, detail::IsSamples Y>
 auto reconstruct(const Model<F, T>& model, const Y& y) {
   const Batch<double> rows =
       detail::finite_rows(detail::samples_for<true>(model, y, "samples"), "samples");
-  return detail::decoded(model, detail::on_base(model, Batch<T>(model.inverse(Batch<T>(rows.cast<T>())))), rows);
+  return detail::decoded(
+      model, detail::on_base(model, Batch<T>(model.inverse(Batch<T>(rows.cast<T>())))), rows);
 }
 
 // A nearest point in the neighbourhood of the reconstruction, and never further away than that.
@@ -196,9 +199,8 @@ auto project(const Model<F, T>& model, const Y& y, const ProjectOptions& options
   std::vector<Convergence> reports(rows.rows());
   const auto search = [&](Index first, Index count) {
     Batch<double> z = found.middleRows(first, count);
-    detail::descend(
-        detail::squared_distance(f, space, rows.middleRows(first, count)), z,
-        options.stopping, &reports[first]);
+    detail::descend(detail::squared_distance(f, space, rows.middleRows(first, count)), z,
+                    options.stopping, &reports[first]);
     found.middleRows(first, count) = z;
   };
   detail::for_each_share(rows.rows(), options.threads, 256, search, f.lanes());

@@ -31,7 +31,9 @@ struct PriorWeights {
 template <class F, class T>
 std::array<Tensor<T>, 2> record_values(Tracer& tracer, Direction way) {
   using Coordinates = Chart<F, T>;
-  const auto through = [&](const Tensor<T>& x) -> Tensor<T> { return {tracer, tracer.ask(task_of(way), x.handle()).first}; };
+  const auto through = [&](const Tensor<T>& x) -> Tensor<T> {
+    return {tracer, tracer.ask(task_of(way), x.handle()).first};
+  };
   if (way == Direction::forward) {
     const Tensor<T> u = Coordinates::input(tracer);
     return {u, through(Coordinates::latent_at(tracer, u))};

@@ -35,7 +35,8 @@ struct ModelSpace {
   static auto radii(const auto& u) {
     const auto squares = u * u;
     auto total = Spheres == 1 ? sum(squares) : squares.slice(0, Spheres);
-    for (int c = 1; c < Coordinates && Spheres > 1; ++c) total = total + squares.slice(c * Spheres, Spheres);
+    for (int c = 1; c < Coordinates && Spheres > 1; ++c)
+      total = total + squares.slice(c * Spheres, Spheres);
     return sqrt(total);
   }
 
@@ -49,7 +50,9 @@ struct ModelSpace {
 
   // By volume on the set. A point further from it than the rounding of a model explains has none.
   static auto log_density(auto& op, const auto& /*p*/, const auto& z) {
-    const auto on_it = [](auto gap, auto value) { return if_less(1e-6, gap, -Interval::infinity, value); };
+    const auto on_it = [](auto gap, auto value) {
+      return if_less(1e-6, gap, -Interval::infinity, value);
+    };
     return op.map(on_it, sum(square(z - nearest(op, z))), -Shape::log_volume(op, z));
   }
 
@@ -81,7 +84,8 @@ inline double log_area_of_sphere(int n) {
 // Pairs side by side, from all their first coordinates and then all their second ones, or back.
 inline std::vector<int> interleaving(int pairs, bool back) {
   std::vector<int> rows;
-  for (int i = 0; i < 2 * pairs; ++i) rows.push_back(back ? i % pairs * 2 + i / pairs : i % 2 * pairs + i / 2);
+  for (int i = 0; i < 2 * pairs; ++i)
+    rows.push_back(back ? i % pairs * 2 + i / pairs : i % 2 * pairs + i / 2);
   return rows;
 }
 
@@ -89,7 +93,9 @@ template <class Shape, int N>
 struct UnitSphere : ModelSpace<Shape, N, N + 1, 1, N + 1> {
   static auto on_set(auto& /*op*/, const auto& u) { return u; }
   static auto lift(auto& /*op*/, const auto& z) { return z; }
-  static auto log_volume(auto& op, const auto& /*z*/) { return op.constant(log_area_of_sphere(N + 1)); }
+  static auto log_volume(auto& op, const auto& /*z*/) {
+    return op.constant(log_area_of_sphere(N + 1));
+  }
 };
 
 inline double draw_angle(Random& random) { return 2 * std::numbers::pi * random.uniform(); }
@@ -174,7 +180,9 @@ struct Torus : detail::ModelSpace<Torus<N>, N, 2 * N, N, 2> {
 
   static auto on_set(auto& /*op*/, const auto& u) { return u.pick(detail::interleaving(N, false)); }
   static auto lift(auto& /*op*/, const auto& z) { return z.pick(detail::interleaving(N, true)); }
-  static auto log_volume(auto& op, const auto& /*z*/) { return op.constant(N * detail::log_area_of_sphere(2)); }
+  static auto log_volume(auto& op, const auto& /*z*/) {
+    return op.constant(N * detail::log_area_of_sphere(2));
+  }
 
   static Point<double, 2 * N> draw(Random& random) {
     Point<double, 2 * N> point;
@@ -224,7 +232,8 @@ struct KleinBottle : detail::ModelSpace<KleinBottle, 2, 4, 2, 2> {
  private:
   template <class Tensor>
   static Tensor of_entries(auto& op, auto function, const Tensor& v) {
-    const auto [a, b, c, d] = op.map(function, v.slice(0, 1), v.slice(1, 1), v.slice(2, 1), v.slice(3, 1));
+    const auto [a, b, c, d] =
+        op.map(function, v.slice(0, 1), v.slice(1, 1), v.slice(2, 1), v.slice(3, 1));
     return op.concat(op.concat(a, b), op.concat(c, d));
   }
 };

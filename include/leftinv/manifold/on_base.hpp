@@ -19,7 +19,8 @@ auto nearest_on_base(const Evaluator& model, Index rows) {
   const auto text = [](Tracer& tracer) -> Ports {
     const Handle z = tracer.input(Coordinates::Base::size, 1);
     const Handle v = tracer.input(Coordinates::Base::size, 1);
-    const Handle near = Coordinates::latent_at(tracer, Coordinates::coordinates_of(tracer, {tracer, z})).handle();
+    const Handle near =
+        Coordinates::latent_at(tracer, Coordinates::coordinates_of(tracer, {tracer, z})).handle();
     return {{z, v}, {near, tracer.tangent(near, z, v)}};
   };
   return Procedure<typename Evaluator::Scalar>(*Access::stages(model).front().network, text, rows);
@@ -35,7 +36,8 @@ template <class Evaluator, class T>
 Batch<T> on_base([[maybe_unused]] const Evaluator& model, Batch<T> z) {
   if constexpr (HasModelSpace<typename Evaluator::Type>) {
     const Batch<T> given = z;
-    nearest_on_base(model, z.rows()).run({rows_in(given), rows_in(given), unread_context(model, z.rows())}, {rows_in(z), {}});
+    nearest_on_base(model, z.rows())
+        .run({rows_in(given), rows_in(given), unread_context(model, z.rows())}, {rows_in(z), {}});
   }
   return z;
 }
@@ -50,7 +52,8 @@ inline double orthonormalise(Batch<double>& rows, Index count) {
     }
     log_volume += std::log(rows.row(i).norm());
     rows.row(i).normalize();
-    for (Index j = i + 1; j < rows.rows(); ++j) rows.row(j) -= rows.row(j).dot(rows.row(i)) * rows.row(i);
+    for (Index j = i + 1; j < rows.rows(); ++j)
+      rows.row(j) -= rows.row(j).dot(rows.row(i)) * rows.row(i);
   }
   return log_volume;
 }
@@ -66,7 +69,8 @@ Batch<T, 1> log_volume_along_base(const Evaluator& model, const Batch<T>& z) {
   for (Index i = 0; i < n; ++i) {
     Batch<T> axis = Batch<T>::Zero(z.rows(), n);
     axis.col(i).setOnes();
-    nearest.run({rows_in(z), rows_in(std::as_const(axis)), unread_context(model, z.rows())}, {{}, rows_in(moved[i])});
+    nearest.run({rows_in(z), rows_in(std::as_const(axis)), unread_context(model, z.rows())},
+                {{}, rows_in(moved[i])});
   }
   const auto at_row = [&](Index row, Index count) {
     Batch<double> rows(count, moved[0].cols());

@@ -29,7 +29,8 @@ void set_bounds(Model<F, T>& model, const std::vector<Interval>& intervals) {
   const detail::NamedBlock* const blocks =
       detail::bounds_blocks(detail::Access::network(model).outline(), "set_bounds");
   const int n = blocks[1].rows;
-  if (std::ssize(intervals) != n) detail::fail("set_bounds: expected ", n, " intervals, found ", intervals.size());
+  if (std::ssize(intervals) != n)
+    detail::fail("set_bounds: expected ", n, " intervals, found ", intervals.size());
   Batch<double, 1> bounds(2 * n);
   Batch<double, 1> ends(n);
   for (int i = 0; i < n; ++i) {
@@ -37,12 +38,14 @@ void set_bounds(Model<F, T>& model, const std::vector<Interval>& intervals) {
     if (!(each.low < each.high))
       detail::fail("set_bounds, channel ", i, ": expected low < high, found ", to_string(each));
     if (sizeof(T) < sizeof(double) && detail::end_beyond_float(each) != 0) {
-      detail::fail("set_bounds, channel ", i, ": expected ends that float can hold and tell apart, found ",
-                   to_string(each), "; use a model in double");
+      detail::fail("set_bounds, channel ", i,
+                   ": expected ends that float can hold and tell apart, found ", to_string(each),
+                   "; use a model in double");
     }
     ends[i] = detail::OntoIntervals::ends_of(each);
     // An end that is not used only has to lie on its side of the other.
-    const double used = detail::is_finite(each.low) ? each.low : (detail::is_finite(each.high) ? each.high : 0);
+    const double used =
+        detail::is_finite(each.low) ? each.low : (detail::is_finite(each.high) ? each.high : 0);
     bounds[i] = detail::is_finite(each.low) ? each.low : used - 1 - std::abs(used) / 2;
     bounds[n + i] = detail::is_finite(each.high) ? each.high : used + 1 + std::abs(used) / 2;
   }

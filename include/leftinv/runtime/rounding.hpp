@@ -32,8 +32,9 @@ template <class T>
 void require_factors(const Outline& outline) {
   for (const LayerOutline& layer : outline.layers) {
     if (sizeof(T) == sizeof(double) || layer.wide_factor == 0) continue;
-    fail("layer ", layer.path, " (", layer.name, "): expected constants that float can hold, found ",
-         layer.wide_factor, "; use a model in double");
+    fail("layer ", layer.path, " (", layer.name,
+         "): expected constants that float can hold, found ", layer.wide_factor,
+         "; use a model in double");
   }
 }
 
@@ -55,20 +56,25 @@ void require_resolved_biases(const Outline& outline, std::span<const Number> num
     const LayerOutline& layer = outline.layers[position];
     double greatest = 1;
     std::span<const Number> bias;
-    for (const NamedBlock& block : std::span(outline.blocks).subspan(layer.first_block, layer.block_count)) {
+    for (const NamedBlock& block :
+         std::span(outline.blocks).subspan(layer.first_block, layer.block_count)) {
       const auto entries = numbers.subspan(block.offset, block.size());
       if (block.name == layer.path + ".bias") bias = entries;
       if (block.name.ends_with(".bias") || block.name.ends_with(".centre")) continue;
       for (int i = 0; i < block.size(); ++i) {
         const double entry = entries[static_cast<std::size_t>(i)];
-        const bool is_logarithm = block.name.ends_with(".log_scale") ||
-                                  (block.name.ends_with(".triangles") && i % (block.columns + 1) == 0);
-        greatest = std::max(greatest, is_logarithm ? std::exp(std::min(entry, 7.0)) : std::abs(entry));
+        const bool is_logarithm =
+            block.name.ends_with(".log_scale") ||
+            (block.name.ends_with(".triangles") && i % (block.columns + 1) == 0);
+        greatest =
+            std::max(greatest, is_logarithm ? std::exp(std::min(entry, 7.0)) : std::abs(entry));
       }
     }
     scale *= greatest;
     for (std::size_t i = 0; i < bias.size() && is_finite(scale); ++i) {
-      if (is_finite(bias[i])) require_resolution<T>(bias[i], scale, "layer ", layer.path, " (", layer.name, "), channel ", i);
+      if (is_finite(bias[i]))
+        require_resolution<T>(bias[i], scale, "layer ", layer.path, " (", layer.name, "), channel ",
+                              i);
     }
   }
 }
@@ -78,7 +84,8 @@ template <class T, class Number>
 std::span<const Number> roundable(const Outline& outline, std::span<const Number> numbers) {
   if constexpr (sizeof(T) < sizeof(Number)) {
     // A model that was stored in float always opens.
-    const bool rounds = std::ranges::any_of(numbers, [](Number each) { return static_cast<T>(each) != each; });
+    const bool rounds =
+        std::ranges::any_of(numbers, [](Number each) { return static_cast<T>(each) != each; });
     if (rounds) require_factors<T>(outline);
     for (const NamedBlock& block : outline.blocks) {
       for (const Number number : numbers.subspan(block.offset, block.size())) {
@@ -92,9 +99,12 @@ std::span<const Number> roundable(const Outline& outline, std::span<const Number
     if (rounds && has_inverse) require_resolved_biases<T>(outline, numbers);
     for (const NamedBlock& block : outline.blocks) {
       const auto ends = numbers.subspan(block.offset, block.size());
-      const std::size_t half = rounds && block.holds == Holds::lows_then_highs ? ends.size() / 2 : 0;
+      const std::size_t half =
+          rounds && block.holds == Holds::lows_then_highs ? ends.size() / 2 : 0;
       for (std::size_t i = 0; i < half; ++i) {
-        if (ends[i] < ends[half + i]) require_resolution<T>(ends[i], ends[half + i] - ends[i], "block ", block.name, ", channel ", i);
+        if (ends[i] < ends[half + i])
+          require_resolution<T>(ends[i], ends[half + i] - ends[i], "block ", block.name,
+                                ", channel ", i);
       }
     }
     for (std::size_t position = 0; position < outline.layers.size(); ++position) {

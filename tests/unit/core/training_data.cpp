@@ -155,7 +155,8 @@ TEST_CASE("doubles that float cannot tell apart are refused, in data and in a mo
 
   Model<Bijective<ActNorm, Linear<2, 2>>, double> shifted;
   shifted.set_block("1.bias", Matrix::Constant(2, 1, 1.7e9 + 0.1));
-  CHECK_ERROR((Model<Bijective<ActNorm, Linear<2, 2>>>(shifted)), "layer 1 (Linear<2, 2> (full rank)), channel 0");
+  CHECK_ERROR((Model<Bijective<ActNorm, Linear<2, 2>>>(shifted)),
+              "layer 1 (Linear<2, 2> (full rank)), channel 0");
   shifted.set_block("0.spread", Matrix::Constant(2, 1, 1e6));
   CHECK_NOTHROW((Model<Bijective<ActNorm, Linear<2, 2>>>(shifted)));
 

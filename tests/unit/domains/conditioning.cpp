@@ -17,35 +17,44 @@ using testing::difference;
 
 struct Steady : Conditioned<1000, Linear<6, 6>, LeakyReLU<0.5>, Linear<6, 12>, ReLU> {};
 static_assert(stretch_of<Steady>.ratio() <= 1000 && stretch_of<Steady>.ratio() > 999);
-static_assert(stretch_of<Chain<Embed<2, 3>, Reverse, LeakyReLU<0.25>, Orthogonal<3>>> == Stretch{0.25, 1});
-static_assert(stretch_of<Bijective<Linear<2, 2>>> == Stretch{} && stretch_of<Coupling<2>> == Stretch{});
-static_assert(stretch_of<Chain<On<Vec<1>>, Elementwise<symbols::x + 0.5 * tanh(symbols::x)>>> == Stretch{1, 1.5});
+static_assert(stretch_of<Chain<Embed<2, 3>, Reverse, LeakyReLU<0.25>, Orthogonal<3>>> ==
+              Stretch{0.25, 1});
+static_assert(stretch_of<Bijective<Linear<2, 2>>> == Stretch{} &&
+              stretch_of<Coupling<2>> == Stretch{});
+static_assert(stretch_of<Chain<On<Vec<1>>, Elementwise<symbols::x + 0.5 * tanh(symbols::x)>>> ==
+              Stretch{1, 1.5});
 static_assert(stretch_of<Inverse<Bijective<On<Vec<1>>, LeakyReLU<0.25>>>> == Stretch{1, 4});
 
 template <auto Ratio>
 constexpr bool fits_six = CanBeConditioned<Ratio, Repeat<6, Linear<6, 6>, LeakyReLU<0.5>>>;
 static_assert(fits_six<64> && !fits_six<63.9> && !fits_six<0>);
 static_assert(!CanBeConditioned<1e9, Coupling<2>> && !CanBeConditioned<1e9, On<Vec<2>>, ActNorm>);
-static_assert(!CanBeConditioned<1e9, On<Vec<2>>, Tanh> && CanBeConditioned<3, On<Vec<2, unit_interval>>, Tanh>);
+static_assert(!CanBeConditioned<1e9, On<Vec<2>>, Tanh> &&
+              CanBeConditioned<3, On<Vec<2, unit_interval>>, Tanh>);
 
 // An inner demand keeps its own ratio, and the outer one shares what is left.
 using Nested = Conditioned<100, Conditioned<4, Linear<2, 2>>, Linear<2, 2>>;
 static_assert(stretch_of<Nested>.ratio() <= 100 && stretch_of<Nested>.ratio() > 99);
 static_assert(!CanBeConditioned<3, Conditioned<4, Linear<2, 2>>>);
-static_assert(CanBeBijective<Conditioned<1, Linear<2, 2>, Residual<2>, Monotone<2>, Coupling<2, Additive>>, ActNorm>);
+static_assert(
+    CanBeBijective<Conditioned<1, Linear<2, 2>, Residual<2>, Monotone<2>, Coupling<2, Additive>>,
+                   ActNorm>);
 
 // The least and the greatest singular value of the Jacobians at some points, in two dimensions.
 template <class F>
 Stretch seen_in(const Model<F, double>& model) {
   Stretch seen{Interval::infinity, 0};
   const Batch<double> points = testing::normal(400, 2, 5);
-  const Batch<double> first = push_forward(model, points, Batch<double>(Batch<double>{{1, 0}}.replicate(400, 1)));
-  const Batch<double> second = push_forward(model, points, Batch<double>(Batch<double>{{0, 1}}.replicate(400, 1)));
+  const Batch<double> first =
+      push_forward(model, points, Batch<double>(Batch<double>{{1, 0}}.replicate(400, 1)));
+  const Batch<double> second =
+      push_forward(model, points, Batch<double>(Batch<double>{{0, 1}}.replicate(400, 1)));
   for (int i = 0; i < 400; ++i) {
     const double a = first.row(i).squaredNorm();
     const double c = second.row(i).squaredNorm();
     const double radius = std::hypot((a - c) / 2, first.row(i).dot(second.row(i)));
-    seen = {std::min(seen.lower, std::sqrt((a + c) / 2 - radius)), std::max(seen.upper, std::sqrt((a + c) / 2 + radius))};
+    seen = {std::min(seen.lower, std::sqrt((a + c) / 2 - radius)),
+            std::max(seen.upper, std::sqrt((a + c) / 2 + radius))};
   }
   return seen;
 }
@@ -80,7 +89,7 @@ TEST_CASE("six leaky layers at a ratio of 1000 lose no row in float") {
     model.set_block("0." + std::to_string(layer) + ".bias", testing::normal(6, 1, layer));
   const Batch<float> x = testing::normal<float>(5000, 6, 20);
   CHECK((model.inverse(model(x)) - x).cwiseAbs().maxCoeff() < 1e-4);
-  const LipschitzBounds bounds = certify(model).lipschitz();
+  const LipschitzBounds bounds = lipschitz_bounds(model);
   CHECK(bounds.upper <= 1000 * bounds.lower);
 }
 
@@ -98,7 +107,8 @@ void check_amplification(double tolerance) {
   scales(N / 2, 0) = -50;  // a singular value of 1/10
   model.set_block("0.scales", scales);
   const Batch<float> y = model(testing::normal<float>(20, N));
-  for (const double found : model.checked_inverse(y).amplification) CHECK(found == doctest::Approx(10).epsilon(tolerance));
+  for (const double found : model.checked_inverse(y).amplification)
+    CHECK(found == doctest::Approx(10).epsilon(tolerance));
 }
 
 TEST_CASE("checked_inverse gives the norm of the inverse's Jacobian") {

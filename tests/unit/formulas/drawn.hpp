@@ -47,7 +47,9 @@ struct DrawnFormula : symbolic::Expression<DrawnFormula> {
       } else if (op == Op::constant) {
         nodes.push_back(tape.constant(value));
       } else {
-        const auto at = [&](int slot, int part) { return slot < detail::arity(op) ? nodes[part] : 0; };
+        const auto at = [&](int slot, int part) {
+          return slot < detail::arity(op) ? nodes[part] : 0;
+        };
         nodes.push_back(tape.apply(op, nodes[a], at(1, b), at(2, c), at(3, d)));
       }
     }
@@ -100,8 +102,9 @@ class Drawer {
   DrawnFormula delicate_formula() {
     DrawnFormula drawn;
     for (int i = 1; i < DrawnFormula::inputs; ++i) {
-      drawn.ranges[i] = one_of({Interval{}, symbols::positive, symbols::positive, Interval::open(0, 1),
-                                Interval::closed(0, 1), Interval::open(-1, 1)});
+      drawn.ranges[i] =
+          one_of({Interval{}, symbols::positive, symbols::positive, Interval::open(0, 1),
+                  Interval::closed(0, 1), Interval::open(-1, 1)});
     }
     add_delicate(drawn, add(drawn, {Op::input}), 2 + below(2));
     return drawn;
@@ -109,9 +112,10 @@ class Drawer {
 
   Interval simple_interval() {
     constexpr double pi = detail::real::pi;
-    Interval range = one_of({Interval{}, Interval{}, Interval{}, symbols::positive, symbols::positive,
-                             Interval::open(0, 1), Interval::open(-1, 1), Interval::open(0, pi),
-                             Interval::open(-pi / 2, pi / 2), Interval::open(1, Interval::infinity)});
+    Interval range =
+        one_of({Interval{}, Interval{}, Interval{}, symbols::positive, symbols::positive,
+                Interval::open(0, 1), Interval::open(-1, 1), Interval::open(0, pi),
+                Interval::open(-pi / 2, pi / 2), Interval::open(1, Interval::infinity)});
     if (below(4) == 0) range = Interval::closed(range.low, range.high);
     return below(6) == 0 ? detail::intervals::negate(range) : range;
   }
@@ -150,13 +154,16 @@ class Drawer {
 
   int add_simple(DrawnFormula& drawn) {
     if (below(4) == 0) return add(drawn, {.op = Op::input, .value = 1.0 + below(3)});
-    return add(drawn, {.op = Op::constant, .value = one_of({1.0, 1.0, 1.0, 1.0, 2.0, 0.5, -1.0, 3.0, 0.1})});
+    return add(drawn, {.op = Op::constant,
+                       .value = one_of({1.0, 1.0, 1.0, 1.0, 2.0, 0.5, -1.0, 3.0, 0.1})});
   }
 
   // The upper piece is moved to meet the lower one, except now and then.
   int add_pieces(DrawnFormula& drawn, int x) {
     const int joint = below(2) == 0 ? add(drawn, {Op::constant}) : add_simple(drawn);
-    const auto piece = [&](std::uint64_t seed, int at) { return Drawer(seed).add_delicate(drawn, at, 1); };
+    const auto piece = [&](std::uint64_t seed, int at) {
+      return Drawer(seed).add_delicate(drawn, at, 1);
+    };
     const std::uint64_t lower = engine_();
     const std::uint64_t upper = engine_();
     const int left = piece(lower, add(drawn, {Op::select, x, joint, 0, x, joint}));
@@ -174,15 +181,16 @@ class Drawer {
     if (kind == 12 && depth > 1 && drawn.parts.size() < 20) return add_pieces(drawn, x);
     const int a = add_delicate(drawn, x, depth - 1);
     if (kind < 3) {
-      return add(drawn, {one_of({Op::exp, Op::exp, Op::log, Op::log1p, Op::sqrt, Op::abs, Op::abs, Op::rectify,
-                                 Op::tanh, Op::sigmoid, Op::softplus, Op::sin, Op::cos, Op::atan, Op::erf,
-                                 Op::asinh, Op::sinh, Op::cosh, Op::negate, Op::tan}),
+      return add(drawn, {one_of({Op::exp,      Op::exp,  Op::log,     Op::log1p,  Op::sqrt,
+                                 Op::abs,      Op::abs,  Op::rectify, Op::tanh,   Op::sigmoid,
+                                 Op::softplus, Op::sin,  Op::cos,     Op::atan,   Op::erf,
+                                 Op::asinh,    Op::sinh, Op::cosh,    Op::negate, Op::tan}),
                          a});
     }
     if (kind == 3) {
       const double value = one_of({2.0, 2.0, 3.0, 1.5, 0.7, -1.0, 1.0 / 3, 0.123});
-      return add(drawn, {value > 0 && below(5) == 0 ? one_of({Op::root, Op::soft_clip}) : Op::pow, a,
-                         add(drawn, {.op = Op::constant, .value = value})});
+      return add(drawn, {value > 0 && below(5) == 0 ? one_of({Op::root, Op::soft_clip}) : Op::pow,
+                         a, add(drawn, {.op = Op::constant, .value = value})});
     }
     const Op op = one_of({Op::add, Op::add, Op::subtract, Op::subtract, Op::multiply, Op::divide});
     const int b = kind < 7 ? add_simple(drawn) : add_delicate(drawn, x, depth - 1);
@@ -232,7 +240,8 @@ struct Instruction {
     point.resize(point.size() + room);
     std::vector<double> results(room * function->outputs());
     detail::Call call{{.function = function}, {}, {}};
-    for (int i = 0; i < function->inputs(); ++i) call.in.push_back({{1}, detail::Arena::stored, false, i});
+    for (int i = 0; i < function->inputs(); ++i)
+      call.in.push_back({{1}, detail::Arena::stored, false, i});
     for (int i = 0; i < function->outputs(); ++i)
       call.out.push_back({{1}, detail::Arena::scratch, false, i * static_cast<int>(room)});
     run<double>(call, {point.data(), point.data(), results.data()});

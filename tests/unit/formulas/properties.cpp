@@ -96,9 +96,9 @@ class Trial {
       const Estimate y = at(x);
       expect(!y.undefined, "defined", x);
       if (!y.usable()) continue;
-      expect(
-          y.error == 0 ? holds(range, y.value) : y.most() >= as_read(range.low) && y.least() <= as_read(range.high),
-          "in the range", x, y.value);
+      expect(y.error == 0 ? holds(range, y.value)
+                          : y.most() >= as_read(range.low) && y.least() <= as_read(range.high),
+             "in the range", x, y.value);
       expect(!monotone || !y.flat, "never flat", x);
       if (before.usable()) {
         const Wide rise = facts_.increasing ? y.value - before.value : before.value - y.value;
@@ -354,8 +354,7 @@ void check_inverses(Trial& trial, const FormulaFacts& facts) {
     trial.check_inverse<double>(forward, inverse);
   };
   if (facts.closed_form) return check(Instruction{at_run_time<CurrentInverse>()});
-  check(Instruction{at_run_time<Current>(facts.course),
-                    true});
+  check(Instruction{at_run_time<Current>(facts.course), true});
 }
 
 // Whether intervals alone prove it.
@@ -375,7 +374,8 @@ void check_random_formulas(bool are_delicate, std::initializer_list<const char*>
     const Interval natural =
         draw.below(4) == 0 && !are_delicate ? domain_of(Current::formula) : Interval::open(0, 0);
     Current::domain = natural;
-    if (natural.is_point()) Current::domain = are_delicate ? draw.simple_interval() : draw.interval();
+    if (natural.is_point())
+      Current::domain = are_delicate ? draw.simple_interval() : draw.interval();
     const FormulaFacts facts = facts_of(Current::formula, Current::domain);
     if (!natural.is_point()) CHECK_MESSAGE(facts.defined, to_string(Current::formula));
     counts["jumps"] += facts.flaw == detail::Flaw::jump ? 1 : 0;

@@ -49,7 +49,8 @@ inline Wide exactly(Op op, Wide a, Wide b = 0) {
 inline Wide as_read(double literal) {
   const detail::Reading reading = detail::reading_of(literal);
   if (!reading.exists()) return literal;
-  return static_cast<Wide>(reading.factor.p) / reading.factor.q * (reading.pis == 1 ? std::numbers::pi_v<Wide> : 1);
+  return static_cast<Wide>(reading.factor.p) / reading.factor.q *
+         (reading.pis == 1 ? std::numbers::pi_v<Wide> : 1);
 }
 
 // Arithmetic of some precision gives a number within `error` of `value`.
@@ -165,12 +166,14 @@ Estimate rounded(Wide v) {
 
 // All parts of a formula, at these values of its inputs.
 template <class T>
-std::vector<Estimate> estimates(const std::vector<DrawnFormula::Part>& parts, const Estimate* inputs) {
+std::vector<Estimate> estimates(const std::vector<DrawnFormula::Part>& parts,
+                                const Estimate* inputs) {
   std::vector<Estimate> values;
   values.reserve(parts.size());
   for (const auto& [op, a, b, value, c, d] : parts) {
     if (op <= Op::constant) {
-      values.push_back(op == Op::input ? inputs[static_cast<std::size_t>(value)] : rounded<T>(value));
+      values.push_back(op == Op::input ? inputs[static_cast<std::size_t>(value)]
+                                       : rounded<T>(value));
     } else if (op == Op::select) {
       values.push_back(chosen(values[a], values[b], values[c], values[d]));
     } else {

@@ -1,5 +1,5 @@
-// Thousands of random systems. What is proved of one must show in its values: its inverse finds each
-// point again, its log-det is the Jacobian's, and a box that it is said to fill has no gap.
+// Thousands of random systems. What is proved of one must show in its values: its inverse finds
+// each point again, its log-det is the Jacobian's, and a box that it is said to fill has no gap.
 #include <doctest/doctest.h>
 
 #include <algorithm>
@@ -40,8 +40,9 @@ class DrawnSystem {
  public:
   explicit DrawnSystem(Drawer& draw) : draw_(draw), n_(draw.one_of({2, 2, 2, 3})) {
     for (int i = 0; i < n_; ++i) {
-      domains.push_back(draw.below(8) == 0 ? Interval::open(0, draw.one_of({6.0, 6.3, 2 * detail::real::pi}))
-                                           : draw.simple_interval());
+      domains.push_back(draw.below(8) == 0
+                            ? Interval::open(0, draw.one_of({6.0, 6.3, 2 * detail::real::pi}))
+                            : draw.simple_interval());
       outputs.push_back(add({.op = Op::input, .value = static_cast<double>(i)}));
     }
     for (int moves = 1 + draw.below(3); moves > 0; --moves) move();
@@ -53,12 +54,14 @@ class DrawnSystem {
 
   [[nodiscard]] std::unique_ptr<systems::Plan> plan() const {
     const auto domain_of = [&](int i) { return domains[i]; };
-    return std::make_unique<systems::Plan>(n_ == 2 ? systems::plan_for(domain_of, at(0), at(1))
-                                                   : systems::plan_for(domain_of, at(0), at(1), at(2)));
+    return std::make_unique<systems::Plan>(n_ == 2
+                                               ? systems::plan_for(domain_of, at(0), at(1))
+                                               : systems::plan_for(domain_of, at(0), at(1), at(2)));
   }
   [[nodiscard]] std::string text() const {
     std::string all;
-    for (int i = 0; i < n_; ++i) all += to_string(at(i)) + "; x" + std::to_string(i) + " in " + to_string(domains[i]) + "; ";
+    for (int i = 0; i < n_; ++i)
+      all += to_string(at(i)) + "; x" + std::to_string(i) + " in " + to_string(domains[i]) + "; ";
     return all;
   }
   template <class T>
@@ -79,10 +82,15 @@ class DrawnSystem {
     return static_cast<int>(parts.size()) - 1;
   }
   int number(double value) { return add({.op = Op::constant, .value = value}); }
-  int coefficient() { return number(draw_.one_of({1.0, 1.0, -1.0, 2.0, 0.5, 0.1, 0.3, 0.9, -0.25})); }
+  int coefficient() {
+    return number(draw_.one_of({1.0, 1.0, -1.0, 2.0, 0.5, 0.1, 0.3, 0.9, -0.25}));
+  }
   int bent(int a) {
-    if (draw_.below(4) == 0) return draw_.below(2) == 0 ? a : add({Op::pow, a, number(draw_.one_of({2.0, 3.0, -1.0}))});
-    return add({draw_.one_of({Op::exp, Op::tanh, Op::tanh, Op::sin, Op::cos, Op::sigmoid, Op::atan, Op::sinh, Op::abs, Op::sqrt, Op::log, Op::tan}), a});
+    if (draw_.below(4) == 0)
+      return draw_.below(2) == 0 ? a : add({Op::pow, a, number(draw_.one_of({2.0, 3.0, -1.0}))});
+    return add({draw_.one_of({Op::exp, Op::tanh, Op::tanh, Op::sin, Op::cos, Op::sigmoid, Op::atan,
+                              Op::sinh, Op::abs, Op::sqrt, Op::log, Op::tan}),
+                a});
   }
   int times(int a, int b) { return add({Op::multiply, a, b}); }
   int plus(int a, int b) { return add({Op::add, a, b}); }
@@ -93,7 +101,9 @@ class DrawnSystem {
     const int a = outputs[i];
     const int b = outputs[j];
     const int other = outputs[n_ == 3 ? 3 - i - j : j];
-    const auto weight = [&] { return n_ == 3 && draw_.below(3) == 0 ? bent(other) : coefficient(); };
+    const auto weight = [&] {
+      return n_ == 3 && draw_.below(3) == 0 ? bent(other) : coefficient();
+    };
     const auto weighted = [&](int node) { return times(weight(), node); };
     const auto both = [&](const auto& first, const auto& second) {
       outputs[i] = first();
@@ -105,16 +115,27 @@ class DrawnSystem {
     };
     switch (draw_.below(9)) {
       case 0: outputs[i] = bent(a); break;
-      case 1: outputs[i] = add({draw_.one_of({Op::add, Op::multiply, Op::divide}), a, bent(b)}); break;
+      case 1:
+        outputs[i] = add({draw_.one_of({Op::add, Op::multiply, Op::divide}), a, bent(b)});
+        break;
       case 2: outputs[i] = plus(a, weighted(bent(draw_.below(2) == 0 ? a : plus(a, b)))); break;
       case 3: return both(mixture, mixture);
-      case 4: return both([&] { return weighted(times(a, add({Op::cos, b}))); }, [&] { return times(add({Op::sin, b}), a); });
+      case 4:
+        return both([&] { return weighted(times(a, add({Op::cos, b}))); },
+                    [&] { return times(add({Op::sin, b}), a); });
       case 5: {
         const int one = number(draw_.one_of({1.0, 1.0, 4.0}));
-        return both([&] { return times(a, add({Op::sqrt, add({Op::subtract, one, times(b, b)})})); }, [&] { return times(a, b); });
+        return both(
+            [&] { return times(a, add({Op::sqrt, add({Op::subtract, one, times(b, b)})})); },
+            [&] { return times(a, b); });
       }
-      case 6: return both([&] { return times(a, bent(b)); }, [&] { return add({draw_.one_of({Op::divide, Op::add, Op::multiply}), bent(a), b}); });
-      default: return both([&] { return plus(a, weighted(bent(b))); }, [&] { return plus(b, weighted(bent(a))); });
+      case 6:
+        return both(
+            [&] { return times(a, bent(b)); },
+            [&] { return add({draw_.one_of({Op::divide, Op::add, Op::multiply}), bent(a), b}); });
+      default:
+        return both([&] { return plus(a, weighted(bent(b))); },
+                    [&] { return plus(b, weighted(bent(a))); });
     }
   }
 
@@ -128,17 +149,23 @@ class Code {
   explicit Code(const systems::Plan& plan) {
     using detail::Scalar;
     using detail::TapeFunction;
-    log_det = TapeFunction::of(plan.outputs, 1, [&](const Scalar* in, Scalar* out) { out[0] = systems::log_det_of(plan, in); });
+    log_det = TapeFunction::of(plan.outputs, 1, [&](const Scalar* in, Scalar* out) {
+      out[0] = systems::log_det_of(plan, in);
+    });
     for (int solver = 1; solver <= plan.solvers + 1; ++solver) {
       const bool is_last = solver > plan.solvers;
       const int posed = is_last ? plan.outputs : inputs_of_equation(plan.solver_step(solver));
-      stages_.push_back(TapeFunction::of(plan.outputs + solved_before(plan, solver), posed, [&](const Scalar* in, Scalar* out) {
-        const auto undoing = std::make_unique<systems::Undoing>(plan, in);
-        is_last ? undoing->finish(out) : static_cast<void>(undoing->pose(solver, out));
-      }));
+      stages_.push_back(TapeFunction::of(
+          plan.outputs + solved_before(plan, solver), posed, [&](const Scalar* in, Scalar* out) {
+            const auto undoing = std::make_unique<systems::Undoing>(plan, in);
+            is_last ? undoing->finish(out) : static_cast<void>(undoing->pose(solver, out));
+          }));
       if (is_last) break;
-      const auto equation = [&](const Scalar* in, Scalar* out) { trace_equation(plan, solver, in, out); };
-      equations_.push_back(TapeFunction::of(posed, plan.solver_step(solver).to.count, equation, plan.courses[solver - 1]));
+      const auto equation = [&](const Scalar* in, Scalar* out) {
+        trace_equation(plan, solver, in, out);
+      };
+      equations_.push_back(TapeFunction::of(posed, plan.solver_step(solver).to.count, equation,
+                                            plan.courses[solver - 1]));
     }
   }
 
@@ -173,12 +200,12 @@ struct Slope {
     detail::SmallMatrix<Wide> jacobian{};
     for (int j = 0; j < n; ++j) {
       std::array sides{x, x};
-      sides[0][j] -= 1e-7L;
-      sides[1][j] += 1e-7L;
+      sides[0][j] -= 1e-9L;
+      sides[1][j] += 1e-9L;
       const std::array values{system.values<Wide>(sides[0]), system.values<Wide>(sides[1])};
       for (int i = 0; i < n; ++i) {
         if (!values[0][i].usable() || !values[1][i].usable()) return;
-        jacobian.at[i][j] = (values[1][i].value - values[0][i].value) / 2e-7L;
+        jacobian.at[i][j] = (values[1][i].value - values[0][i].value) / 2e-9L;
       }
     }
     determinant = jacobian.determinant(n);
@@ -186,34 +213,42 @@ struct Slope {
     const unsigned all = systems::slot(n) - 1;
     blur = 1e-15L;
     for (int k = 0; k < n * n; ++k) {
-      const Wide cofactor = jacobian.minor_of(all & ~systems::slot(k / n), all & ~systems::slot(k % n));
-      blur += y[k / n].usable() ? std::abs(cofactor / determinant) * y[k / n].error : Wide{Interval::infinity};
+      const Wide cofactor =
+          jacobian.minor_of(all & ~systems::slot(k / n), all & ~systems::slot(k % n));
+      blur += y[k / n].usable() ? std::abs(cofactor / determinant) * y[k / n].error
+                                : Wide{Interval::infinity};
     }
   }
 };
 
-void check(const DrawnSystem& system, const systems::Plan& plan, Drawer& draw, std::map<std::string, long>& counts) {
+void check(const DrawnSystem& system, const systems::Plan& plan, Drawer& draw,
+           std::map<std::string, long>& counts) {
   const Code code(plan);
   for (int trial = 0; trial < 12; ++trial) {
     Numbers x;
-    for (const Interval& domain : system.domains) x.push_back(point_in(domain, draw, trial < 6 ? 2 : 7));
+    for (const Interval& domain : system.domains)
+      x.push_back(point_in(domain, draw, trial < 6 ? 2 : 7));
     const std::vector<Wide> wide(x.begin(), x.end());
     Numbers y;
     for (const Estimate& value : system.values<Wide>(wide)) {
       const Interval image = plan.images[y.size()].interval();
       REQUIRE(!value.undefined);
-      if (value.usable()) REQUIRE((value.most() >= as_read(image.low) && value.least() <= as_read(image.high)));
+      if (value.usable())
+        REQUIRE((value.most() >= as_read(image.low) && value.least() <= as_read(image.high)));
       y.push_back(static_cast<double>(value.value));
     }
     const Slope slope(system, wide);
     if (!(slope.blur < 1e-11L)) continue;
     ++counts["round trips"];
     const Numbers found = code.inverse(y);
-    INFO("at ", x[0], ", ", x[1], ", ", x.back(), " it finds ", found[0], ", ", found[1], ", ", found.back());
+    INFO("at ", x[0], ", ", x[1], ", ", x.back(), " it finds ", found[0], ", ", found[1], ", ",
+         found.back());
     bool is_found = true;
-    for (std::size_t i = 0; i < x.size(); ++i) is_found &= std::abs(found[i] - x[i]) <= 1000 * slope.blur;
+    for (std::size_t i = 0; i < x.size(); ++i)
+      is_found &= std::abs(found[i] - x[i]) <= 1000 * slope.blur;
     CHECK(is_found);
-    CHECK(std::abs(Instruction{code.log_det}.at(x)[0] - std::log(std::abs(slope.determinant))) < 1e-3);
+    CHECK(std::abs(Instruction{code.log_det}.at(x)[0] - std::log(std::abs(slope.determinant))) <
+          1e-3);
     if (!is_found) return;
   }
   if (!plan.is_onto) return;
@@ -240,10 +275,12 @@ TEST_CASE("what is proved of random systems is true, and their inverses invert t
     if (!plan->is_injective) continue;
     INFO(system.text());
     for (int i = 0; i < plan->step_count; ++i)
-      ++counts[std::array{"operation", "formula", "linear", "polar", "projected", "joint"}[static_cast<int>(plan->steps[i].rule)]];
+      ++counts[std::array{"operation", "formula", "linear", "polar", "projected",
+                          "joint"}[static_cast<int>(plan->steps[i].rule)]];
     check(system, *plan, draw, counts);
   }
-  for (const char* kind : {"operation", "formula", "linear", "polar", "projected", "joint", "onto", "round trips"})
+  for (const char* kind :
+       {"operation", "formula", "linear", "polar", "projected", "joint", "onto", "round trips"})
     CHECK_MESSAGE(counts[kind] >= total / 1000, std::string(kind));
   CHECK(counts["gaps"] <= counts["onto"] / 50);
   if (total == 5000) return;

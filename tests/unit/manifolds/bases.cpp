@@ -14,18 +14,22 @@ using std::numbers::pi;
 using testing::difference;
 
 template <class Space>
-using Doubled = Injective<Base<Space>, Elementwise<2 * symbols::x>, Embed<Space::size, Space::size + 1>>;
+using Doubled =
+    Injective<Base<Space>, Elementwise<2 * symbols::x>, Embed<Space::size, Space::size + 1>>;
 
 template <class Space>
 void check_uniform(double volume) {
   INFO(Space::name());
   const Model<Doubled<Space>, double> model;
   const Batch<double> y = model.sample(4000, Seed{1});
-  const Batch<double> expected = Batch<double>::Constant(20, 1, -std::log(volume * std::pow(2, Space::dimension)));
+  const Batch<double> expected =
+      Batch<double>::Constant(20, 1, -std::log(volume * std::pow(2, Space::dimension)));
   CHECK(difference(log_prob_on_manifold(model, y.topRows(20)), expected) < 1e-12);
   const Batch<double> direct = 2 * Space::template sample<double>(4000, Seed{2});
-  CHECK(difference(y.leftCols(Space::size).array().pow(4).colwise().mean(), direct.array().pow(4).colwise().mean()) < 0.12);
-  CHECK(model.base_log_prob(Batch<double>::Constant(1, Space::size, 1.1))[0] == -Interval::infinity);
+  CHECK(difference(y.leftCols(Space::size).array().pow(4).colwise().mean(),
+                   direct.array().pow(4).colwise().mean()) < 0.12);
+  CHECK(model.base_log_prob(Batch<double>::Constant(1, Space::size, 1.1))[0] ==
+        -Interval::infinity);
 }
 
 TEST_CASE("model spaces are uniform bases") {
@@ -37,20 +41,24 @@ TEST_CASE("model spaces are uniform bases") {
 }
 
 TEST_CASE("the density of a bent Klein bottle is that of its angles over the area that they span") {
-  Model<Injective<Base<latent::KleinBottle>, Coupling<4, Affine, Mlp<8>>, Linear<4, 5>>, double> model;
+  Model<Injective<Base<latent::KleinBottle>, Coupling<4, Affine, Mlp<8>>, Linear<4, 5>>, double>
+      model;
   testing::perturb(model, 0.2);
   const auto at = [&](double t, double p) { return model(latent::KleinBottle::at(t, p)); };
   for (const double t : {0.0, 1.0, pi, 5.0}) {
     const Point<double, 5> along = (at(t + 1e-6, 2 + t) - at(t - 1e-6, 2 + t)) / 2e-6;
     const Point<double, 5> around = (at(t, 2 + t + 1e-6) - at(t, 2 + t - 1e-6)) / 2e-6;
-    const double area = std::sqrt(along.squaredNorm() * around.squaredNorm() - std::pow(along.dot(around), 2));
-    CHECK(log_prob_on_manifold(model, at(t, 2 + t)) == doctest::Approx(-std::log(4 * pi * pi * area)).epsilon(1e-7));
+    const double area =
+        std::sqrt(along.squaredNorm() * around.squaredNorm() - std::pow(along.dot(around), 2));
+    CHECK(log_prob_on_manifold(model, at(t, 2 + t)) ==
+          doctest::Approx(-std::log(4 * pi * pi * area)).epsilon(1e-7));
   }
 }
 
 template <class F>
 concept HasLogProb = requires(Model<F> model, Batch<float> y) { model.log_prob(y); };
-static_assert(!HasLogProb<Bijective<Base<latent::Circle>, Coupling<2>>> && HasLogProb<Bijective<Base<latent::Ball<2>>, Coupling<2>>>);
+static_assert(!HasLogProb<Bijective<Base<latent::Circle>, Coupling<2>>> &&
+              HasLogProb<Bijective<Base<latent::Ball<2>>, Coupling<2>>>);
 
 TEST_CASE("a circle as a prior gives the nearest point, and von Mises' posterior") {
   const Model<Injective<Base<latent::Circle>>, double> circle;

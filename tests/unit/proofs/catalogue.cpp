@@ -67,8 +67,9 @@ static_assert(facts_of(x + sin(x) * cos(3 * x) * tanh(x) / 5 + exp(x) / (2 + exp
                   .injective == Verdict::unknown);
 
 // Each hard formula of a chain has limits of its own.
-using Hard = Elementwise<(exp(a * x) - 1) / a * exp(k * x * x / 2)>;
-static_assert(InjectiveMap<Chain<On<Vec<2, positive>>, Repeat<40, Hard, Elementwise<x + 1.5 * x * exp(-x * x)>>>>);
+using Hard = Elementwise<(exp(a * x) - 1) / a * exp(k* x* x / 2)>;
+static_assert(InjectiveMap<Chain<On<Vec<2, positive>>,
+                                 Repeat<40, Hard, Elementwise<x + 1.5 * x * exp(-x* x)>>>>);
 
 template <class Layer>
 void check_values(std::initializer_list<std::pair<double, double>> pairs) {

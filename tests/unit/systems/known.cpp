@@ -14,8 +14,9 @@ using namespace leftinv;
 using namespace leftinv::testing::known_systems;
 using testing::difference;
 
-#define LEFTINV_REFUSED(Name) \
-  static_assert(!InjectiveMap<Name> && detail::summary_of<Name>.obstacle.rule == Rule::system_output_is_not_proved_injective);
+#define LEFTINV_REFUSED(Name)                                                    \
+  static_assert(!InjectiveMap<Name> && detail::summary_of<Name>.obstacle.rule == \
+                                           Rule::system_output_is_not_proved_injective);
 LEFTINV_TEMPTING_SYSTEMS(LEFTINV_REFUSED)
 #undef LEFTINV_REFUSED
 
@@ -38,15 +39,19 @@ TEST_CASE("every known system is proved, inverts to 1e-10, and has the Jacobian'
 #undef LEFTINV_INVERTED
 }
 
-static_assert(CanBeBijective<Banana> && CanBeBijective<Pendulum> && CanBeBijective<YCbCr> && CanBeBijective<Twist>);
+static_assert(CanBeBijective<Banana> && CanBeBijective<Pendulum> && CanBeBijective<YCbCr> &&
+              CanBeBijective<Twist>);
 static_assert(CanBeBijective<Mixed, On<VecOf<positive, between(-1, 1)>>> && !CanBeBijective<Mixed>);
-static_assert(!CanBeBijective<Rising> && !CanBeBijective<Polar> && !CanBeBijective<Shares, On<VecOf<positive, positive>>>);
+static_assert(!CanBeBijective<Rising> && !CanBeBijective<Polar> &&
+              !CanBeBijective<Shares, On<VecOf<positive, positive>>>);
 
 TEST_CASE("the derived inverse prints") {
   CHECK(inverse_text<Polar>() == "layer 1:\nx0 = hypot(y0, y1)\nx1 = atan2(y1, y0)\n");
   CHECK(inverse_text<Chain<Shares, Reverse, Elementwise<log(x)>>>() ==
-        "layer 2:\nx = exp(y)\nlayer 1: the inverse of Reverse\nlayer 0.1:\nx0 = y1 * y0\nx1 = y0 - x0\n");
-  CHECK(inverse_text<Entwined>().starts_with("layer 0:\nsolve s0 + tanh(s1) / 2 = y0\n  and s1 + sin(s0) = y1\n"));
+        "layer 2:\nx = exp(y)\nlayer 1: the inverse of Reverse\nlayer 0.1:\nx0 = y1 * y0\nx1 = y0 "
+        "- x0\n");
+  CHECK(inverse_text<Entwined>().starts_with(
+      "layer 0:\nsolve s0 + tanh(s1) / 2 = y0\n  and s1 + sin(s0) = y1\n"));
   CHECK(Banana::name() == "System<x1 + m * x0 * x0, x0; parameter m>");
 }
 
@@ -54,7 +59,8 @@ TEST_CASE("a system may have more outputs than variables, and then has a left in
   const Model<Injective<System<cos(x) + y, sin(x) * y, x + y, 2 * y>>, double> model;
   const Batch<double> at = testing::normal(20, 2);
   CHECK(difference(model.inverse(model(at)), at) < 1e-14);
-  static_assert(!InjectiveMap<System<x + y>> && !InjectiveMap<System<x + y, x + y>> && !InjectiveMap<System<y, 2 * y>>);
+  static_assert(!InjectiveMap<System<x + y>> && !InjectiveMap<System<x + y, x + y>> &&
+                !InjectiveMap<System<y, 2 * y>>);
 }
 
 TEST_CASE("Box and Muller's map gives the normal density, and the softmax none off its simplex") {
@@ -65,7 +71,8 @@ TEST_CASE("Box and Muller's map gives the normal density, and the softmax none o
 
   const Model<Injective<Softmax>, double> by_solver;
   const Model<Injective<Simplex<4>>, double> by_formula;
-  const Batch<double> shares{{0.2, 0.3, 0.1}, {1e-9, 0.5, 0.4999}, {0.5, 0.4, 0.2}, {-0.1, 0.2, 0.2}, {2, 3, 4}};
+  const Batch<double> shares{
+      {0.2, 0.3, 0.1}, {1e-9, 0.5, 0.4999}, {0.5, 0.4, 0.2}, {-0.1, 0.2, 0.2}, {2, 3, 4}};
   CHECK(difference(by_solver.log_prob(shares), by_formula.log_prob(shares)) < 1e-9);
   CHECK(by_solver.log_prob(shares).tail(3).maxCoeff() == -Interval::infinity);
 }
@@ -74,7 +81,8 @@ TEST_CASE("a point off the image has no density, though a formula gives it a pre
   using Wedge = OnBox<System<x * cos(y), x * sin(y)>, positive, between(0, 1)>;
   const Model<Injective<Onto<VecOf<positive, between(0, 1)>>, Wedge>, double> wedge;
   const Batch<double, 1> found = wedge.log_prob(Batch<double>{{1, 0.5}, {1, 2}, {-1, -0.5}});
-  CHECK((std::isfinite(found[0]) && found[1] == -Interval::infinity && found[2] == -Interval::infinity));
+  CHECK((std::isfinite(found[0]) && found[1] == -Interval::infinity &&
+         found[2] == -Interval::infinity));
 
   // Undoing the root squares, which would forget the sign.
   const Model<Injective<System<x, x + sqrt(exp(y))>>, double> root;
@@ -82,7 +90,8 @@ TEST_CASE("a point off the image has no density, though a formula gives it a pre
 }
 
 TEST_CASE("the solver finds roots from which Newton's method alone runs away, in float too") {
-  using Flat = Injective<System<atan(20 * (x - 3)) + tanh(y) / 2, atan(5 * (y + 6)) - sigmoid(x) / 4>>;
+  using Flat =
+      Injective<System<atan(20 * (x - 3)) + tanh(y) / 2, atan(5 * (y + 6)) - sigmoid(x) / 4>>;
   Batch<double> at = 0.2 * testing::normal(200, 2);
   at.col(0).array() += 3;
   at.col(1).array() -= 6;

@@ -111,8 +111,8 @@ class Algebra : public Atoms {
   }
 
   // e^u = T + s with s >= 0 for a Taylor polynomial T, and so is e^-u with T = 1 - u.
-  // It helps only where u has an atom that also stands outside the exponential, and next to 0 or far
-  // from it: in between, halving the interval is cheaper.
+  // It helps only where u has an atom that also stands outside the exponential, and next to 0 or
+  // far from it: in between, halving the interval is cheaper.
   constexpr Sign above_taylor(int sum, int index, int relations) {
     const Fraction& argument = (*this)[index].argument;
     if (argument.count > 0 || (atoms_of(argument) & atoms_of(sum)) == 0) return {};

@@ -1,9 +1,9 @@
 // Limits of fractions as a symbol t tends to infinity, for each value of the other symbols.
 //
-// An atom that depends on t is large, as t, ln t and e^(a t) are, or it settles to a known limit, or
-// it oscillates in [-1, 1]. A call g(u) whose argument tends to c becomes g(c) + B (u - c), where B
-// settles to g'(c). That is an identity, so terms cancel exactly. Two products of large atoms are
-// compared by the limit of the logarithm of their ratio (after Gruntz 1996).
+// An atom that depends on t is large, as t, ln t and e^(a t) are, or it settles to a known limit,
+// or it oscillates in [-1, 1]. A call g(u) whose argument tends to c becomes g(c) + B (u - c),
+// where B settles to g'(c). That is an identity, so terms cancel exactly. Two products of large
+// atoms are compared by the limit of the logarithm of their ratio (after Gruntz 1996).
 #pragma once
 
 #include <cstdint>
@@ -24,7 +24,10 @@ struct Tendency {
 class Asymptotics {
  public:
   constexpr explicit Asymptotics(Algebra& algebra)
-      : ring_(algebra), exact_(algebra), t_(algebra.add_symbol(ranges::positive)), large_(only(t_)) {}
+      : ring_(algebra),
+        exact_(algebra),
+        t_(algebra.add_symbol(ranges::positive)),
+        large_(only(t_)) {}
 
   [[nodiscard]] constexpr Algebra& ring() const { return ring_; }
   [[nodiscard]] constexpr Fraction t() const { return ring_.atom(t_); }
@@ -94,7 +97,9 @@ class Asymptotics {
   [[nodiscard]] constexpr bool varies(const Fraction& f) const {
     return (ring_.atoms_of(f) & (large_ | settling_)) != 0;
   }
-  constexpr Fraction value_of(const Lead& lead) { return lead.size * ring_.of({{1, 1}, lead.scale}); }
+  constexpr Fraction value_of(const Lead& lead) {
+    return lead.size * ring_.of({{1, 1}, lead.scale});
+  }
 
   constexpr Fraction times_settling(const Fraction& f, const Fraction& to) {
     if (f.is_zero()) return f;

@@ -103,7 +103,8 @@ class Atoms : public Ring {
         if (!argument.is_proper()) fail();
       }
       if (failed()) argument = {};
-      each.range = plain(each.op == Op::sqrt ? argument : intervals::enclose(each.op, argument, {}));
+      each.range =
+          plain(each.op == Op::sqrt ? argument : intervals::enclose(each.op, argument, {}));
       if (failed()) stale_ |= only(index);
     }
     return failed() ? Interval{} : each.range.interval();

@@ -106,11 +106,13 @@ class Bernstein {
   static constexpr End end_at(double x, bool open, double outwards) {
     const double size = real::abs(x);
     const bool is_outer = x * outwards > 0;
-    if (size > 1e12) return is_outer ? End{{outwards, 0}, {}, true} : end_at(-outwards * 1e12, true, outwards);
+    if (size > 1e12)
+      return is_outer ? End{{outwards, 0}, {}, true} : end_at(-outwards * 1e12, true, outwards);
     if (size > 0 && size < 1e-12) return end_at(is_outer ? outwards * 1e-12 : 0, true, outwards);
     const Reading exact = reading_of(x);
     if (!exact.exists() || exact.pis != 0) return {{x, size * 0x1p-52}, {1, 0}, open};
-    return {{static_cast<double>(exact.factor.p), 0}, {static_cast<double>(exact.factor.q), 0}, open};
+    return {
+        {static_cast<double>(exact.factor.p), 0}, {static_cast<double>(exact.factor.q), 0}, open};
   }
 
   [[nodiscard]] constexpr Sign sign_of(const Entry& entry) const {
@@ -131,7 +133,8 @@ class Bernstein {
       present |= pool_[i].atoms;
     }
     if (!termwise.is_mixed() || present == 0 || end == first + 1) return termwise;
-    if (end + most_terms > capacity || !atoms_.spend(8 + (end - first) * (end - first) / 8)) return {};
+    if (end + most_terms > capacity || !atoms_.spend(8 + (end - first) * (end - first) / 8))
+      return {};
 
     // Constants go first, as each leaves one polynomial with fewer terms.
     const AtomSet next = (present & constant_) != 0 ? present & constant_ : present;
@@ -164,7 +167,8 @@ class Bernstein {
     const bool is_exact = range.is_point() && range.low < 1e9 && is_whole(range.low);
     const Rounded value{range.low, is_exact ? 0 : range.high - range.low + 0x1p-51 * range.high};
     Table<Weights, most_degree + 1> powers{};
-    for (int j = 0; j <= in.degree; ++j) powers[j][0] = j == 0 ? Rounded{1, 0} : powers[j - 1][0] * value;
+    for (int j = 0; j <= in.degree; ++j)
+      powers[j][0] = j == 0 ? Rounded{1, 0} : powers[j - 1][0] * value;
     return sign_of(in.end, coefficient(in, powers, 0));
   }
 

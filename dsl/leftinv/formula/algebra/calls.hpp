@@ -55,8 +55,7 @@ class Calls {
   // f^p for f >= 0 and a constant p that is not whole, factor by factor.
   constexpr Fraction power(const Fraction& f, const Fraction& p) {
     if (f.is_zero()) return ring_.sign(p).above ? f : ring_.fail();
-    if (!has_exponents_for(f, p))
-      return ring_.sign(f).is_strict() ? exp(p * log(f)) : stop_at(f);
+    if (!has_exponents_for(f, p)) return ring_.sign(f).is_strict() ? exp(p * log(f)) : stop_at(f);
     const Rational& exponent = p.term.coefficient;
     const Rational& c = f.term.coefficient;
     Fraction all = power(c.p < 0 ? -c.p : c.p, exponent) / power(c.q, exponent);

@@ -37,7 +37,8 @@ class Derivative {
     if ((known_ & only(index)) == 0) {
       const Atom& atom = ring_[index];
       Fraction slope = index == symbol_ ? ring_.number(1) : (*this)(atom.argument);
-      if (atom.op != Op::exp) slope = slope * calls_.slope(atom.op, atom.argument) / ring_.atom(index);
+      if (atom.op != Op::exp)
+        slope = slope * calls_.slope(atom.op, atom.argument) / ring_.atom(index);
       relative_slopes_[index] = slope;
       known_ |= only(index);
     }

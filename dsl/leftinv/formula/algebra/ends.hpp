@@ -43,7 +43,8 @@ constexpr Limit exact_limit(const Scalar& node, const Approach& approach, const 
   if (ring.failed() || oscillates || to.kind == Tendency::Kind::unknown) return {};
   if (to.diverges()) return Limit::at(to.side() * Interval::infinity);
   const double exact = literal_for(ring.reading(to.value));
-  Limit limit = intervals::is_finite(exact) ? Limit::at(exact) : Limit::within(ring.enclosure(to.value));
+  Limit limit =
+      intervals::is_finite(exact) ? Limit::at(exact) : Limit::within(ring.enclosure(to.value));
   for (AtomSet rest = ring.inside(to.value); rest != 0; rest &= rest - 1)
     limit.moves |= ring[first_of(rest)].op == Op::input;
   use(ring, to.value);

@@ -1,5 +1,5 @@
-// The sign of a node, or of its slope, while one variable runs over an interval. The interval is cut
-// at kinks and at 0, and then in halves, until the algebra finds a sign on every piece.
+// The sign of a node, or of its slope, while one variable runs over an interval. The interval is
+// cut at kinks and at 0, and then in halves, until the algebra finds a sign on every piece.
 #pragma once
 
 #include "leftinv/formula/algebra/calls.hpp"
@@ -67,8 +67,8 @@ class Pieces {
       found = across_kink(piece, calls.kink, translation.undecided);
     } else if (!ring_.failed()) {
       found = by_halves(f, piece.range, question_.halvings);
-      if (question_.is_defined_throughout && piece.is_plain && calls.is_analytic &&
-          found.zero && !found.is_mixed()) {
+      if (question_.is_defined_throughout && piece.is_plain && calls.is_analytic && found.zero &&
+          !found.is_mixed()) {
         found.zero = !is_somewhere_strict(f, piece.range);
       }
     }
@@ -107,7 +107,8 @@ class Pieces {
     const double cut = middle_of(range);
     if (cut != 0) --halvings;
     if (halvings < 0 || !is_inside(range, cut) || (ring_.inside(f) & only(v_)) == 0) return {};
-    return on_both_sides([&](int side) { return by_halves(f, part_of(range, side, cut), halvings); });
+    return on_both_sides(
+        [&](int side) { return by_halves(f, part_of(range, side, cut), halvings); });
   }
 
   constexpr bool is_somewhere_strict(const Fraction& f, Interval range) {

@@ -1,5 +1,5 @@
-// Exact arithmetic on fractions of polynomials in atoms. An overflow, a full table or a spent budget
-// marks the ring as failed; results then mean nothing, and the caller answers "unknown".
+// Exact arithmetic on fractions of polynomials in atoms. An overflow, a full table or a spent
+// budget marks the ring as failed; results then mean nothing, and the caller answers "unknown".
 #pragma once
 
 #include "leftinv/formula/algebra/terms.hpp"
@@ -234,7 +234,8 @@ class Ring {
       normal.atoms |= each.monomial.atoms();
     }
     int index = 0;
-    while (index < sum_count_ && (sums_[index].atoms != normal.atoms || !is_same(sums_[index], normal)))
+    while (index < sum_count_ &&
+           (sums_[index].atoms != normal.atoms || !is_same(sums_[index], normal)))
       ++index;
     if (index == most_sums) return fail();
     if (index == sum_count_) {

@@ -59,7 +59,8 @@ class Translation {
     for (int index = 0; index < ring_.size(); ++index) {
       if (ring_[index].node == node.index) return ring_.atom(index);
     }
-    return ring_.atom(ring_.add_symbol(node.op() == Op::input ? range : intervals::closure(range), node.index));
+    return ring_.atom(
+        ring_.add_symbol(node.op() == Op::input ? range : intervals::closure(range), node.index));
   }
 
   constexpr Fraction exp(const Fraction& a) { return rules_.call(Op::exp, a); }

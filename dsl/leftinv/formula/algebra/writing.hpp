@@ -35,7 +35,8 @@ class Writer {
 
   // The size of its numerator for 1, and its denominator for -1.
   [[nodiscard]] Scalar side_of(const Term& term, int side) const {
-    Scalar all = number(real::abs(static_cast<double>(side > 0 ? term.coefficient.p : term.coefficient.q)));
+    Scalar all =
+        number(real::abs(static_cast<double>(side > 0 ? term.coefficient.p : term.coefficient.q)));
     for (AtomSet rest = term.monomial.atoms(); rest != 0; rest &= rest - 1) {
       const double exponent = side * term.monomial[first_of(rest)] / double{whole};
       if (exponent <= 0) continue;

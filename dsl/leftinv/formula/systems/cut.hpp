@@ -68,7 +68,9 @@ struct Cut {
     for (int i = 0; i < all.count; ++i) all.symbol[i] = {"a", Source::trained, range_of(i)};
     return all;
   }
-  [[nodiscard]] constexpr int input(int i) const { return i < to.count ? to.at[i] : given.at[i - to.count]; }
+  [[nodiscard]] constexpr int input(int i) const {
+    return i < to.count ? to.at[i] : given.at[i - to.count];
+  }
 
   // For a cut with one node.
   [[nodiscard]] constexpr Excerpt excerpt(const auto& range_of) const {
@@ -112,7 +114,8 @@ constexpr SmallMatrix<Scalar> jacobian_of(const Cut& cut) {
   SmallMatrix<Scalar> jacobian;
   for (int j = 0; j < cut.to.count; ++j) {
     Slopes slopes(cut, cut.to.at[j]);
-    for (int i = 0; i < cut.from.count; ++i) jacobian.at[i][j] = slopes({*cut.tape, cut.from.at[i]});
+    for (int i = 0; i < cut.from.count; ++i)
+      jacobian.at[i][j] = slopes({*cut.tape, cut.from.at[i]});
   }
   return jacobian;
 }
@@ -121,10 +124,18 @@ constexpr SmallMatrix<Scalar> jacobian_of(const Cut& cut) {
 struct Enclosed {
   Interval values;
 
-  friend constexpr Enclosed operator+(const Enclosed& a, const Enclosed& b) { return {intervals::add(a.values, b.values)}; }
-  friend constexpr Enclosed operator-(const Enclosed& a, const Enclosed& b) { return a + Enclosed{intervals::negate(b.values)}; }
-  friend constexpr Enclosed operator*(const Enclosed& a, const Enclosed& b) { return {intervals::multiply(a.values, b.values)}; }
-  friend constexpr Enclosed operator/(const Enclosed& a, const Enclosed& b) { return {intervals::divide(a.values, b.values)}; }
+  friend constexpr Enclosed operator+(const Enclosed& a, const Enclosed& b) {
+    return {intervals::add(a.values, b.values)};
+  }
+  friend constexpr Enclosed operator-(const Enclosed& a, const Enclosed& b) {
+    return a + Enclosed{intervals::negate(b.values)};
+  }
+  friend constexpr Enclosed operator*(const Enclosed& a, const Enclosed& b) {
+    return {intervals::multiply(a.values, b.values)};
+  }
+  friend constexpr Enclosed operator/(const Enclosed& a, const Enclosed& b) {
+    return {intervals::divide(a.values, b.values)};
+  }
 };
 
 }  // namespace leftinv::detail::systems

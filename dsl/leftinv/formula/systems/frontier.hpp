@@ -17,7 +17,10 @@ class Frontier {
  public:
   // The tape holds the system, whose input i is symbol i.
   constexpr Frontier(Plan& plan, Tape& tape, algebra::Budget& budget)
-      : plan_(plan), tape_(tape), budget_(budget), ranges_(tape, plan.symbols, plan.symbols.symbol[0].range) {
+      : plan_(plan),
+        tape_(tape),
+        budget_(budget),
+        ranges_(tape, plan.symbols, plan.symbols.symbol[0].range) {
     for (int i = 0; i < plan.outputs; ++i) nodes_[i] = plan.results[i];
     budget.spend(5 * tape.size());
     survey();
@@ -78,7 +81,8 @@ class Frontier {
   // Whether the node is proved never to be 0. Each is put to the algebra once.
   constexpr bool is_nonzero(const Scalar& node) {
     if (range(node).nonzero()) return true;
-    if (node.index >= formula_capacity || arity(node.op()) == 0 || was_tried_[node.index]) return false;
+    if (node.index >= formula_capacity || arity(node.op()) == 0 || was_tried_[node.index])
+      return false;
     was_tried_[node.index] = true;
     tighten(node, 0);
     return ranges_[node].nonzero();
@@ -95,10 +99,12 @@ class Frontier {
 
   // Takes a step, unless the plan is full. cut.to[i] takes the i-th of the slots.
   constexpr bool replace(Slots taken, Step::Rule rule, const Cut& cut, const Scalar& determinant,
-                         const int* more = nullptr, int more_count = 0, const Course* course = nullptr) {
+                         const int* more = nullptr, int more_count = 0,
+                         const Course* course = nullptr) {
     const int listed = 2 * cut.to.count + cut.given.count + more_count;
     ranges_.extend();
-    bool fits = !cut.given.is_full && plan_.step_count < Plan::most_steps && tape_.size() <= Plan::most_nodes &&
+    bool fits = !cut.given.is_full && plan_.step_count < Plan::most_steps &&
+                tape_.size() <= Plan::most_nodes &&
                 plan_.listed_count + listed <= Plan::most_listed && plan_.solvers < most_formulas;
     for (int i = 0; i < cut.to.count; ++i) fits &= cut.to.at[i] < formula_capacity;
     if (!fits) return false;
@@ -152,7 +158,8 @@ class Frontier {
     if (is_seen[index] || part.to.has(index)) return;
     is_seen[index] = true;
     const Node& node = tape_[index];
-    if (node.op == Op::input || (!is_unknown(index, taken) && !is_fixed(index))) return part.given.add(index);
+    if (node.op == Op::input || (!is_unknown(index, taken) && !is_fixed(index)))
+      return part.given.add(index);
     for (int k = 0; k < arity(node.op); ++k) gather(part, node.operand[k], taken, is_seen);
   }
 
@@ -161,9 +168,11 @@ class Frontier {
     while (last >= surveyed_ && last > 0) last = tape_[last].operand[0];
     const Scalar variable(tape_, variable_in_[last] < 0 ? 0 : variable_in_[last]);
     const int halvings = budget_.left() > algebra::Budget::whole_amount ? 2 : 0;
-    const Sign sign = algebra::Pieces({node, variable, false, level, halvings}, ranges_, budget_).sign();
+    const Sign sign =
+        algebra::Pieces({node, variable, false, level, halvings}, ranges_, budget_).sign();
     if (!sign.is_mixed())
-      budget_.spend(5 * ranges_.narrow(node, intervals::add(sign.values(), Interval::point(level))));
+      budget_.spend(5 *
+                    ranges_.narrow(node, intervals::add(sign.values(), Interval::point(level))));
   }
 
   Plan& plan_;
@@ -190,9 +199,12 @@ class Descent {
     int latest = -1;
     for (int i = 0; i < nodes_.count; ++i) {
       const Scalar node(frontier_.tape(), nodes_.at[i]);
-      if ((latest < 0 || node.index > nodes_.at[latest]) && node.op() != Op::input && may_pass(node)) latest = i;
+      if ((latest < 0 || node.index > nodes_.at[latest]) && node.op() != Op::input &&
+          may_pass(node))
+        latest = i;
     }
-    if (latest < 0 || nodes_.is_full || !frontier_.budget().spend(1 + nodes_.count / 2)) return false;
+    if (latest < 0 || nodes_.is_full || !frontier_.budget().spend(1 + nodes_.count / 2))
+      return false;
     const Scalar node(frontier_.tape(), nodes_.at[latest]);
     nodes_.remove(latest);
     for (int k = 0; k < arity(node.op()); ++k) {

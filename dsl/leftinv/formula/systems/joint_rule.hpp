@@ -21,7 +21,8 @@ class Minors {
         budget_(budget) {}
 
   constexpr bool is_smooth() {
-    if (tape_.size() * (3 * k_ + 1) > Plan::most_nodes || !budget_.spend(5 * tape_.size())) return false;
+    if (tape_.size() * (3 * k_ + 1) > Plan::most_nodes || !budget_.spend(5 * tape_.size()))
+      return false;
     for (int index = symbols_.count; index < tape_.size(); ++index) {
       const Scalar node(tape_, index);
       if (arity(node.op()) == 0) continue;
@@ -40,10 +41,12 @@ class Minors {
   constexpr bool are_positive(int* row_of, int* sign_of) {
     const int before = tape_.size();
     Table<Table<int, most_joint>, most_joint> nodes{};
-    for (int i = 0; i < k_ * k_; ++i) nodes[i / k_][i % k_] = derivative(values_[i / k_], {tape_, i % k_}).index;
+    for (int i = 0; i < k_ * k_; ++i)
+      nodes[i / k_][i % k_] = derivative(values_[i / k_], {tape_, i % k_}).index;
     ranges_.extend();
     budget_.spend(5 * (tape_.size() - before));
-    for (int i = 0; i < k_ * k_; ++i) enclosed_.at[i / k_][i % k_] = {ranges_.at(nodes[i / k_][i % k_])};
+    for (int i = 0; i < k_ * k_; ++i)
+      enclosed_.at[i / k_][i % k_] = {ranges_.at(nodes[i / k_][i % k_])};
     return choose(0, 0, row_of, sign_of);
   }
 
@@ -64,7 +67,8 @@ class Minors {
     algebra::Calls calls(ring_);
     const NodeSet none;
     algebra::Translation translation(calls, ranges_, none);
-    for (int j = 0; j < k_; ++j) translation.bind({tape_, j}, ring_.atom(ring_.add_symbol(ranges_.at(j))));
+    for (int j = 0; j < k_; ++j)
+      translation.bind({tape_, j}, ring_.atom(ring_.add_symbol(ranges_.at(j))));
     Table<algebra::Fraction, most_joint> values{};
     for (int i = 0; i < k_; ++i) values[i] = translation(values_[i]);
     for (int j = 0; j < k_; ++j) {
@@ -73,7 +77,8 @@ class Minors {
     }
     // A kink that was left as one symbol would hide a slope.
     is_translated_ = !ring_.failed();
-    for (int index = 0; index < ring_.size(); ++index) is_translated_ &= ring_[index].node < symbols_.count;
+    for (int index = 0; index < ring_.size(); ++index)
+      is_translated_ &= ring_[index].node < symbols_.count;
     return is_translated_;
   }
 
@@ -82,7 +87,8 @@ class Minors {
     const auto minor_in = [&](auto matrix) {
       const auto rows = matrix;
       for (int i = 0; i < k_ * k_; ++i) {
-        if ((columns & slot(i / k_)) != 0) matrix.at[i / k_][i % k_] = rows.at[row_of[i / k_]][i % k_];
+        if ((columns & slot(i / k_)) != 0)
+          matrix.at[i / k_][i % k_] = rows.at[row_of[i / k_]][i % k_];
       }
       return matrix.minor_of(columns, columns);
     };
@@ -143,10 +149,11 @@ constexpr bool undo_jointly_at(Frontier& frontier, Slots taken, const Nodes& to)
     signs[j] = frontier.tape().constant(signs[j]);
   }
   const Course course;
-  return frontier.replace(taken, Step::Rule::joint, cut, jacobian_of(cut).determinant(to.count), signs, to.count, &course);
+  return frontier.replace(taken, Step::Rule::joint, cut, jacobian_of(cut).determinant(to.count),
+                          signs, to.count, &course);
 }
 
-// The lowest cut is tried first, since the variables themselves suit Newton's method best.
+// The highest cut is tried first, since it leaves the solver the least to undo.
 constexpr bool undo_jointly(Frontier& frontier, Slots taken) {
   Descent descent(frontier, taken);
   const int count = descent.nodes().count;
@@ -156,8 +163,8 @@ constexpr bool undo_jointly(Frontier& frontier, Slots taken) {
     if (descent.nodes().count != count) continue;
     (highest.count == 0 ? highest : lowest) = descent.nodes();
   }
-  return (lowest.count > 0 && undo_jointly_at(frontier, taken, lowest)) ||
-         (highest.count > 0 && undo_jointly_at(frontier, taken, highest));
+  return (highest.count > 0 && undo_jointly_at(frontier, taken, highest)) ||
+         (lowest.count > 0 && undo_jointly_at(frontier, taken, lowest));
 }
 
 }  // namespace leftinv::detail::systems

@@ -14,7 +14,8 @@ class LinearRule {
     Descent descent(frontier_, taken_);
     const int count = descent.nodes().count;
     while (descent.step([&](const Scalar& node) { return is_linear(node); })) {
-      if (descent.nodes().count == count && solve(frontier_.cut(taken_, descent.nodes()))) return true;
+      if (descent.nodes().count == count && solve(frontier_.cut(taken_, descent.nodes())))
+        return true;
     }
     return false;
   }
@@ -54,7 +55,8 @@ class LinearRule {
     if (node.op() == Op::negate) return -a;
     const Scalar b = offset_of(cut, node.operand(1));
     Tape& tape = *node.tape;
-    const bool vanishes = node.op() >= Op::multiply && (tape.equals(a.index, 0) || tape.equals(b.index, 0));
+    const bool vanishes =
+        node.op() >= Op::multiply && (tape.equals(a.index, 0) || tape.equals(b.index, 0));
     return vanishes ? node.constant(0) : Scalar(tape, tape.apply(node.op(), a.index, b.index));
   }
 
@@ -67,7 +69,8 @@ class LinearRule {
     }
     Square<int> matrix{};
     bool has_only_numbers = true;
-    for (int j = 0; j < k && frontier_.budget().spend(2 * k * k) && tape.size() < Plan::most_nodes; ++j) {
+    for (int j = 0; j < k && frontier_.budget().spend(2 * k * k) && tape.size() < Plan::most_nodes;
+         ++j) {
       Slopes slopes(cut, cut.to.at[j]);
       for (int i = 0; i < k; ++i) {
         matrix[i][j] = slopes({tape, cut.from.at[i]}).index;
@@ -75,18 +78,21 @@ class LinearRule {
       }
     }
     if (frontier_.budget().left() <= 0 || tape.size() >= Plan::most_nodes) return false;
-    Table<int, most_formulas * (most_formulas + 1)> more{};
-    const Scalar determinant = has_only_numbers ? invert_numbers(matrix, k, more) : invert_by_cofactors(matrix, k, more);
+    Table<int, most_formulas*(most_formulas + 1)> more{};
+    const Scalar determinant =
+        has_only_numbers ? invert_numbers(matrix, k, more) : invert_by_cofactors(matrix, k, more);
     if (determinant.tape == nullptr) return false;
     for (int i = 0; i < k; ++i) more[k * k + i] = offset_of(cut, {tape, cut.from.at[i]}).index;
-    return frontier_.replace(taken_, Step::Rule::linear, {&tape, cut.from, cut.to, {}}, determinant, more, k * (k + 1));
+    return frontier_.replace(taken_, Step::Rule::linear, {&tape, cut.from, cut.to, {}}, determinant,
+                             more, k * (k + 1));
   }
 
   // These two write the inverse and return the determinant, or no node if that may be zero.
   constexpr Scalar invert_by_cofactors(const Square<int>& matrix, int k, int* inverse) {
     if (k > most_joint) return {};
     SmallMatrix<Scalar> small;
-    for (int i = 0; i < k * k; ++i) small.at[i / k][i % k] = {frontier_.tape(), matrix[i / k][i % k]};
+    for (int i = 0; i < k * k; ++i)
+      small.at[i / k][i % k] = {frontier_.tape(), matrix[i / k][i % k]};
     const Scalar determinant = small.determinant(k);
     if (!frontier_.is_nonzero(determinant)) return {};
     const Slots all = slot(k) - 1;
@@ -114,13 +120,17 @@ class LinearRule {
     for (int j = 0; j < k; ++j) {
       int p = __builtin_ctz(~used);
       for (int i = p; i < k; ++i) {
-        if ((used & slot(i)) == 0 && real::abs(left[i][j].value) > real::abs(left[p][j].value)) p = i;
+        if ((used & slot(i)) == 0 && real::abs(left[i][j].value) > real::abs(left[p][j].value))
+          p = i;
       }
       const auto [pivot, error] = left[p][j];
-      if (!(real::abs(pivot) > 4 * error && real::abs(pivot) > 1e-30) || !frontier_.budget().spend(k * k / 2)) return {};
+      if (!(real::abs(pivot) > 4 * error && real::abs(pivot) > 1e-30) ||
+          !frontier_.budget().spend(k * k / 2))
+        return {};
       used |= slot(row_of[j] = p);
       log_determinant += real::log(real::abs(pivot));
-      const algebra::Rounded minus_reciprocal = algebra::Rounded::after(-1 / pivot, 2 * error / (pivot * pivot) + 1e-100);
+      const algebra::Rounded minus_reciprocal =
+          algebra::Rounded::after(-1 / pivot, 2 * error / (pivot * pivot) + 1e-100);
       for (int i = 0; i < k; ++i) {
         if (i == p || left[i][j].is_zero()) continue;
         const algebra::Rounded factor = left[i][j] * minus_reciprocal;

@@ -22,8 +22,9 @@ class Listing {
     for (int i = 0; i < given + solved_before(plan, plan.solvers + 1); ++i) {
       in.emplace_back(tape_, tape_.input(i));
       const bool is_parameter = i >= plan.outputs && i < given;
-      shown_.push_back(named(is_parameter ? plan.symbols.symbol[plan.symbols.variables + i - plan.outputs].name
-                                          : (i < given ? "y" + std::to_string(i) : "s" + std::to_string(i - given))));
+      shown_.push_back(named(
+          is_parameter ? plan.symbols.symbol[plan.symbols.variables + i - plan.outputs].name
+                       : (i < given ? "y" + std::to_string(i) : "s" + std::to_string(i - given))));
     }
     Undoing undoing(plan, in.data());
     std::vector<std::vector<Scalar>> posed(plan.solvers);
@@ -91,7 +92,8 @@ class Listing {
     return result;
   }
 
-  void write_solver(const Plan& plan, int solver, const Scalar* unknowns, const std::vector<Scalar>& posed) {
+  void write_solver(const Plan& plan, int solver, const Scalar* unknowns,
+                    const std::vector<Scalar>& posed) {
     const Step& step = plan.solver_step(solver);
     std::vector<Scalar> in;
     for (const Scalar& node : posed) in.push_back(shown(node));
@@ -100,9 +102,11 @@ class Listing {
     Table<Scalar, most_joint> values;
     trace_equation(plan, solver, in.data(), values);
     for (int i = 0; i < step.to.count; ++i)
-      text += (i == 0 ? "solve " : "  and ") + text_of(values[i]) + " = " + text_of(targets[i]) + "\n";
+      text +=
+          (i == 0 ? "solve " : "  and ") + text_of(values[i]) + " = " + text_of(targets[i]) + "\n";
     for (int i = 0; i < step.to.count; ++i)
-      text += (i == 0 ? "  for " : ", ") + text_of(unknowns[i]) + " in " + to_string(plan.range(step.to, i));
+      text += (i == 0 ? "  for " : ", ") + text_of(unknowns[i]) + " in " +
+              to_string(plan.range(step.to, i));
     text += "\n";
   }
 

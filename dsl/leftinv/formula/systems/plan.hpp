@@ -29,7 +29,7 @@ struct Step {
     linear,     // `more` has the inverse matrix row by row, and then the offsets
     polar,      // (a R cos t, b R sin t) -> (R, t), where `more` has a and b
     projected,  // (a R sqrt(1 - c^2), b R c) -> (R, c), likewise
-    joint,      // all principal minors are positive, once `from` is multiplied by the signs in `more`
+    joint,  // all principal minors are positive, once `from` is multiplied by the signs in `more`
   };
 
   Rule rule;

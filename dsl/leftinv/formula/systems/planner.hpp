@@ -14,7 +14,8 @@ class Planner {
  public:
   static constexpr int budget = 3 * algebra::Budget::whole_amount;
 
-  constexpr Planner(Plan& plan, Tape& tape) : plan_(plan), tape_(tape), frontier_(plan, tape, budget_) {}
+  constexpr Planner(Plan& plan, Tape& tape)
+      : plan_(plan), tape_(tape), frontier_(plan, tape, budget_) {}
 
   constexpr void run() {
     const int irregular = frontier_.first_irregular();
@@ -25,7 +26,8 @@ class Planner {
     plan_.is_defined = true;
     while (!frontier_.holds_every_variable() && budget_.left() > 0 && takes_a_step()) continue;
     plan_.is_injective = frontier_.holds_every_variable();
-    for (int i = 0; i < plan_.outputs; ++i) plan_.images[i] = plain(frontier_.ranges().at(plan_.results[i]));
+    for (int i = 0; i < plan_.outputs; ++i)
+      plan_.images[i] = plain(frontier_.ranges().at(plan_.results[i]));
     if (!plan_.is_injective) return blame();
     if (plan_.outputs == plan_.symbols.variables) find_images();
   }
@@ -35,7 +37,8 @@ class Planner {
   static constexpr bool for_some_group(Slots open, int size, Slots chosen, const auto& attempt) {
     if (size == 0) return attempt(chosen);
     for (Slots rest = open; rest != 0; rest &= rest - 1) {
-      if (for_some_group(rest & (rest - 1), size - 1, chosen | (rest & ~(rest - 1)), attempt)) return true;
+      if (for_some_group(rest & (rest - 1), size - 1, chosen | (rest & ~(rest - 1)), attempt))
+        return true;
     }
     return false;
   }
@@ -48,7 +51,8 @@ class Planner {
       open |= slot(i);
     }
     const auto some = [&](int size, const auto& attempt) {
-      return for_some_group(open, size, 0, [&](Slots taken) { return budget_.spend(1) && attempt(taken); });
+      return for_some_group(open, size, 0,
+                            [&](Slots taken) { return budget_.spend(1) && attempt(taken); });
     };
     const auto linear = [&](Slots taken) { return LinearRule(frontier_, taken).apply(); };
     const auto polar = [&](Slots taken) {
@@ -57,19 +61,25 @@ class Planner {
       return undo_polar(frontier_, first, second) || undo_polar(frontier_, second, first);
     };
     const auto formula = [&](Slots taken) {
-      return undo_formula(frontier_, __builtin_ctz(taken), gates_, formula_images_[plan_.step_count % Plan::most_steps]);
+      return undo_formula(frontier_, __builtin_ctz(taken), gates_,
+                          formula_images_[plan_.step_count % Plan::most_steps]);
     };
     const auto joint = [&](Slots taken) { return undo_jointly(frontier_, taken); };
-    return some(1, [&](Slots taken) { return undo_operation(frontier_, __builtin_ctz(taken), true); }) ||
-           (__builtin_popcount(open) > most_joint && linear(open)) || some(2, linear) || some(2, polar) ||
-           some(1, formula) || some(3, linear) || some(4, linear) || some(2, joint) || some(3, joint) || some(4, joint);
+    return some(1,
+                [&](Slots taken) {
+                  return undo_operation(frontier_, __builtin_ctz(taken), true);
+                }) ||
+           (__builtin_popcount(open) > most_joint && linear(open)) || some(2, linear) ||
+           some(2, polar) || some(1, formula) || some(3, linear) || some(4, linear) ||
+           some(2, joint) || some(3, joint) || some(4, joint);
   }
 
   // The values of the frontier fill a box at first. A step keeps it so if each of its images is one
   // interval, whatever the known nodes are.
   constexpr void find_images() {
     Table<PlainInterval, formula_capacity> images{};
-    for (int i = 0; i < plan_.symbols.variables; ++i) images[i] = plain(plan_.symbols.symbol[i].range);
+    for (int i = 0; i < plan_.symbols.variables; ++i)
+      images[i] = plain(plan_.symbols.symbol[i].range);
     for (int index = plan_.step_count - 1; index >= 0; --index) {
       const Step& step = plan_.steps[index];
       for (int i = 0; i < step.to.count; ++i) {
@@ -77,7 +87,8 @@ class Planner {
         Interval image = Interval::open(0, 0);
         if (step.rule == Step::Rule::operation) image = image_of(step, below);
         if (step.rule == Step::Rule::linear && below == Interval{}) image = below;
-        if (step.rule == Step::Rule::formula && below == plan_.range(step.to, 0)) image = formula_images_[index].interval();
+        if (step.rule == Step::Rule::formula && below == plan_.range(step.to, 0))
+          image = formula_images_[index].interval();
         if (!image.is_proper()) return;
         found_[i] = plain(image);
       }
@@ -92,13 +103,15 @@ class Planner {
     const bool is_first = node.operand(0).index == plan_.node(step.to, 0);
     const Limit other = Limit::within(frontier_.ranges()[node.operand(is_first ? 1 : 0)]);
     const auto limit = [&](double end) {
-      return limit_through(node, is_first ? Limit::at(end) : other, is_first ? other : Limit::at(end), frontier_.ranges());
+      return limit_through(node, is_first ? Limit::at(end) : other,
+                           is_first ? other : Limit::at(end), frontier_.ranges());
     };
     const Limit low = limit(below.low);
     const Limit high = limit(below.high);
     if (!low.exact() || !high.exact()) return Interval::open(0, 0);
-    return low.value.low < high.value.low ? intervals::between(low.value, below.low_open, high.value, below.high_open)
-                                          : intervals::between(high.value, below.high_open, low.value, below.low_open);
+    return low.value.low < high.value.low
+               ? intervals::between(low.value, below.low_open, high.value, below.high_open)
+               : intervals::between(high.value, below.high_open, low.value, below.low_open);
   }
 
   // The first output that could not be undone, or else one that adds nothing to the rest.
@@ -139,7 +152,8 @@ constexpr Plan plan_for(const auto& domain_of, const auto&... formulas) {
   Tape tape;
   Table<Scalar, Symbols::capacity> values;
   for (int i = 0; i < symbols.count; ++i) values[i] = Scalar(tape, tape.input(i));
-  if (symbols.flaw == Flaw::none) ((plan.results[plan.outputs++] = formulas.trace(symbols, values).index), ...);
+  if (symbols.flaw == Flaw::none)
+    ((plan.results[plan.outputs++] = formulas.trace(symbols, values).index), ...);
   if (tape.size() >= formula_capacity) symbols.report(Flaw::size, "too many operations");
   plan.offending_part = symbols.flawed;
   if (symbols.flaw != Flaw::none) return plan;

@@ -16,7 +16,8 @@ struct Product {
   Nodes above;
   Nodes below;
 
-  constexpr Product(const Frontier& frontier, const Scalar& node, Slots taken) : known(node.constant(1)) {
+  constexpr Product(const Frontier& frontier, const Scalar& node, Slots taken)
+      : known(node.constant(1)) {
     add(frontier, node, taken, true);
   }
 
@@ -54,12 +55,14 @@ constexpr Nodes take_shared(Nodes& a, Nodes& b) {
 
 constexpr bool is_within_one_turn(const Interval& angle) {
   const Interval length = intervals::sum_of(angle.high, -angle.low);
-  return length.high < 2 * real::pi || (length.high == 2 * real::pi && (angle.low_open || angle.high_open));
+  return length.high < 2 * real::pi ||
+         (length.high == 2 * real::pi && (angle.low_open || angle.high_open));
 }
 
 // Whether `root` is sqrt(1 - c^2).
 constexpr bool is_the_other_leg(Frontier& frontier, const Scalar& root, const Scalar& c) {
-  if (root.op() != Op::sqrt && (root.op() != Op::pow || root.operand(1).value() != 0.5)) return false;
+  if (root.op() != Op::sqrt && (root.op() != Op::pow || root.operand(1).value() != 0.5))
+    return false;
   algebra::Algebra ring(frontier.budget());
   algebra::Calls calls(ring);
   const NodeSet none;
@@ -75,15 +78,19 @@ constexpr bool undo_polar(Frontier& frontier, int first, int second) {
   Product v(frontier, frontier[second], taken);
   const Nodes above = take_shared(u.above, v.above);
   const Nodes below = take_shared(u.below, v.below);
-  if (u.above.count != 1 || v.above.count != 1 || u.below.count + v.below.count != 0 || above.count + below.count == 0 ||
-      u.above.is_full || v.above.is_full || u.below.is_full || v.below.is_full || frontier.budget().left() <= 0) {
+  if (u.above.count != 1 || v.above.count != 1 || u.below.count + v.below.count != 0 ||
+      above.count + below.count == 0 || u.above.is_full || v.above.is_full || u.below.is_full ||
+      v.below.is_full || frontier.budget().left() <= 0) {
     return false;
   }
   Tape& tape = frontier.tape();
   const Scalar f(tape, u.above.at[0]);
   const Scalar g(tape, v.above.at[0]);
-  const bool is_polar = f.op() == Op::cos && g.op() == Op::sin && f.operand(0).index == g.operand(0).index;
-  if (is_polar ? !is_within_one_turn(frontier.range(f.operand(0))) : !is_the_other_leg(frontier, f, g)) return false;
+  const bool is_polar =
+      f.op() == Op::cos && g.op() == Op::sin && f.operand(0).index == g.operand(0).index;
+  if (is_polar ? !is_within_one_turn(frontier.range(f.operand(0)))
+               : !is_the_other_leg(frontier, f, g))
+    return false;
 
   Scalar radius = f.constant(1);
   for (int i = 0; i < above.count; ++i) radius = radius * Scalar(tape, above.at[i]);

@@ -19,7 +19,8 @@ constexpr bool undo_operation(Frontier& frontier, int i, bool tries_algebra) {
   const Op op = node.op();
   const bool is_first = frontier.is_unknown(node.operand(0).index, slot(i));
   const bool is_binary = op >= Op::add;
-  if (op == Op::select || (is_binary && is_first == frontier.is_unknown(node.operand(1).index, slot(i))))
+  if (op == Op::select ||
+      (is_binary && is_first == frontier.is_unknown(node.operand(1).index, slot(i))))
     return false;
   const Scalar inner = node.operand(is_first ? 0 : 1);
   const Scalar other = node.operand(is_first ? 1 : 0);
@@ -30,7 +31,9 @@ constexpr bool undo_operation(Frontier& frontier, int i, bool tries_algebra) {
     if ((op == Op::multiply || op == Op::divide) && !is_nonzero(other)) return false;
     if (op == Op::divide && !is_first && !is_nonzero(inner)) return false;
   } else {
-    const auto is_strict = [&] { return slope_sign(op, frontier.range(inner), other.value()).nonzero(); };
+    const auto is_strict = [&] {
+      return slope_sign(op, frontier.range(inner), other.value()).nonzero();
+    };
     if (!is_strict() && !(is_nonzero(inner) && is_strict())) return false;
     // An odd power with a pole, and the tangent, only rise on each side of it.
     if (!intervals::is_defined(op, frontier.range(inner), frontier.range(other)) ||
@@ -60,11 +63,14 @@ constexpr bool undo_formula(Frontier& frontier, int i, int* gates, PlainInterval
   Tape tape;
   const Study study(tape, cut.excerpt([&](int k) { return frontier.ranges().at(cut.input(k)); }));
   const int allowed = frontier.budget().left() / 2;
-  algebra::Budget budget(allowed < algebra::Budget::whole_amount ? allowed : algebra::Budget::whole_amount);
+  algebra::Budget budget(allowed < algebra::Budget::whole_amount ? allowed
+                                                                 : algebra::Budget::whole_amount);
   const int before = budget.left();
   const FormulaFacts facts = facts_by(study, frontier.ranges().at(gate), budget);
   frontier.budget().spend(before - budget.left());
-  if (facts.injective != Verdict::proved || frontier.tape().size() + 2 * tape.size() > Plan::most_nodes) return false;
+  if (facts.injective != Verdict::proved ||
+      frontier.tape().size() + 2 * tape.size() > Plan::most_nodes)
+    return false;
   image = plain(facts.onto_range == Verdict::proved ? facts.range : Interval::open(0, 0));
   return frontier.replace(slot(i), Step::Rule::formula, cut, Slopes(cut, gate)(node), nullptr, 0,
                           facts.closed_form ? nullptr : &facts.course);

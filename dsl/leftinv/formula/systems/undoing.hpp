@@ -26,7 +26,8 @@ class Replay {
 constexpr Scalar log_det_of(const Plan& plan, const Scalar* values) {
   Replay replay(plan, values);
   Scalar total = values[0].constant(0);
-  for (int i = 0; i < plan.step_count; ++i) total = total + log_abs(replay(plan.steps[i].determinant));
+  for (int i = 0; i < plan.step_count; ++i)
+    total = total + log_abs(replay(plan.steps[i].determinant));
   return total;
 }
 
@@ -35,9 +36,12 @@ constexpr Scalar log_det_of(const Plan& plan, const Scalar* values) {
 class Undoing {
  public:
   constexpr Undoing(const Plan& plan, const Scalar* in)
-      : plan_(plan), replay_(plan, symbols_), solved_(in + plan.outputs + plan.symbols.count - plan.symbols.variables) {
+      : plan_(plan),
+        replay_(plan, symbols_),
+        solved_(in + plan.outputs + plan.symbols.count - plan.symbols.variables) {
     for (int i = 0; i < plan.symbols.count; ++i)
-      symbols_[i] = i < plan.symbols.variables ? in[0] : in[plan.outputs + i - plan.symbols.variables];
+      symbols_[i] =
+          i < plan.symbols.variables ? in[0] : in[plan.outputs + i - plan.symbols.variables];
     for (int i = 0; i < plan.outputs; ++i) {
       if (replay_.tape()[plan.results[i]].op != Op::constant) replay_.set(plan.results[i], in[i]);
     }
@@ -93,16 +97,21 @@ class Undoing {
     const Scalar node(replay_.tape(), plan_.node(step.from, 0));
     const Scalar y = value(step.from, 0);
     if (node.op() >= Op::add)
-      return undo_arithmetic(node.op(), y, node.operand(0).index == plan_.node(step.to, 0), value(step.given, 0));
-    const Scalar possible = Scalar::make<Op::amend>(y, possible_value(node, y, plan_.range(step.from, 0), false));
-    return undo_function(node.op(), possible, plan_.range(step.to, 0), node.operand(1).value()).value;
+      return undo_arithmetic(node.op(), y, node.operand(0).index == plan_.node(step.to, 0),
+                             value(step.given, 0));
+    const Scalar possible =
+        Scalar::make<Op::amend>(y, possible_value(node, y, plan_.range(step.from, 0), false));
+    return undo_function(node.op(), possible, plan_.range(step.to, 0), node.operand(1).value())
+        .value;
   }
 
   constexpr Scalar undo_formula(const Step& step) {
     Table<Scalar, Symbols::capacity> in;
     in[0] = value(step.from, 0);
     for (int i = 0; i < step.given.count; ++i) in[i + 1] = value(step.given, i);
-    const auto range_of = [&](int i) { return i == 0 ? plan_.range(step.to, 0) : plan_.range(step.given, i - 1); };
+    const auto range_of = [&](int i) {
+      return i == 0 ? plan_.range(step.to, 0) : plan_.range(step.given, i - 1);
+    };
     return closed_inverse(Cut::of(plan_, step, replay_.tape()).excerpt(range_of), range_of(0), in);
   }
 

@@ -1,6 +1,6 @@
-// The spectral norm of the Jacobian J of an inverse, at each row. J'u comes from reverse mode, which
-// every primitive has. With few columns that gives all of J. With more, power iteration finds a u
-// that J' stretches most; J v is then a difference quotient, which only steers the search.
+// The spectral norm of the Jacobian J of an inverse, at each row. J'u comes from reverse mode,
+// which every primitive has. With few columns that gives all of J. With more, power iteration finds
+// a u that J' stretches most; J v is then a difference quotient, which only steers the search.
 #pragma once
 
 #include <algorithm>
@@ -44,8 +44,10 @@ class Amplification {
         const Handle product = tracer.call("map", both, {}, {&trace_of<Operation<Op::multiply>>});
         return {{from, u}, {to, tracer.gradient(tracer.call("sum", {&product, 1}, {}, {}), from)}};
       };
-      Step& step = steps_.emplace_back(Step{{*stage.network, text, y.rows}, values, Matrix(y.rows, stage.extents(false).numbers())});
-      if (turn > 0) step.procedure.run({values, step.result.view(), context_}, {step.result.room(), {}});
+      Step& step = steps_.emplace_back(Step{
+          {*stage.network, text, y.rows}, values, Matrix(y.rows, stage.extents(false).numbers())});
+      if (turn > 0)
+        step.procedure.run({values, step.result.view(), context_}, {step.result.room(), {}});
       values = step.result.view();
     }
   }
@@ -53,7 +55,8 @@ class Amplification {
   [[nodiscard]] std::vector<double> of_rows() const {
     std::vector<double> norms = x_.columns <= most_exact ? from_all_columns() : by_iteration();
     for (Index row = 0; row < y_.rows; ++row) {
-      if (!is_finite(norms[row]) || !is_finite(length_of(x_, row))) norms[row] = std::numeric_limits<double>::infinity();
+      if (!is_finite(norms[row]) || !is_finite(length_of(x_, row)))
+        norms[row] = std::numeric_limits<double>::infinity();
     }
     return norms;
   }
@@ -92,7 +95,8 @@ class Amplification {
     return u;
   }
 
-  // The greatest eigenvalue of J J' is the limit of the 2^k-th root of the trace of its 2^k-th power.
+  // The greatest eigenvalue of J J' is the limit of the 2^k-th root of the trace of its 2^k-th
+  // power.
   [[nodiscard]] std::vector<double> from_all_columns() const {
     const Index n = x_.columns;
     std::vector<Matrix> rows_of_j;
@@ -105,12 +109,14 @@ class Amplification {
     std::vector<double> power(n * n);
     std::vector<double> square(n * n);
     for (Index row = 0; row < y_.rows; ++row) {
-      for (const Matrix& each : rows_of_j) norms[row] = std::max(norms[row], length_of(each.view(), row));
+      for (const Matrix& each : rows_of_j)
+        norms[row] = std::max(norms[row], length_of(each.view(), row));
       if (norms[row] == 0 || !is_finite(norms[row])) continue;
       for (Index k = 0; k < n * n; ++k) {
         power[k] = 0;
         for (Index c = 0; c < y_.columns; ++c)
-          power[k] += rows_of_j[k / n].view()(row, c) / norms[row] * (rows_of_j[k % n].view()(row, c) / norms[row]);
+          power[k] += rows_of_j[k / n].view()(row, c) / norms[row] *
+                      (rows_of_j[k % n].view()(row, c) / norms[row]);
       }
       for (int root = 2; root <= 4096; root *= 2) {
         double trace = 0;
@@ -156,7 +162,8 @@ class Amplification {
       for (Index row = 0; row < u.rows; ++row) {
         for (Index i = 0; i < u.columns; ++i) found.room()(row, i) -= x_(row, i);
         const double length = length_of(found.view(), row);
-        if (length > 0 && is_finite(length)) std::copy_n(&found.room()(row, 0), u.columns, &u.room()(row, 0));
+        if (length > 0 && is_finite(length))
+          std::copy_n(&found.room()(row, 0), u.columns, &u.room()(row, 0));
       }
     }
   }

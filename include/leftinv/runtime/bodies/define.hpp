@@ -50,7 +50,8 @@ inline Claims claims_of(const NetworkText& text) {
           .fills = summary.fills.proved(),
           .has_log_det = text.has_log_det,
           .no_inverse = reason(summary.obstacle),
-          .no_bijection = reason(summary.obstacle || text.has_log_det ? summary.obstacle : summary.shortfall),
+          .no_bijection =
+              reason(summary.obstacle || text.has_log_det ? summary.obstacle : summary.shortfall),
           .no_base = *text.missing_base ? to_string(text.missing_base->rule) : "",
           .has_thin_base = text.has_thin_base};
 }

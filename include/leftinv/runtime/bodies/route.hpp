@@ -123,7 +123,8 @@ void Route<T>::run_through(Task task, const Traffic<T>& traffic, T* memory) cons
     const Index width = stage.extents(!back).numbers();
     const Samples<T> next = last ? traffic.first : Samples<T>{between(turn), rows, width, width};
     if (density && turn > 0)
-      keep_to_stage(stage.space(true), {between(turn - 1), rows, values.columns, values.columns}, total);
+      keep_to_stage(stage.space(true), {between(turn - 1), rows, values.columns, values.columns},
+                    total);
     if (last && density) {
       stage.network->run(task, {values, traffic.context, term, {}}, memory);
     } else {

@@ -61,7 +61,8 @@ struct Contraction {
       multiply<T>({hidden, n, width, memory.at<T>(call.in[1]), call.in[1].stride, 1, x, pitch,
                    units, pitch, memory.at<T>(call.in[2])});
       const auto activate = [&](T* numbers) {
-        cpu_for<T>(call.function->loops(), each * pitch).map_in_place(*call.function, numbers, each * pitch);
+        cpu_for<T>(call.function->loops(), each * pitch)
+            .map_in_place(*call.function, numbers, each * pitch);
       };
       if (each == hidden) activate(units);
       for (int first = 0; first < hidden && each < hidden; first += each) {
@@ -111,13 +112,15 @@ struct Contraction {
     c.line(c.real(), " step = 0;");
     const int units = call.in[1].rows / call.options[1];
     if (call.options[1] > 1) c.line(c.real(), " z[", call.in[1].rows, "];");
-    c.line(each, "next[i] = ", y, call.in.size() > 4 ? " + " + c.entry(call.in[4], "0") + " * " + x : "", ";");
+    c.line(each, "next[i] = ", y,
+           call.in.size() > 4 ? " + " + c.entry(call.in[4], "0") + " * " + x : "", ";");
     c.open("for (int k = 0; k < ", call.in[1].rows, "; ++k)");
     c.line(c.real(), " t = ", c.entry(call.in[2], "k"), ";");
     c.line(each, "t += ", c.entry(call.in[1], "k", "i"), " * ", x, ";");
     if (call.options[1] > 1) {
-      c.line("for (int i = 0; k >= ", units, " && i < ", units, "; ++i) t += ",
-             c.entry(call.in[5], "(k - " + std::to_string(units) + ")", "i"), " * z[(k / ", units, " - 1) * ", units, " + i];");
+      c.line("for (int i = 0; k >= ", units, " && i < ", units,
+             "; ++i) t += ", c.entry(call.in[5], "(k - " + std::to_string(units) + ")", "i"),
+             " * z[(k / ", units, " - 1) * ", units, " + i];");
     }
     c.line("t = ", c_routine(c, *call.function, {"t"})[0], ";");
     if (call.options[1] > 1) c.line("z[k] = t;");

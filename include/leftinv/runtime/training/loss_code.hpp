@@ -43,10 +43,10 @@ struct LossCode {
   Widths widths;
   int lanes;
   std::vector<bool> frozen;
-  bool has_output_targets;                            // the loss says that they are outputs
-  std::vector<Column> reads;                          // the inputs of every program
-  std::array<Index, column_names.size()> sites{};     // of each channel of a column
-  std::array<Space, column_names.size()> spaces;  // in which each column lies
+  bool has_output_targets;                         // the loss says that they are outputs
+  std::vector<Column> reads;                       // the inputs of every program
+  std::array<Index, column_names.size()> sites{};  // of each channel of a column
+  std::array<Space, column_names.size()> spaces;   // in which each column lies
   Program value;
   Program gradient;  // gives the loss, then the gradient of the data if it is wanted
   Program probe;     // gives the values of `visits`
