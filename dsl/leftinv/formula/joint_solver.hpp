@@ -5,6 +5,8 @@
 // Newton's method comes first. Where that has not converged, the searches are nested: equation j is
 // solved for x_j, with the earlier equations solved anew for each trial. That leaves it increasing
 // in x_j, also where an earlier x stays at an end of the box, so each search keeps a bracket.
+// Rounding in an inner equation can stop them near the root. Newton's method then starts again from
+// there, in turns with negative numbers.
 #pragma once
 
 #include "leftinv/formula/calculus.hpp"
@@ -32,6 +34,13 @@ struct JointSearch {
     const Scalar& given = in[equation.inputs - (is_low ? 2 : 1) * equation.outputs + j];
     const Scalar largest = 0.25 * Search::bound(given, Course{}.high);
     return is_low ? at_least(given, -largest) : at_most(given, largest);
+  }
+
+  // Searches stay some roundings inside. At a pole on the edge, rounding would explain any
+  // residual.
+  static constexpr Scalar wall(const Trace& equation, const Scalar* in, int j, bool is_low) {
+    const Scalar edge = end(equation, in, j, is_low);
+    return edge + (is_low ? 64 : -64) * epsilon_of(edge) * abs(edge);
   }
 
   // 0, or the nearest point that is well inside.
@@ -90,21 +99,23 @@ constexpr void start_joint_search(const Trace& equation, const Scalar* in, Scala
   for (int i = 0; i < JointSearch::size(k); ++i) out[i] = in[0].constant(0);
   for (int j = 0; j < k; ++j) {
     out[JointSearch::at(j, JointSearch::x)] = JointSearch::start(equation, in, j);
-    out[JointSearch::at(j, JointSearch::low)] = JointSearch::end(equation, in, j, true);
-    out[JointSearch::at(j, JointSearch::high)] = JointSearch::end(equation, in, j, false);
+    out[JointSearch::at(j, JointSearch::low)] = JointSearch::wall(equation, in, j, true);
+    out[JointSearch::at(j, JointSearch::high)] = JointSearch::wall(equation, in, j, false);
     out[Search::outcome] =
         if_less(abs(in[j]), Interval::infinity, out[Search::outcome], Search::failed);
   }
 }
 
 // Newton's step, shortened as a whole to a few times the size of x, and kept inside the box.
-constexpr void newton_step(const Residuals& at, int k, const Scalar* state, Scalar* next) {
+constexpr void newton_step(const Trace& equation, const Residuals& at, const Scalar* in,
+                           Scalar* next) {
+  const int k = equation.outputs;
   at.correction(k, next);
   Scalar share = at.x[0].constant(1);
   for (int j = 0; j < k; ++j) share = at_most(share, (2 + 3 * abs(at.x[j])) / abs(next[j]));
   for (int j = 0; j < k; ++j) {
-    const Scalar low = state[JointSearch::at(j, JointSearch::low)];
-    const Scalar high = state[JointSearch::at(j, JointSearch::high)];
+    const Scalar low = JointSearch::wall(equation, in, j, true);
+    const Scalar high = JointSearch::wall(equation, in, j, false);
     const Scalar above = at_least(at.x[j] - share * next[j], low + (at.x[j] - low) / 64);
     next[j] = at_most(above, high - (high - at.x[j]) / 64);
   }
@@ -119,7 +130,7 @@ constexpr Scalar nested_step(const Trace& equation, const Residuals& at, const S
   SmallMatrix<Scalar> reduced = at.jacobian;
   Table<Scalar, most_joint> unused;
   for (int j = 0; j < k; ++j) unused[j] = at.excess[j];
-  reduced.eliminate(k, unused);
+  for (int j = 0; j < k; ++j) reduced.eliminate(j, k, unused);
 
   Scalar are_over = at.x[0].constant(1);
   for (int j = 0; j < k; ++j) {
@@ -160,9 +171,9 @@ constexpr Scalar nested_step(const Trace& equation, const Residuals& at, const S
     for (int inner = 0; inner < j; ++inner) {
       Scalar* const its = out + JointSearch::at(inner, 0);
       its[JointSearch::low] =
-          if_less(0, moves, JointSearch::end(equation, in, inner, true), its[JointSearch::low]);
+          if_less(0, moves, JointSearch::wall(equation, in, inner, true), its[JointSearch::low]);
       its[JointSearch::high] =
-          if_less(0, moves, JointSearch::end(equation, in, inner, false), its[JointSearch::high]);
+          if_less(0, moves, JointSearch::wall(equation, in, inner, false), its[JointSearch::high]);
       its[JointSearch::last_move] = if_less(0, moves, 0, its[JointSearch::last_move]);
     }
   }
@@ -176,17 +187,19 @@ constexpr void step_joint_search(const Trace& equation, const Scalar* in, Scalar
   const Residuals at(equation, in, in + equation.inputs + JointSearch::at(0, JointSearch::x),
                      JointSearch::each);
   Table<Scalar, most_joint> by_newton;
-  newton_step(at, k, state, by_newton);
+  newton_step(equation, at, in, by_newton);
   for (int i = 0; i < Search::size; ++i) out[i] = state[i];
   const Scalar is_stuck = nested_step(equation, at, in, out);
 
   const Scalar in_time =
       if_less(turn, JointSearch::most_turns(k), Search::running, Search::stalled);
-  const Scalar nested = if_less(JointSearch::newton_turns, turn,
-                                if_less(0, is_stuck, Search::stalled, in_time), Search::running);
+  const Scalar is_at_an_end = if_less(JointSearch::newton_turns, turn, is_stuck, 0);
+  const Scalar is_over =
+      is_at_an_end * at.all_are_small(k, 256) + if_less(abs(turn + 1), 0.5, 1, 0);
+  const Scalar nested = if_less(0, is_over, Search::stalled, in_time);
   const Scalar outcome = if_less(0, at.all_are_small(k, 4), Search::crossed, nested);
   out[Search::outcome] = if_less(0, state[Search::outcome], state[Search::outcome], outcome);
-  out[Search::turn] = turn + 1;
+  out[Search::turn] = if_less(0, is_at_an_end, -JointSearch::newton_turns, turn + 1);
   for (int j = 0; j < k; ++j) {
     for (int part = 0; part < JointSearch::each; ++part) {
       const int i = JointSearch::at(j, part);

@@ -32,20 +32,31 @@ struct SmallMatrix {
     return minor_of(all, all);
   }
 
-  // Makes it upper triangular, and does the same to `right`. Every leading minor must be positive.
-  constexpr void eliminate(int size, T* right) {
-    for (int k = 0; k < size; ++k) {
-      for (int i = k + 1; i < size; ++i) {
-        const T factor = at[i][k] / at[k][k];
-        for (int j = k + 1; j < size; ++j) at[i][j] = at[i][j] - factor * at[k][j];
-        right[i] = right[i] - factor * right[k];
-      }
+  // Clears column k below the diagonal, and does the same to `right`.
+  constexpr void eliminate(int k, int size, T* right) {
+    for (int i = k + 1; i < size; ++i) {
+      const T factor = at[i][k] / at[k][k];
+      for (int j = k + 1; j < size; ++j) at[i][j] = at[i][j] - factor * at[k][j];
+      right[i] = right[i] - factor * right[k];
     }
   }
 
-  // Replaces `right` by the solution.
+  // Replaces `right` by the solution. A positive pivot can still be tiny, so the largest is chosen.
   constexpr void solve(int size, T* right) {
-    eliminate(size, right);
+    for (int k = 0; k < size; ++k) {
+      for (int i = k + 1; i < size; ++i) {
+        const T pivot = abs(at[k][k]);
+        const T rival = abs(at[i][k]);
+        const auto exchange = [&](T& upper, T& lower) {
+          const T chosen = if_less(pivot, rival, lower, upper);
+          lower = if_less(pivot, rival, upper, lower);
+          upper = chosen;
+        };
+        for (int j = k; j < size; ++j) exchange(at[k][j], at[i][j]);
+        exchange(right[k], right[i]);
+      }
+      eliminate(k, size, right);
+    }
     for (int i = size - 1; i >= 0; --i) {
       for (int j = i + 1; j < size; ++j) right[i] = right[i] - at[i][j] * right[j];
       right[i] = right[i] / at[i][i];

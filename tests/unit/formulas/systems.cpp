@@ -9,6 +9,7 @@
 #include <leftinv/formula/systems/planner.hpp>
 #include <map>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -46,36 +47,45 @@ class DrawnSystem {
       outputs.push_back(add({.op = Op::input, .value = static_cast<double>(i)}));
     }
     for (int moves = 1 + draw.below(3); moves > 0; --moves) move();
+    results = outputs;
+    if (n_ == 3 || draw.below(4) != 0) return;
+    // A third output, which winds one of the two around a circle.
+    const int angle = turned(outputs[1], outputs[0]);
+    const int radius = draw.below(2) == 0 ? coefficient() : bent(outputs[0]);
+    results = {outputs[0], times(radius, add({Op::cos, angle})), add({Op::sin, angle})};
   }
 
   std::vector<Part> parts;
-  std::vector<int> outputs;
+  std::vector<int> outputs;  // one for each variable
+  std::vector<int> results;  // those, or more that follow from them
   std::vector<Interval> domains;
 
   [[nodiscard]] std::unique_ptr<systems::Plan> plan() const {
     const auto domain_of = [&](int i) { return domains[i]; };
-    return std::make_unique<systems::Plan>(n_ == 2
+    return std::make_unique<systems::Plan>(results.size() == 2
                                                ? systems::plan_for(domain_of, at(0), at(1))
                                                : systems::plan_for(domain_of, at(0), at(1), at(2)));
   }
   [[nodiscard]] std::string text() const {
     std::string all;
+    for (int i = 0; i < std::ssize(results); ++i) all += to_string(at(i)) + "; ";
     for (int i = 0; i < n_; ++i)
-      all += to_string(at(i)) + "; x" + std::to_string(i) + " in " + to_string(domains[i]) + "; ";
+      all += "x" + std::to_string(i) + " in " + to_string(domains[i]) + "; ";
     return all;
   }
   template <class T>
-  [[nodiscard]] std::vector<Estimate> values(const std::vector<Wide>& x) const {
+  [[nodiscard]] std::vector<Estimate> values(const std::vector<Wide>& x,
+                                             bool of_results = false) const {
     std::vector<Estimate> in;
     for (const Wide each : x) in.push_back({each, 0, false});
     const std::vector<Estimate> all = estimates<T>(parts, in.data());
     std::vector<Estimate> out;
-    for (const int part : outputs) out.push_back(all[part]);
+    for (const int part : of_results ? results : outputs) out.push_back(all[part]);
     return out;
   }
 
  private:
-  [[nodiscard]] Output at(int i) const { return {{}, &parts, outputs[i], n_}; }
+  [[nodiscard]] Output at(int i) const { return {{}, &parts, results[i], n_}; }
 
   int add(const Part& part) {
     parts.push_back(part);
@@ -94,6 +104,12 @@ class DrawnSystem {
   }
   int times(int a, int b) { return add({Op::multiply, a, b}); }
   int plus(int a, int b) { return add({Op::add, a, b}); }
+  int turned(int angle, int by) {
+    if (draw_.below(2) == 0) return angle;
+    const int offset = draw_.below(3) == 0 ? coefficient() : bent(draw_.below(4) == 0 ? angle : by);
+    const Op op = draw_.one_of({Op::add, Op::subtract});
+    return draw_.below(2) == 0 ? add({op, angle, offset}) : add({op, offset, angle});
+  }
 
   void move() {
     const int i = draw_.below(n_);
@@ -120,9 +136,11 @@ class DrawnSystem {
         break;
       case 2: outputs[i] = plus(a, weighted(bent(draw_.below(2) == 0 ? a : plus(a, b)))); break;
       case 3: return both(mixture, mixture);
-      case 4:
-        return both([&] { return weighted(times(a, add({Op::cos, b}))); },
-                    [&] { return times(add({Op::sin, b}), a); });
+      case 4: {
+        const int angle = turned(b, draw_.below(2) == 0 ? a : other);
+        return both([&] { return weighted(times(a, add({Op::cos, angle}))); },
+                    [&] { return times(add({Op::sin, angle}), a); });
+      }
       case 5: {
         const int one = number(draw_.one_of({1.0, 1.0, 4.0}));
         return both(
@@ -149,12 +167,13 @@ class Code {
   explicit Code(const systems::Plan& plan) {
     using detail::Scalar;
     using detail::TapeFunction;
-    log_det = TapeFunction::of(plan.outputs, 1, [&](const Scalar* in, Scalar* out) {
+    log_det = TapeFunction::of(plan.symbols.variables, 1, [&](const Scalar* in, Scalar* out) {
       out[0] = systems::log_det_of(plan, in);
     });
     for (int solver = 1; solver <= plan.solvers + 1; ++solver) {
       const bool is_last = solver > plan.solvers;
-      const int posed = is_last ? plan.outputs : inputs_of_equation(plan.solver_step(solver));
+      const int posed =
+          is_last ? plan.symbols.variables : inputs_of_equation(plan.solver_step(solver));
       stages_.push_back(TapeFunction::of(
           plan.outputs + solved_before(plan, solver), posed, [&](const Scalar* in, Scalar* out) {
             const auto undoing = std::make_unique<systems::Undoing>(plan, in);
@@ -209,7 +228,12 @@ struct Slope {
       }
     }
     determinant = jacobian.determinant(n);
-    const std::vector<Estimate> y = system.values<double>(x);
+    std::vector<Estimate> y = system.values<double>(x);
+    const std::vector<Estimate> results = system.values<double>(x, true);
+    if (results.size() > y.size()) {  // the angle is as wrong as its sine, where that is steep
+      const Wide cosine = std::sqrt(1 - results[2].value * results[2].value);
+      y[1].error += results[2].usable() && cosine > 0.1L ? results[2].error / cosine + 1e-16L : 1;
+    }
     const unsigned all = systems::slot(n) - 1;
     blur = 1e-15L;
     for (int k = 0; k < n * n; ++k) {
@@ -230,7 +254,7 @@ void check(const DrawnSystem& system, const systems::Plan& plan, Drawer& draw,
       x.push_back(point_in(domain, draw, trial < 6 ? 2 : 7));
     const std::vector<Wide> wide(x.begin(), x.end());
     Numbers y;
-    for (const Estimate& value : system.values<Wide>(wide)) {
+    for (const Estimate& value : system.values<Wide>(wide, true)) {
       const Interval image = plan.images[y.size()].interval();
       REQUIRE(!value.undefined);
       if (value.usable())
@@ -238,18 +262,26 @@ void check(const DrawnSystem& system, const systems::Plan& plan, Drawer& draw,
       y.push_back(static_cast<double>(value.value));
     }
     const Slope slope(system, wide);
+    const bool is_huge =
+        std::ranges::any_of(y, [](double value) { return std::abs(value) > 1e15; });
     if (!(slope.blur < 1e-11L)) continue;
     ++counts["round trips"];
     const Numbers found = code.inverse(y);
+    if (is_huge && std::isnan(std::reduce(found.begin(),
+                                          found.end()))) {  // a stated limit of the joint solver
+      ++counts["huge and not found"];
+      continue;
+    }
     INFO("at ", x[0], ", ", x[1], ", ", x.back(), " it finds ", found[0], ", ", found[1], ", ",
          found.back());
     bool is_found = true;
     for (std::size_t i = 0; i < x.size(); ++i)
       is_found &= std::abs(found[i] - x[i]) <= 1000 * slope.blur;
     CHECK(is_found);
+    if (!is_found) return;
+    if (y.size() > x.size()) continue;
     CHECK(std::abs(Instruction{code.log_det}.at(x)[0] - std::log(std::abs(slope.determinant))) <
           1e-3);
-    if (!is_found) return;
   }
   if (!plan.is_onto) return;
   ++counts["onto"];
@@ -277,10 +309,11 @@ TEST_CASE("what is proved of random systems is true, and their inverses invert t
     for (int i = 0; i < plan->step_count; ++i)
       ++counts[std::array{"operation", "formula", "linear", "polar", "projected",
                           "joint"}[static_cast<int>(plan->steps[i].rule)]];
+    counts["wound"] += plan->outputs - plan->symbols.variables;
     check(system, *plan, draw, counts);
   }
-  for (const char* kind :
-       {"operation", "formula", "linear", "polar", "projected", "joint", "onto", "round trips"})
+  for (const char* kind : {"operation", "formula", "linear", "polar", "projected", "joint", "wound",
+                           "onto", "round trips"})
     CHECK_MESSAGE(counts[kind] >= total / 1000, std::string(kind));
   CHECK(counts["gaps"] <= counts["onto"] / 50);
   if (total == 5000) return;

@@ -32,8 +32,8 @@ TEST_CASE("real, positive, bounded and circular coordinates in one flow") {
 }
 
 TEST_CASE("the constraints of statistics, and bounds at run time") {
-  check_new_laws<Injective<OntoBounds<3>, Ordered<3>, CovarianceCholesky<2>, CorrelationCholesky<3>,
-                           Simplex<4>>,
+  check_new_laws<Injective<OntoBounds<3>, CorrelationCholesky<3>, Simplex<4>, Ordered<3>,
+                           CovarianceCholesky<2>>,
                  Is::injective>({.spread = 0.3});
   check_new_laws<Injective<Base<latent::KleinBottle>, Simplex<5, Entries::all>, Embed<5, 6>,
                            CorrelationCholesky<4, Entries::all>>,

@@ -63,6 +63,29 @@ TEST_CASE("a system may have more outputs than variables, and then has a left in
                 !InjectiveMap<System<y, 2 * y>>);
 }
 
+TEST_CASE("circles, spheres and tori are proved, and so is a swirl") {
+  constexpr auto turn = between(-pi, pi);
+  using Circle = OnBox<System<cos(x), sin(x)>, turn>;
+  using Globe = OnBox<System<sin(x) * cos(y), sin(x) * sin(y), cos(x)>, between(0, pi), turn>;
+  using Tyre =
+      OnBox<System<(3 + cos(y)) * cos(x), (3 + cos(y)) * sin(x), sin(y)>, turn, between(0, 2 * pi)>;
+  const auto check = [](const AnyModel<double>& model, const Space& input) {
+    const Batch<double> at = detail::laws::inputs_for(input, {}, 200);
+    CHECK(difference(model.inverse(model.forward(at)), at) < 1e-10);
+  };
+  check(Model<Injective<Circle>, double>{}, input_space<Circle>);
+  check(Model<Injective<Globe>, double>{}, input_space<Globe>);
+  check(Model<Injective<Tyre>, double>{}, input_space<Tyre>);
+
+  using Swirl = OnBox<System<x * cos(y + 3 * x), x * sin(y + 3 * x)>, positive, turn>;
+  check_inverse(Model<Injective<Swirl>, double>{}, input_space<Swirl>);
+  static_assert(
+      !InjectiveMap<OnBox<System<cos(x), sin(x)>, Interval::closed(-pi, pi)>> &&
+      !InjectiveMap<OnBox<System<x * cos(y + y * x), x * sin(y + y * x)>, positive, turn>> &&
+      !InjectiveMap<
+          OnBox<System<(1 + 2 * cos(y)) * cos(x), (1 + 2 * cos(y)) * sin(x), sin(y)>, turn, turn>>);
+}
+
 TEST_CASE("Box and Muller's map gives the normal density, and the softmax none off its simplex") {
   const Model<Injective<Base<Uniform<between(0, 1)>>, BoxMuller>, double> normal;
   const Batch<double> points = testing::normal(50, 2);
@@ -99,6 +122,33 @@ TEST_CASE("the solver finds roots from which Newton's method alone runs away, in
   CHECK(difference(wide.inverse(wide(at)), at) < 1e-10);
   const Model<Flat> narrow;
   CHECK(difference(narrow.inverse(narrow(Batch<float>(at.cast<float>()))), at) < 1e-4);
+}
+
+TEST_CASE("the solver and its gradient do not divide by a tiny slope") {
+  const Model<Injective<System<y + 2 * tanh(x), x - atan(y) / 4>>, double> model;
+  Batch<double> at = testing::normal(200, 2);
+  at.col(0).array() += 33;
+  const Batch<double> values = model(at);
+  CHECK(difference(model.inverse(values), at) < 1e-12);
+  // There x = y1 + atan(y) / 4 and y = y0 - 2, and the log-det is 0.
+  Batch<double> expected = at;
+  expected.col(1) = -at.col(0);
+  expected.col(0) = -at.col(1).array() - at.col(0).array() / (4 + 4 * at.col(1).array().square());
+  CHECK(difference(score(model)(values).inputs, expected) < 1e-10);
+}
+
+TEST_CASE("the solver finds roots beside a pole on the edge of the box, and on a closed edge") {
+  const Model<
+      Injective<OnBox<System<x - atan(y), y + 0.9 * tan(x)>, between(-pi / 2, pi / 2), line>>,
+      double>
+      steep;
+  Batch<double> at = 2 * testing::normal(500, 2);
+  at.col(0) = Eigen::VectorXd::LinSpaced(500, -1.57, -1.5);
+  CHECK(difference(steep.inverse(steep(at)), at) < 1e-10);
+
+  const Model<Injective<OnBox<Entwined, Interval::closed(1, 2), line>>, double> closed;
+  at.col(0).setConstant(2);
+  CHECK(difference(closed.inverse(closed(at)), at) < 1e-13);
 }
 
 TEST_CASE("a fit finds a system's parameter") {

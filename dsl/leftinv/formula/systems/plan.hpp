@@ -27,7 +27,8 @@ struct Step {
     operation,  // one strictly monotone operation, whose other operand is known
     formula,    // a strictly monotone formula of one node
     linear,     // `more` has the inverse matrix row by row, and then the offsets
-    polar,      // (a R cos t, b R sin t) -> (R, t), where `more` has a and b
+    // (a R cos(t + k), b R sin(t + k)) -> (R, t), or (t, t) without an R. `more` has a, b and k.
+    polar,
     projected,  // (a R sqrt(1 - c^2), b R c) -> (R, c), likewise
     joint,  // all principal minors are positive, once `from` is multiplied by the signs in `more`
   };

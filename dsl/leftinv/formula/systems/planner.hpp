@@ -44,10 +44,16 @@ class Planner {
   }
 
   constexpr bool takes_a_step() {
+    // With outputs to spare, an angle keeps more digits if it comes from its cosine and its sine.
+    const bool has_spares = plan_.outputs > plan_.symbols.variables;
+    bool has_angle = false;
     Slots open = 0;
     for (int i = 0; i < frontier_.size(); ++i) {
       if (!frontier_.is_open(i)) continue;
-      if (undo_operation(frontier_, i, false)) return true;
+      const bool waits =
+          has_spares && (frontier_[i].op() == Op::cos || frontier_[i].op() == Op::sin);
+      if (!waits && undo_operation(frontier_, i, false)) return true;
+      has_angle |= waits;
       open |= slot(i);
     }
     const auto some = [&](int size, const auto& attempt) {
@@ -65,7 +71,8 @@ class Planner {
                           formula_images_[plan_.step_count % Plan::most_steps]);
     };
     const auto joint = [&](Slots taken) { return undo_jointly(frontier_, taken); };
-    return some(1,
+    return (has_angle && some(2, polar)) ||
+           some(1,
                 [&](Slots taken) {
                   return undo_operation(frontier_, __builtin_ctz(taken), true);
                 }) ||

@@ -129,7 +129,8 @@ class Undoing {
   }
 
   constexpr void undo_polar(const Step& step, Scalar* found) {
-    const int side = plan_.range(step.to, 0).positive() ? 1 : -1;
+    const bool has_radius = plan_.node(step.to, 0) != plan_.node(step.to, 1);
+    const int side = !has_radius || plan_.range(step.to, 0).positive() ? 1 : -1;
     const Scalar a = side * (value(step.from, 0) / value(step.more, 0));
     const Scalar b = side * (value(step.from, 1) / value(step.more, 1));
     const Scalar length = Scalar::make<Op::hypot>(a, b);
@@ -139,15 +140,23 @@ class Undoing {
       found[1] = Scalar::make<Op::amend>(c, if_less(a, 0, not_a_number, c));
       return;
     }
-    // The turn that is nearest to the middle of the angle's range.
-    const Interval range = plan_.range(step.to, 1);
+    if (has_radius) replay_.set(plan_.node(step.to, 0), found[0]);
+    const Scalar k = value(step.more, 2);
+    const bool is_turned = k.op() != Op::constant || k.value() != 0;
+    const Scalar angle =
+        is_turned ? Scalar::make<Op::atan2>(b * cos(k) - a * sin(k), a * cos(k) + b * sin(k))
+                  : Scalar::make<Op::atan2>(b, a);
+    found[1] = in_the_turn_of(plan_.range(step.to, 1), angle);
+  }
+
+  // An angle from -pi to pi, moved by whole turns to the middle of `range`.
+  static constexpr Scalar in_the_turn_of(const Interval& range, const Scalar& angle) {
+    if (range.low >= -real::pi && range.high <= real::pi) return angle;
     const double start = range.low / 2 + range.high / 2 - real::pi;
     const double turns = real::abs(start) < 1e9 ? real::nearest(start / (2 * real::pi)) : 0;
     const double cut = start - 2 * real::pi * turns;
-    found[1] = Scalar::make<Op::atan2>(b, a);
-    if (range.low >= -real::pi && range.high <= real::pi) return;
-    const Scalar later = found[1] + 2 * real::pi * (turns + 1);
-    found[1] = if_less(found[1], cut, later, found[1] + 2 * real::pi * turns);
+    const Scalar later = angle + 2 * real::pi * (turns + 1);
+    return if_less(angle, cut, later, angle + 2 * real::pi * turns);
   }
 
   const Plan& plan_;
