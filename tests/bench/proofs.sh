@@ -32,7 +32,7 @@ measure() {
   local kind=$1 base=() name
   for compiler in g++ clang++-19; do base+=("$(seconds $compiler "$kind" none)"); done
   printf '%-22s %6s %6s\n' "$kind" g++ clang
-  for name in $(grep -oP '\bX\(\K\w+' "$2" | grep -vx name); do
+  grep -oP '\bX\(\K\w+' "$2" | grep -vx name | while read -r name; do
     echo "$name $(seconds g++ "$kind" "$name") $(seconds clang++-19 "$kind" "$name") ${base[*]}"
   done | awk '{ printf "%-22s %6.2f %6.2f\n", $1, $2 - $4, $3 - $5 }'
 }

@@ -121,12 +121,12 @@ inline constexpr std::array<Increasing, 15> increasing{{
 
 // The position of each operation in that table, or -1.
 struct IncreasingPositions {
-  signed char of[static_cast<int>(Op::select) + 1];  // NOLINT(modernize-avoid-c-arrays)
+  int of[static_cast<int>(Op::select) + 1];  // NOLINT(modernize-avoid-c-arrays)
 };
 inline constexpr IncreasingPositions increasing_positions = [] {
   IncreasingPositions all{};
-  for (signed char& position : all.of) position = -1;
-  signed char next = 0;
+  for (int& position : all.of) position = -1;
+  int next = 0;
   for (const Increasing& f : ranges::increasing) all.of[static_cast<int>(f.op)] = next++;
   return all;
 }();

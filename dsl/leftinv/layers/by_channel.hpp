@@ -103,7 +103,8 @@ struct ByChannel {
   }
 
   static constexpr int end_of(int run) {
-    return Input.is_uniform() ? Input.channels : Input.runs.run[run].end;
+    const Space input = Input;  // clang 19 crashes on an index into a template argument
+    return input.is_uniform() ? input.channels : input.runs.run[run].end;
   }
 };
 

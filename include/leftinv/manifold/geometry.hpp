@@ -64,7 +64,8 @@ T inside(T z, const Interval& domain) {
 }
 
 template <class F, class T>
-auto decoded(const Model<F, T>& model, Batch<T, latent_size<F>> latents, const Batch<double>& y) {
+auto decoded(const Model<F, T>& model, std::type_identity_t<Batch<T, latent_size<F>>> latents,
+             const Batch<double>& y) {
   if constexpr (!input_space<F>.is_whole()) {
     const Supports<T> supports(input_space<F>, latents.cols());
     for (Index i = 0; i < latents.size(); ++i)

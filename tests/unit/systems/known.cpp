@@ -16,8 +16,8 @@ using testing::difference;
 
 #define LEFTINV_REFUSED(Name)                                                    \
   static_assert(!InjectiveMap<Name> && detail::summary_of<Name>.obstacle.rule == \
-                                           Rule::system_output_is_not_proved_injective);
-LEFTINV_TEMPTING_SYSTEMS(LEFTINV_REFUSED)
+                                           Rule::system_output_is_not_proved_injective)
+LEFTINV_TEMPTING_SYSTEMS(LEFTINV_REFUSED);
 #undef LEFTINV_REFUSED
 
 // Without its type, so that this is compiled once.
@@ -34,8 +34,8 @@ void check_inverse(const AnyModel<double>& model, const Space& input) {
 }
 
 TEST_CASE("every known system is proved, inverts to 1e-10, and has the Jacobian's log-det") {
-#define LEFTINV_INVERTED(Name) check_inverse(Model<Injective<Name>, double>{}, input_space<Name>);
-  LEFTINV_INJECTIVE_SYSTEMS(LEFTINV_INVERTED)
+#define LEFTINV_INVERTED(Name) check_inverse(Model<Injective<Name>, double>{}, input_space<Name>)
+  LEFTINV_INJECTIVE_SYSTEMS(LEFTINV_INVERTED);
 #undef LEFTINV_INVERTED
 }
 

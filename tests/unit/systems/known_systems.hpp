@@ -80,11 +80,29 @@ struct Entwined : System<x + tanh(y) / 2, y + sin(x)> {};
 struct Hyperbolic : OnBox<System<x * y, x / y>, positive, positive> {};
 struct ComplexSquare : OnBox<System<x * x - y * y, 2 * x * y>, positive, line> {};
 
-#define LEFTINV_INJECTIVE_SYSTEMS(X)                                                           \
-  X(Banana)                                                                                    \
-  X(Funnel) X(Rising) X(Sticks) X(Shares) X(Correlation) X(Covariance) X(HenonTwice)           \
-      X(StandardMap) X(Pendulum) X(Mixed) X(Butterfly) X(YCbCr) X(Twist) X(Polar) X(Spherical) \
-          X(BoxMuller) X(TwoBody) X(Softmax) X(Entwined) X(Hyperbolic) X(ComplexSquare)
+#define LEFTINV_INJECTIVE_SYSTEMS(X) \
+  X(Banana);                         \
+  X(Funnel);                         \
+  X(Rising);                         \
+  X(Sticks);                         \
+  X(Shares);                         \
+  X(Correlation);                    \
+  X(Covariance);                     \
+  X(HenonTwice);                     \
+  X(StandardMap);                    \
+  X(Pendulum);                       \
+  X(Mixed);                          \
+  X(Butterfly);                      \
+  X(YCbCr);                          \
+  X(Twist);                          \
+  X(Polar);                          \
+  X(Spherical);                      \
+  X(BoxMuller);                      \
+  X(TwoBody);                        \
+  X(Softmax);                        \
+  X(Entwined);                       \
+  X(Hyperbolic);                     \
+  X(ComplexSquare)
 
 struct ComplexExp : System<exp(x) * cos(y), exp(x) * sin(y)> {};
 struct ComplexCube
@@ -97,9 +115,15 @@ struct Fan : System<x, x * y> {};
 struct OverOneTurn : OnBox<System<x * cos(y), x * sin(y)>, positive, between(0, 6.3)> {};
 struct FreeDiagonal : System<x * x, x * y, y * y + z * z> {};
 
-#define LEFTINV_TEMPTING_SYSTEMS(X)                                                           \
-  X(ComplexExp)                                                                               \
-  X(ComplexCube) X(LeadingMinors) X(PositiveDiagonal) X(AlmostLeapfrog) X(SingularInDecimals) \
-      X(Fan) X(OverOneTurn) X(FreeDiagonal)
+#define LEFTINV_TEMPTING_SYSTEMS(X) \
+  X(ComplexExp);                    \
+  X(ComplexCube);                   \
+  X(LeadingMinors);                 \
+  X(PositiveDiagonal);              \
+  X(AlmostLeapfrog);                \
+  X(SingularInDecimals);            \
+  X(Fan);                           \
+  X(OverOneTurn);                   \
+  X(FreeDiagonal)
 
 }  // namespace leftinv::testing::known_systems
