@@ -12,6 +12,7 @@
 #include "leftinv/language/layer.hpp"
 #include "leftinv/layers/activations.hpp"
 #include "leftinv/layers/elimination.hpp"
+#include "leftinv/layers/factors.hpp"
 #include "leftinv/layers/slopes.hpp"
 
 namespace leftinv {

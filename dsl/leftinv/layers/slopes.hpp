@@ -18,13 +18,13 @@ struct FormulaSlope : FormulaValue<formula> {
 // intervals find no upper bound on the line, as for SiLU, one is guessed and then proved.
 template <class Formula>
 constexpr Interval slope_bounds(const Formula& formula, const Interval& x = {}) {
-  const Interval unbounded = Interval::closed(0, Interval::infinity);
+  const Interval any_size = Interval::closed(0, Interval::infinity);
   Tape tape;
   const Study study(tape, formula);
-  if (study.is_flawed() || !x.is_proper()) return unbounded;
+  if (study.is_flawed() || !x.is_proper()) return any_size;
   algebra::Budget budget(2 * algebra::Budget::whole_amount);  // for two bounds
   Prover prover(study, x, budget);
-  if (prover.first_irregular() <= study.y.index) return unbounded;
+  if (prover.first_irregular() <= study.y.index) return any_size;
   const Scalar slope = study.slopes.of(study.y);
   Interval size = prover.slope_sizes(false);
   if (intervals::is_finite(size.high) || x != Interval{}) return size;
