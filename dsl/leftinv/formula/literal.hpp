@@ -1,6 +1,6 @@
 // What a double stands for in a proof: the fraction with a denominator up to 10^6 that rounds to
-// it, or a multiple of pi / 4 up to 2 pi, and otherwise its binary value. So 0.1 + 0.6 is 0.7. A
-// reading always rounds to its double, so readings are in the same order as doubles.
+// it, a multiple of pi / 4 up to 2 pi, or pi / 180, and otherwise its binary value. So 0.1 + 0.6 is
+// 0.7. A reading always rounds to its double, so readings are in the same order as doubles.
 #pragma once
 
 #include <bit>
@@ -99,6 +99,7 @@ constexpr Reading reading_of(double value) {
   if (size < least_with_a_reading || size >= greatest_with_a_reading) return {};
   const int eighths = size < 6.3 ? real::nearest(value / (real::pi / 4)) : 0;
   if (eighths * (real::pi / 4) == value) return {ratio_of(eighths, 4), 1};
+  if (size == real::pi / 180) return {{value < 0 ? -1 : 1, 180}, 1};
   Rational last{p, 1};
   Rational before{1, 0};
   for (double rest = size - static_cast<double>(p); rest > least_with_a_reading;) {

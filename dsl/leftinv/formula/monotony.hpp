@@ -100,6 +100,8 @@ class Ranges {
     if (op == Op::constant)
       return value == erf_slope ? intervals::around(value) : Interval::point(value);
     const Interval a = at(operand[0]);
+    if (op == Op::divide && (*tape_)[operand[0]].op == Op::multiply && at(operand[1]).is_point())
+      return enclosure_of_scaled((*tape_)[operand[0]], a, at(operand[1]));
     if (op != Op::select) return intervals::enclose(op, a, arity(op) == 1 ? a : at(operand[1]));
     const Interval b = at(operand[1]);
     const Interval either = intervals::enclose(op, a, b, at(operand[2]), at(operand[3]));
@@ -109,6 +111,17 @@ class Ranges {
                                 operand[2] == operand[0]
                                     ? Interval{-Interval::infinity, both.high, true, both.high_open}
                                     : Interval{both.low, Interval::infinity, both.low_open, true});
+  }
+
+  // u v / d. In x * pi / 180 the ends stay exact only if x is divided first.
+  [[nodiscard]] constexpr Interval enclosure_of_scaled(const Node& product, const Interval& values,
+                                                       const Interval& d) const {
+    const Interval in_order = intervals::enclose(Op::divide, values, d);
+    const int first = at(product.operand[0]).is_point() ? 1 : 0;
+    const Interval factor = at(product.operand[1 - first]);
+    if (!factor.is_point() || !d.nonzero()) return in_order;
+    return intervals::intersect(
+        in_order, intervals::multiply(intervals::divide(at(product.operand[first]), d), factor));
   }
 
   const Tape* tape_;

@@ -73,7 +73,9 @@ class Drawer {
   double size() {
     const int kind = below(20);
     if (kind < 11) return one_of({1.0, 1.0, 1.0, 2.0, 2.0, 3.0, 0.5, 0.25, 4.0});
-    if (kind < 15) return one_of({0.1, 0.3, 0.9, 1.0 / 3, 1.5707963267948966, 10.0, 100.0});
+    if (kind < 15)
+      return one_of(
+          {0.1, 0.3, 0.9, 1.0 / 3, 1.5707963267948966, 10.0, 100.0, 180.0, detail::real::pi / 180});
     return std::exp((2 * unit() - 1) * (kind < 19 ? 3 : 16));
   }
   double number() {

@@ -11,6 +11,7 @@
 #include <leftinv/formula/functions.hpp>
 #include <leftinv/formula/text.hpp>
 #include <limits>
+#include <numbers>
 #include <random>
 #include <string>
 #include <type_traits>
@@ -103,7 +104,12 @@ TEST_CASE("a literal is read as the small fraction that rounds to it") {
   // In binary the first has a slope of -3e-17.
   using symbols::x;
   static_assert(facts_of(0.3 * x - 0.1 * x - 0.2 * x).injective == Verdict::refuted);
-  static_assert(!facts_of(tan(x), Interval::closed(0, detail::real::pi / 2)).defined);
+  constexpr double pi = detail::real::pi;
+  static_assert(!facts_of(tan(x), Interval::closed(0, pi / 2)).defined);
+  static_assert(facts_of(tan(x * pi / 180), Interval::open(-90, 90)).injective == Verdict::proved &&
+                facts_of(tan(pi / 180 * x), Interval::open(-90, 90)).injective == Verdict::proved &&
+                !facts_of(tan(x * pi / 180), Interval::closed(0, 90)).defined);
+  CHECK(static_cast<double>(std::numbers::pi_v<long double> / 180) == pi / 180);
 }
 
 TEST_CASE("sums, products and quotients of any two doubles are enclosed") {
