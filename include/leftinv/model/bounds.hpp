@@ -45,9 +45,9 @@ void set_bounds(Model<F, T>& model, const std::vector<Interval>& intervals) {
     ends[i] = detail::OntoIntervals::ends_of(each);
     // An end that is not used only has to lie on its side of the other.
     const double used =
-        detail::is_finite(each.low) ? each.low : (detail::is_finite(each.high) ? each.high : 0);
-    bounds[i] = detail::is_finite(each.low) ? each.low : used - 1 - std::abs(used) / 2;
-    bounds[n + i] = detail::is_finite(each.high) ? each.high : used + 1 + std::abs(used) / 2;
+        std::isfinite(each.low) ? each.low : (std::isfinite(each.high) ? each.high : 0);
+    bounds[i] = std::isfinite(each.low) ? each.low : used - 1 - std::abs(used) / 2;
+    bounds[n + i] = std::isfinite(each.high) ? each.high : used + 1 + std::abs(used) / 2;
   }
   model.set_block(blocks[0].name, bounds);
   model.set_block(blocks[1].name, ends);
