@@ -70,7 +70,7 @@ struct Residuals {
     equation(arguments, values);
     for (int i = 0; i < k; ++i) {
       excess[i] = values[i] - in[i];
-      rounding[i] = epsilon_of(x[0]) * rounding_of(values[i]) + Search::least(x[0]);
+      rounding[i] = Search::rounding_in(values[i]);
       for (int j = 0; j < k && x[0].op() == Op::input; ++j)
         jacobian.at[i][j] = derivative(values[i], x[j]);
     }
@@ -78,8 +78,7 @@ struct Residuals {
 
   // These two give 1 or 0.
   [[nodiscard]] constexpr Scalar is_small(int i, double roundings) const {
-    return if_less(abs(excess[i]),
-                   at_most(roundings * rounding[i], Search::bound(x[0], Course{}.high)), 1, 0);
+    return if_less(abs(excess[i]), roundings * rounding[i], 1, 0);
   }
   [[nodiscard]] constexpr Scalar all_are_small(int k, double roundings) const {
     Scalar all = x[0].constant(1);
@@ -119,6 +118,14 @@ constexpr void newton_step(const Trace& equation, const Residuals& at, const Sca
     const Scalar above = at_least(at.x[j] - share * next[j], low + (at.x[j] - low) / 64);
     next[j] = at_most(above, high - (high - at.x[j]) / 64);
   }
+}
+
+// Where F saturates, Newton's steps overshoot back and forth. One that would undo most of the last
+// move bisects that move instead.
+constexpr Scalar without_overshoot(const Scalar& x, const Scalar& last_move, const Scalar& next) {
+  const Scalar before = x - last_move;
+  const Scalar split = split_bracket(at_most(x, before), at_least(x, before));
+  return if_less((next - x) / last_move, -0.75, if_less(0, abs(last_move), split, next), next);
 }
 
 // Moves the first unknown whose search is not over, and lets those before it start again. Returns 1
@@ -201,14 +208,18 @@ constexpr void step_joint_search(const Trace& equation, const Scalar* in, Scalar
   out[Search::outcome] = if_less(0, state[Search::outcome], state[Search::outcome], outcome);
   out[Search::turn] = if_less(0, is_at_an_end, -JointSearch::newton_turns, turn + 1);
   for (int j = 0; j < k; ++j) {
+    Table<Scalar, JointSearch::each> early;
+    for (int part = 0; part < JointSearch::each; ++part)
+      early[part] = state[JointSearch::at(j, part)];
+    const Scalar steadied = without_overshoot(at.x[j], early[JointSearch::last_move], by_newton[j]);
+    const Scalar next = if_less(turn, 0, steadied, by_newton[j]);
+    early[JointSearch::x] =
+        if_less(turn, JointSearch::newton_turns, next, JointSearch::start(equation, in, j));
+    early[JointSearch::last_move] = if_less(turn, 0, next - at.x[j], 0);
     for (int part = 0; part < JointSearch::each; ++part) {
       const int i = JointSearch::at(j, part);
-      const Scalar early = part == JointSearch::x
-                               ? if_less(turn, JointSearch::newton_turns, by_newton[j],
-                                         JointSearch::start(equation, in, j))
-                               : state[i];
       out[i] = if_less(0, out[Search::outcome], state[i],
-                       if_less(JointSearch::newton_turns, turn, out[i], early));
+                       if_less(JointSearch::newton_turns, turn, out[i], early[part]));
     }
   }
 }

@@ -54,6 +54,12 @@ struct Search {
                         within(std::numeric_limits<double>::max()));
   }
 
+  // How far rounding moves a value. An estimate that overflowed would explain any residual.
+  static constexpr Scalar rounding_in(const Scalar& value) {
+    const Scalar epsilons = rounding_of(value);
+    return epsilon_of(value) * at_most(epsilons, bound(value, Course{}.high)) + least(value);
+  }
+
   // The first x is kept this far from the ends.
   static constexpr double margin(const Course& course, const Course::End& end) {
     if (!intervals::is_finite(end.x)) return 0;
@@ -230,7 +236,7 @@ constexpr void finish_search(const Trace& equation, const Scalar* in, Scalar* ou
     const int first_part = x.tape->size();
     const Scalar value = Search::value_of(equation, in, x);
     const Scalar residual = abs(value - in[0]);
-    const Scalar rounding = epsilon * rounding_of(value) + Search::least(x);
+    const Scalar rounding = Search::rounding_in(value);
     // Where a part of F overflows, F may jump past y. Then only a small residual shows a root.
     const Scalar largest = Search::bound(x, Course{}.high);
     Scalar size = rise;

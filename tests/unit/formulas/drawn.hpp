@@ -237,16 +237,17 @@ struct Instruction {
   }
 
   // All outputs at one point.
-  [[nodiscard]] std::vector<double> at(std::vector<double> point) const {
+  template <class T>
+  [[nodiscard]] std::vector<T> at(std::vector<T> point) const {
     constexpr std::size_t room = detail::padding;
     point.resize(point.size() + room);
-    std::vector<double> results(room * function->outputs());
+    std::vector<T> results(room * function->outputs());
     detail::Call call{{.function = function}, {}, {}};
     for (int i = 0; i < function->inputs(); ++i)
       call.in.push_back({{1}, detail::Arena::stored, false, i});
     for (int i = 0; i < function->outputs(); ++i)
       call.out.push_back({{1}, detail::Arena::scratch, false, i * static_cast<int>(room)});
-    run<double>(call, {point.data(), point.data(), results.data()});
+    run<T>(call, {point.data(), point.data(), results.data()});
     for (int i = 0; i < function->outputs(); ++i) results[i] = results[i * room];
     results.resize(function->outputs());
     return results;

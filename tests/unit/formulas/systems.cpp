@@ -7,10 +7,12 @@
 #include <cmath>
 #include <leftinv/formula/systems/listing.hpp>
 #include <leftinv/formula/systems/planner.hpp>
+#include <limits>
 #include <map>
 #include <memory>
 #include <numeric>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "drawn.hpp"
@@ -190,9 +192,11 @@ class Code {
 
   detail::SharedFunction log_det;
 
-  [[nodiscard]] Numbers inverse(Numbers known) const {
+  template <class T>
+  [[nodiscard]] std::vector<T> inverse(std::vector<T> known) const {
     for (std::size_t i = 0; i < equations_.size(); ++i) {
-      const Numbers solved = Instruction{equations_[i], true}.at(Instruction{stages_[i]}.at(known));
+      const std::vector<T> solved =
+          Instruction{equations_[i], true}.at(Instruction{stages_[i]}.at(known));
       known.insert(known.end(), solved.begin(), solved.end());
     }
     return Instruction{stages_.back()}.at(known);
@@ -209,8 +213,11 @@ double point_in(const Interval& domain, Drawer& draw, double reach) {
   return low + (high - low) * draw.unit();
 }
 
-// The numerical Jacobian at a point, and how far rounding in double can move its preimage.
+// The numerical Jacobian at a point, and how far rounding in T can move its preimage.
+template <class T>
 struct Slope {
+  static constexpr Wide epsilon = std::numeric_limits<T>::epsilon();
+
   Wide determinant = 0;
   Wide blur = Interval::infinity;
 
@@ -228,14 +235,15 @@ struct Slope {
       }
     }
     determinant = jacobian.determinant(n);
-    std::vector<Estimate> y = system.values<double>(x);
-    const std::vector<Estimate> results = system.values<double>(x, true);
+    std::vector<Estimate> y = system.values<T>(x);
+    const std::vector<Estimate> results = system.values<T>(x, true);
     if (results.size() > y.size()) {  // the angle is as wrong as its sine, where that is steep
       const Wide cosine = std::sqrt(1 - results[2].value * results[2].value);
-      y[1].error += results[2].usable() && cosine > 0.1L ? results[2].error / cosine + 1e-16L : 1;
+      y[1].error +=
+          results[2].usable() && cosine > 0.1L ? results[2].error / cosine + epsilon / 2 : 1;
     }
     const unsigned all = systems::slot(n) - 1;
-    blur = 1e-15L;
+    blur = 5 * epsilon;
     for (int k = 0; k < n * n; ++k) {
       const Wide cofactor =
           jacobian.minor_of(all & ~systems::slot(k / n), all & ~systems::slot(k % n));
@@ -245,44 +253,53 @@ struct Slope {
   }
 };
 
-void check(const DrawnSystem& system, const systems::Plan& plan, Drawer& draw,
-           std::map<std::string, long>& counts) {
-  const Code code(plan);
+template <class T>
+void check_round_trips(const DrawnSystem& system, const systems::Plan& plan, const Code& code,
+                       Drawer& draw, std::map<std::string, long>& counts) {
+  constexpr bool is_float = std::is_same_v<T, float>;
+  const std::string precision = is_float ? " in float" : " in double";
   for (int trial = 0; trial < 12; ++trial) {
-    Numbers x;
+    std::vector<T> x;
     for (const Interval& domain : system.domains)
-      x.push_back(point_in(domain, draw, trial < 6 ? 2 : 7));
+      x.push_back(static_cast<T>(point_in(domain, draw, trial < 6 ? 2 : 7)));
     const std::vector<Wide> wide(x.begin(), x.end());
-    Numbers y;
+    std::vector<T> y;
     for (const Estimate& value : system.values<Wide>(wide, true)) {
       const Interval image = plan.images[y.size()].interval();
       REQUIRE(!value.undefined);
       if (value.usable())
         REQUIRE((value.most() >= as_read(image.low) && value.least() <= as_read(image.high)));
-      y.push_back(static_cast<double>(value.value));
+      y.push_back(static_cast<T>(value.value));
     }
-    const Slope slope(system, wide);
+    const Slope<T> slope(system, wide);
     const bool is_huge =
-        std::ranges::any_of(y, [](double value) { return std::abs(value) > 1e15; });
-    if (!(slope.blur < 1e-11L)) continue;
-    ++counts["round trips"];
-    const Numbers found = code.inverse(y);
+        std::ranges::any_of(y, [](T value) { return std::abs(value) > (is_float ? 1e9 : 1e15); });
+    if (!(slope.blur < (is_float ? 1e-5L : 1e-11L))) continue;
+    ++counts["round trips" + precision];
+    const std::vector<T> found = code.inverse(y);
     if (is_huge && std::isnan(std::reduce(found.begin(),
                                           found.end()))) {  // a stated limit of the joint solver
-      ++counts["huge and not found"];
+      ++counts["huge and not found" + precision];
       continue;
     }
-    INFO("at ", x[0], ", ", x[1], ", ", x.back(), " it finds ", found[0], ", ", found[1], ", ",
-         found.back());
+    INFO(precision, " at ", x[0], ", ", x[1], ", ", x.back(), " it finds ", found[0], ", ",
+         found[1], ", ", found.back());
     bool is_found = true;
     for (std::size_t i = 0; i < x.size(); ++i)
       is_found &= std::abs(found[i] - x[i]) <= 1000 * slope.blur;
     CHECK(is_found);
     if (!is_found) return;
-    if (y.size() > x.size()) continue;
+    if (is_float || y.size() > x.size()) continue;
     CHECK(std::abs(Instruction{code.log_det}.at(x)[0] - std::log(std::abs(slope.determinant))) <
           1e-3);
   }
+}
+
+void check(const DrawnSystem& system, const systems::Plan& plan, Drawer& draw,
+           std::map<std::string, long>& counts) {
+  const Code code(plan);
+  check_round_trips<double>(system, plan, code, draw, counts);
+  check_round_trips<float>(system, plan, code, draw, counts);
   if (!plan.is_onto) return;
   ++counts["onto"];
   Numbers y;
@@ -313,7 +330,7 @@ TEST_CASE("what is proved of random systems is true, and their inverses invert t
     check(system, *plan, draw, counts);
   }
   for (const char* kind : {"operation", "formula", "linear", "polar", "projected", "joint", "wound",
-                           "onto", "round trips"})
+                           "onto", "round trips in double", "round trips in float"})
     CHECK_MESSAGE(counts[kind] >= total / 1000, std::string(kind));
   CHECK(counts["gaps"] <= counts["onto"] / 50);
   if (total == 5000) return;

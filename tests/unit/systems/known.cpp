@@ -151,6 +151,25 @@ TEST_CASE("the solver finds roots beside a pole on the edge of the box, and on a
   CHECK(difference(closed.inverse(closed(at)), at) < 1e-13);
 }
 
+TEST_CASE("the solver finds a variable that one output has rounded away and another saturates in") {
+  using Swamped = Injective<System<x + exp(y), y - atan(x) / 4>>;
+  Batch<double> at = testing::normal(300, 2);
+  at.col(1) = Eigen::VectorXd::LinSpaced(300, 10, 45);
+  const Model<Swamped, double> wide;
+  CHECK(difference(wide.inverse(wide(at)), at) < 1e-10);
+  at.col(1) = Eigen::VectorXd::LinSpaced(300, 10, 20);
+  const Model<Swamped> narrow;
+  CHECK(difference(narrow.inverse(narrow(Batch<float>(at.cast<float>()))), at) < 1e-3);
+}
+
+TEST_CASE("the solver does not stop where its estimate of rounding overflows") {
+  const Model<Injective<OnBox<System<x * y, x / y>, positive, positive>>> model;
+  Batch<float> at(2, 2);
+  at << 4.51764e12F, 1.05896e-14F, 1.80869e13F, 2.46906e-15F;
+  const Batch<float> found = model.inverse(model(at));
+  CHECK(difference(found.cwiseQuotient(at), Batch<float>::Ones(2, 2)) < 1e-5);
+}
+
 TEST_CASE("a fit finds a system's parameter") {
   Model<Injective<Banana>, double> flow;
   Batch<double> data = testing::normal(2000, 2);
