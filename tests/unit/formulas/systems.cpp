@@ -216,7 +216,8 @@ double point_in(const Interval& domain, Drawer& draw, double reach) {
 // The numerical Jacobian at a point, and how far rounding in T can move its preimage.
 template <class T>
 struct Slope {
-  static constexpr Wide epsilon = std::numeric_limits<T>::epsilon();
+  static constexpr Wide coarseness =
+      std::numeric_limits<T>::epsilon() / std::numeric_limits<double>::epsilon();
 
   Wide determinant = 0;
   Wide blur = Interval::infinity;
@@ -239,11 +240,12 @@ struct Slope {
     const std::vector<Estimate> results = system.values<T>(x, true);
     if (results.size() > y.size()) {  // the angle is as wrong as its sine, where that is steep
       const Wide cosine = std::sqrt(1 - results[2].value * results[2].value);
-      y[1].error +=
-          results[2].usable() && cosine > 0.1L ? results[2].error / cosine + epsilon / 2 : 1;
+      y[1].error += results[2].usable() && cosine > 0.1L
+                        ? results[2].error / cosine + 1e-16L * coarseness
+                        : 1;
     }
     const unsigned all = systems::slot(n) - 1;
-    blur = 5 * epsilon;
+    blur = 1e-15L * coarseness;
     for (int k = 0; k < n * n; ++k) {
       const Wide cofactor =
           jacobian.minor_of(all & ~systems::slot(k / n), all & ~systems::slot(k % n));
