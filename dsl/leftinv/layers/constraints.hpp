@@ -39,6 +39,18 @@ inline std::string with_entries(const char* name, int size, Entries entries) {
   return entries == Entries::all ? spelled(name, size, "all") : spelled(name, size);
 }
 
+// e^x, which never rounds to 0.
+auto positive_exp(auto& op, const auto& x) {
+  return op.map([](auto t) { return resolved_gap(exp(t), t.constant(0)); }, x);
+}
+
+// The factor that keeps a sum of positive terms below 1, in whatever order it is taken again. Each
+// addition rounds by at most a quarter of epsilon.
+constexpr Scalar factor_below_one(const Scalar& total, const Scalar& terms) {
+  const Scalar most = 1 - (4 + terms / 2) * epsilon_of(total);
+  return if_less(most, total, most / total, 1);
+}
+
 constexpr int triangle(int side) { return side * (side + 1) / 2; }
 
 // Whether entry i of a lower triangle, row by row, is on the diagonal.
@@ -63,7 +75,12 @@ struct Simplex : detail::Constraint<K - 1, Given == Entries::all ? K : K - 1> {
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
     const auto logs = x.padded(K) - detail::log_sum_exp(op, x.padded(K));
     op.add_log_det(logs);
-    return exp(logs).slice(0, op.output_space().channels);
+    const auto weights = detail::positive_exp(op, logs).slice(0, op.output_space().channels);
+    if (Given == Entries::all) return weights;
+    const auto inside = [](auto w, auto total, auto terms) {
+      return detail::Scalar::make<detail::Op::amend>(w, w * detail::factor_below_one(total, terms));
+    };
+    return op.map(inside, weights, sum(weights), op.constant(K - 1));
   }
   static auto inverse(auto& op, const auto& /*p*/, const auto& y) {
     const auto logs = log(Given == Entries::all ? y : op.concat(y, 1 - sum(y)));
@@ -80,13 +97,15 @@ struct Ordered : detail::Constraint<N, N> {
     return Ordered::onto_set(setting, "rising numbers", {});
   }
 
-  // The sums are taken in order, so that rounding never makes one fall.
+  // The sums are taken in order, so that each is above the last in spite of rounding.
   static auto forward(auto& op, const auto& /*p*/, const auto& x) {
     if (N == 1) return x;
     op.add_log_det(x.slice(1, N - 1));
     const auto steps = exp(x.slice(1, N - 1));
     auto y = x.slice(0, 1);
-    for (int i = 1; i < N; ++i) y = op.concat(y, y.slice(i - 1, 1) + steps.slice(i - 1, 1));
+    const auto above = [](auto last, auto step) { return last + detail::resolved_gap(step, last); };
+    for (int i = 1; i < N; ++i)
+      y = op.concat(y, op.map(above, y.slice(i - 1, 1), steps.slice(i - 1, 1)));
     return y;
   }
   static auto inverse(auto& op, const auto& /*p*/, const auto& y) {
@@ -161,16 +180,18 @@ struct CorrelationCholesky
       log_diagonal = op.concat(log_diagonal, left.slice(0, 1));
       log_lengths = left.slice(1, left.rows() - 1);
     }
-    return op.concat(columns, exp(log_diagonal)).pick(by_rows(has_diagonal));
+    const auto rows =
+        op.concat(columns, detail::positive_exp(op, log_diagonal)).pick(by_rows(has_diagonal));
+    return has_diagonal ? rows : shorter_than_one(op, rows);
   }
 
   // From the diagonal backwards, x_ij = asinh(L_ij / the length of the rest of its row).
   static auto inverse(auto& op, const auto& /*p*/, const auto& y) {
     const auto step = [](auto entry, auto rest) {
-      const auto length = rest + entry * entry;
-      return std::array{asinh(entry / sqrt(rest)), length, log(rest) - 0.5 * log(length)};
+      const auto length = detail::Scalar::make<detail::Op::hypot>(rest, entry);
+      return std::array{asinh(entry / rest), length, 2 * log(rest) - log(length)};
     };
-    const auto diagonal = squared_diagonal(op, y);
+    const auto diagonal = diagonal_of(op, y);
     auto rest = y.slice(0, 0);
     auto columns = y.slice(0, 0);
     for (int j = K - 2; j >= 0; --j) {
@@ -206,12 +227,27 @@ struct CorrelationCholesky
     return positions;
   }
 
+  // Leaves room for a diagonal entry in each row, which rounding may have taken.
+  static auto shorter_than_one(auto& op, const auto& rows) {
+    const auto inside = [](auto entry, auto total, auto terms) {
+      const auto factor = sqrt(detail::factor_below_one(total, terms));
+      return detail::Scalar::make<detail::Op::amend>(entry, entry * factor);
+    };
+    auto all = rows.slice(0, 0);
+    for (int i = 1; i < K; ++i) {
+      const auto row = rows.slice(detail::triangle(i - 1), i);
+      all = op.concat(all, op.map(inside, row, sum(square(row)), op.constant(i)));
+    }
+    return all;
+  }
+
   // Of the rows from 1 on.
-  static auto squared_diagonal(auto& op, const auto& y) {
+  static auto diagonal_of(auto& op, const auto& y) {
     auto all = y.slice(0, 0);
     for (int i = 1; i < K; ++i) {
-      all = op.concat(all, has_diagonal ? square(y.slice(detail::triangle(i + 1) - 1, 1))
-                                        : 1 - sum(square(y.slice(detail::triangle(i - 1), i))));
+      all =
+          op.concat(all, has_diagonal ? abs(y.slice(detail::triangle(i + 1) - 1, 1))
+                                      : sqrt(1 - sum(square(y.slice(detail::triangle(i - 1), i)))));
     }
     return all;
   }

@@ -16,6 +16,14 @@ namespace leftinv {
 
 namespace detail {
 
+// A positive distance from `end`, widened where rounding would close it.
+constexpr Scalar resolved_gap(const Scalar& gap, const Scalar& end) {
+  const Scalar least =
+      at_least(epsilon_of(gap) * abs(end), by_precision(gap, 2 * std::numeric_limits<float>::min(),
+                                                        2 * std::numeric_limits<double>::min()));
+  return Scalar::make<Op::amend>(gap, at_least(gap, least));
+}
+
 // `ends` is 0 for the identity, 1 with a lower end, 2 with an upper one, and 3 with both. An end
 // that is not used may be any number. No branch overflows unless it is the chosen one.
 struct OntoIntervals {
@@ -43,11 +51,7 @@ struct OntoIntervals {
       const Scalar more = 1 + if_less(2.5, ends, e, 0);
       const Scalar width = if_less(2.5, ends, high - low, 1);
       const Scalar end = if_less(0, side, low, high);
-      const Scalar gap = width * (e / more);
-      const Scalar least =
-          at_least(epsilon_of(x) * abs(end), by_precision(x, 2 * std::numeric_limits<float>::min(),
-                                                          2 * std::numeric_limits<double>::min()));
-      const Scalar inside = Scalar::make<Op::amend>(gap, at_least(gap, least));
+      const Scalar inside = resolved_gap(width * (e / more), end);
       out[0] = if_less(0.5, ends, end + side * inside, x);
       out[1] = log(width) + t - 2 * log(more);
     }

@@ -165,6 +165,26 @@ TEST_CASE("a collision outside one channel's domain refutes nothing") {
   CHECK(!certify(model).refuted());
 }
 
+template <class Layer, class T>
+void check_stays_inside(int inputs) {
+  const Model<Injective<Layer>, T> model;
+  for (const double spread : {1, 4, 12}) {
+    const Batch<T> values = model(Batch<T>((spread * testing::normal(3000, inputs)).cast<T>()));
+    INFO(Layer::name(), " with ", sizeof(T), " bytes, at a spread of ", spread);
+    CHECK(model.inverse(values).allFinite());
+    if constexpr (requires { model.log_prob(values); }) CHECK(model.log_prob(values).allFinite());
+  }
+}
+
+TEST_CASE_TEMPLATE("rounding never takes a constraint out of its set", T, float, double) {
+  check_stays_inside<Simplex<3>, T>(2);
+  check_stays_inside<Simplex<60>, T>(59);
+  check_stays_inside<Ordered<9>, T>(9);
+  check_stays_inside<CorrelationCholesky<2>, T>(1);
+  check_stays_inside<CorrelationCholesky<10>, T>(45);
+  check_stays_inside<CorrelationCholesky<10, Entries::all>, T>(45);
+}
+
 TEST_CASE("the constraints give what they name, at a large size and far out") {
   const Batch<double> free = 3 * testing::normal(5, 435);
   const Model<Injective<CorrelationCholesky<30, Entries::all>>, double> correlation;
