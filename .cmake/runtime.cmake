@@ -50,7 +50,9 @@ endfunction()
 
 # The C interface, as the shared library libleftinv. It is built only for those who link to it.
 function(leftinv_add_c_library runtime include)
-  add_library(leftinv_c SHARED "${include}/leftinv/c_interface/leftinv.cpp")
+  set(units evaluation models training)
+  list(TRANSFORM units REPLACE ".+" "${include}/leftinv/c_interface/\\0.cpp")
+  add_library(leftinv_c SHARED ${units})
   add_library(leftinv::c ALIAS leftinv_c)
   leftinv_set_runtime_flags(leftinv_c ${runtime})
   target_include_directories(leftinv_c INTERFACE $<BUILD_INTERFACE:${include}>)

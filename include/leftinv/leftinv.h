@@ -3,7 +3,8 @@
 
    An array holds one sample after another. `context` has `context_rows` rows, which is 1 or `rows`;
    without a context give NULL and 0. A function that returns int gives 0, or 1 after a failure that
-   leftinv_error() describes. Any number of threads may use a model, unless one of them fits it. */
+   leftinv_error() describes. Any number of threads may use a model, unless one of them changes it.
+   To change one that is in use, change a copy. */
 #ifndef LEFTINV_H
 #define LEFTINV_H
 
@@ -13,13 +14,24 @@
 extern "C" {
 #endif
 
-typedef struct leftinv_model leftinv_model; /* NOLINT(modernize-use-using) */
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
+typedef struct leftinv_model leftinv_model;
 
 /* The message of this thread's last failure. */
 const char* leftinv_error(void);
 
+/* The long calls of this thread ask `wanted(user)` about 20 times a second, and fail once it gives
+   1. NULL never stops them. The setting is returned as it was before. */
+typedef struct leftinv_interrupt {
+  int (*wanted)(void* user);
+  void* user;
+} leftinv_interrupt;
+leftinv_interrupt leftinv_set_interrupt(leftinv_interrupt interrupt);
+
 /* `bits` is 32 or 64, the precision in which the model computes. Returns NULL after a failure. */
 leftinv_model* leftinv_load(const char* path, int bits);
+/* The two share their numbers until either is changed. */
+leftinv_model* leftinv_copy(const leftinv_model* model);
 void leftinv_free(leftinv_model* model);
 
 /* The numbers of one sample. These give -1 for NULL. */
@@ -27,11 +39,45 @@ int64_t leftinv_inputs(const leftinv_model* model);
 int64_t leftinv_outputs(const leftinv_model* model);
 int64_t leftinv_context_size(const leftinv_model* model);
 
-/* The table of layers and facts; and "proved", "refuted" or "unknown", as the file records it.
-   The texts last as long as the model. These give NULL for NULL. */
+/* The axes of one sample: 1 for a vector, and up to 3 for an image or a field. These write their
+   lengths and give their number, or -1 for NULL. */
+int leftinv_input_shape(const leftinv_model* model, int64_t shape[3]);
+int leftinv_output_shape(const leftinv_model* model, int64_t shape[3]);
+
+/* The table of layers and facts; "proved", "refuted" or "unknown", as the file records it; and the
+   C++ type, or "" if the file has none. The texts last as long as the model. These give NULL for
+   NULL. */
 const char* leftinv_description(const leftinv_model* model);
 const char* leftinv_injectivity(const leftinv_model* model);
 const char* leftinv_surjectivity(const leftinv_model* model);
+const char* leftinv_cpp_type(const leftinv_model* model);
+
+/* A model's numbers are one array: its parameters, and then its buffers, which are never trained.
+   The counts are -1 for NULL. set_numbers checks them all before it changes any. */
+int64_t leftinv_number_count(const leftinv_model* model);
+int64_t leftinv_parameter_count(const leftinv_model* model);
+int leftinv_get_numbers(const leftinv_model* model, double* numbers);
+int leftinv_set_numbers(leftinv_model* model, const double* numbers);
+
+/* A block is a row-major matrix that starts at `offset` in that array. It may be empty. */
+typedef struct leftinv_block {
+  const char* name;
+  int64_t offset, rows, columns;
+} leftinv_block;
+int64_t leftinv_block_count(const leftinv_model* model);
+int leftinv_get_block(const leftinv_model* model, int64_t index, leftinv_block* block);
+
+/* Probes are arrays that are saved with a model, to record what it must answer. They are dropped
+   when its numbers change. What get_probe points to lasts until then, or until set_probes. */
+typedef struct leftinv_probe {
+  const char* name;
+  int64_t rank;
+  const int64_t* shape;
+  const double* numbers;
+} leftinv_probe;
+int64_t leftinv_probe_count(const leftinv_model* model);
+int leftinv_get_probe(const leftinv_model* model, int64_t index, leftinv_probe* probe);
+int leftinv_set_probes(leftinv_model* model, int64_t count, const leftinv_probe* probes);
 
 int leftinv_forward(const leftinv_model* model, int64_t rows, const double* x,
                     const double* context, int64_t context_rows, double* y);
@@ -53,8 +99,59 @@ int leftinv_fit(leftinv_model* model, const char* loss, int64_t rows, const doub
                 const double* targets, const double* context, int64_t context_rows, int steps,
                 int batch, double learning_rate, uint64_t seed);
 
+/* The rows of leftinv_fit, and a weight for each or NULL. */
+typedef struct leftinv_data {
+  int64_t rows;
+  const double* data;
+  const double* targets;
+  const double* context;
+  int64_t context_rows;
+  const double* weights;
+} leftinv_data;
+
+/* The arrays last until this thread's next fit. */
+typedef struct leftinv_report {
+  int64_t steps;
+  const double* losses;
+  int64_t validations;
+  const double* validation_losses;
+  int best_step;
+  double best_validation_loss;
+  int stopped_early;
+  void* user; /* of the options */
+} leftinv_report;
+
+/* docs/training.md explains them. Start from leftinv_default_options. */
+typedef struct leftinv_options {
+  int steps;
+  int batch;
+  double learning_rate;
+  int threads;
+  uint64_t seed;
+  const char* schedule; /* "cosine", "linear" or "constant" */
+  int warmup;
+  double weight_decay, clip, beta1, beta2, epsilon, validation;
+  int validate_every;
+  int patience;
+  const char* const* frozen; /* NULL, or names that end with NULL */
+  int recompute;
+  const char* checkpoint; /* a path, or NULL */
+  int checkpoint_every;
+  int progress;
+  int (*on_step)(const leftinv_report* report); /* NULL, or gives 1 to stop */
+  void* user;
+} leftinv_options;
+leftinv_options leftinv_default_options(void);
+
+/* leftinv_fit with every option. `held_out` and `report` may be NULL. After a failure or an
+   interrupt the model has its last good parameters. */
+int leftinv_train(leftinv_model* model, const char* loss, const leftinv_data* training,
+                  const leftinv_data* held_out, const leftinv_options* options,
+                  leftinv_report* report);
+
 int leftinv_save(const leftinv_model* model, const char* path);
 int leftinv_emit_c(const leftinv_model* model, const char* name, const char* path);
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
 
 #ifdef __cplusplus
 }

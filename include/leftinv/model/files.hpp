@@ -23,6 +23,12 @@ struct Loaded {
   Shared<Network<T>> network_;  // NOLINT(readability-identifier-naming): as Access knows it
 };
 
+template <class T>
+AnyModel<T> any_model_of(Network<T> network) {
+  return Access::make<AnyModel<T>>(std::shared_ptr<Erased<T>>(
+      std::make_shared<ErasedAs<Loaded<T>>>(Loaded<T>{Shared(std::move(network))})));
+}
+
 }  // namespace detail
 
 // The file is replaced atomically.
@@ -51,9 +57,7 @@ struct LoadOptions {
 // Any saved model, from the graph in its file. Its facts are those that were recorded there.
 template <class T = float>
 AnyModel<T> load_any(const std::filesystem::path& path, const LoadOptions& options = {}) {
-  detail::Loaded<T> loaded{detail::Shared(detail::read_any_model<T>(path, options.memory))};
-  return detail::Access::make<AnyModel<T>>(std::shared_ptr<detail::Erased<T>>(
-      std::make_shared<detail::ErasedAs<detail::Loaded<T>>>(std::move(loaded))));
+  return detail::any_model_of(detail::read_any_model<T>(path, options.memory));
 }
 
 }  // namespace leftinv

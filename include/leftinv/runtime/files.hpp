@@ -13,7 +13,8 @@ namespace leftinv::detail {
 
 struct TensorFile;
 
-// `beside` may add tensors whose names begin with "training.". The file is replaced atomically.
+// `beside` may add metadata, and tensors whose names begin with "training." or "probes.". The file
+// is replaced atomically.
 template <class T>
 void save_network(const Network<T>& network, const std::filesystem::path& path,
                   const TensorFile* beside = nullptr);
@@ -22,9 +23,11 @@ void save_network(const Network<T>& network, const std::filesystem::path& path,
 void read_model(const std::filesystem::path& path, const ChainData& chain,
                 const std::function<void(const Grid&, std::span<const double>)>& make);
 
-// From the file's own graph. A `memory` of 0 is the default limit.
+// From the file's own graph. A `memory` of 0 is the default limit. `beside` gets the file's
+// metadata, and the tensors that are no part of the model.
 template <class T>
-Network<T> read_any_model(const std::filesystem::path& path, std::size_t memory);
+Network<T> read_any_model(const std::filesystem::path& path, std::size_t memory,
+                          TensorFile* beside = nullptr);
 
 }  // namespace leftinv::detail
 

@@ -10,6 +10,7 @@
 #include "leftinv/graph/stored_form.hpp"
 #include "leftinv/io/stored_tensor.hpp"
 #include "leftinv/runtime/block_checks.hpp"
+#include "leftinv/runtime/file_names.hpp"
 #include "leftinv/runtime/grid_file.hpp"
 #include "leftinv/runtime/unit_blocks.hpp"
 
@@ -30,8 +31,6 @@ inline std::string architecture_of(const Outline& outline) {
 inline std::vector<std::size_t> stored_shape(const Block& block) {
   return {static_cast<std::size_t>(block.rows), static_cast<std::size_t>(block.columns)};
 }
-
-inline constexpr const char* graph_tensor = "graph";
 
 template <class T>
 LEFTINV_SETUP TensorFile model_file(const Definition& model, const T* stored) {

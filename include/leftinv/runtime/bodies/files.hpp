@@ -8,6 +8,7 @@
 #include <new>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "leftinv/io/safetensors.hpp"
@@ -20,14 +21,18 @@ template <class T>
 LEFTINV_SETUP void save_network(const Network<T>& network, const std::filesystem::path& path,
                                 const TensorFile* beside) {
   TensorFile file = model_file(network.definition(), network.stored().data());
-  if (beside != nullptr) file.tensors.insert(beside->tensors.begin(), beside->tensors.end());
+  if (beside != nullptr) {
+    file.metadata.insert(beside->metadata.begin(), beside->metadata.end());
+    file.tensors.insert(beside->tensors.begin(), beside->tensors.end());
+  }
   write_safetensors(path, file);
 }
 
 inline void require_no_other_tensor(const TensorFile& file) {
   for (const auto& entry : file.tensors) {
-    if (entry.first != graph_tensor && !entry.first.starts_with("training."))
-      fail("expected only the model's tensors, found ", excerpt(entry.first));
+    const std::string& name = entry.first;
+    if (name != graph_tensor && !name.starts_with("training.") && !name.starts_with(probe_prefix))
+      fail("expected only the model's tensors, found ", excerpt(name));
   }
 }
 
@@ -69,7 +74,8 @@ LEFTINV_SETUP inline std::shared_ptr<Definition> take_definition(TensorFile& fil
 }
 
 template <class T>
-LEFTINV_SETUP Network<T> read_any_model(const std::filesystem::path& path, std::size_t memory) {
+LEFTINV_SETUP Network<T> read_any_model(const std::filesystem::path& path, std::size_t memory,
+                                        TensorFile* beside) {
   const std::string place = path.string();
   try {
     TensorFile file = read_safetensors(path);
@@ -86,6 +92,7 @@ LEFTINV_SETUP Network<T> read_any_model(const std::filesystem::path& path, std::
       require_no_other_tensor(file);
       Network<T> network(definition, std::span(stored));
       definition->memory_limit = Definition{}.memory_limit;  // training may need far more
+      if (beside != nullptr) *beside = std::move(file);
       return network;
     });
   } catch (const std::bad_alloc&) {

@@ -1,0 +1,57 @@
+// What a leftinv_model is, and the guard that keeps exceptions from leaving a C function.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "leftinv/base/error.hpp"
+#include "leftinv/leftinv.h"
+#include "leftinv/model/any_model.hpp"
+
+namespace leftinv::detail::c {
+
+struct Probe {
+  std::string name;
+  std::vector<std::int64_t> shape;
+  std::vector<double> numbers;
+};
+
+}  // namespace leftinv::detail::c
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+struct leftinv_model {
+  std::variant<leftinv::AnyModel<float>, leftinv::AnyModel<double>> any;
+  std::string description;
+  std::string cpp_type;
+  std::vector<leftinv::detail::c::Probe> probes;
+};
+
+namespace leftinv::detail::c {
+
+inline thread_local std::string last_error;
+
+int guarded(const auto& work) {
+  try {
+    work();
+    return 0;
+  } catch (const std::exception& error) {
+    last_error = error.what();
+    return 1;
+  }
+}
+
+template <class Pointer>
+Pointer present(Pointer pointer, const char* what) {
+  if (pointer == nullptr) fail(what, ": expected a pointer, found NULL");
+  return pointer;
+}
+
+// Returns 0 if work(AnyModel) does not throw.
+int with(auto* model, const auto& work) {
+  return guarded([&] { std::visit(work, present(model, "model")->any); });
+}
+
+}  // namespace leftinv::detail::c

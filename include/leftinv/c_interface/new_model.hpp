@@ -1,0 +1,39 @@
+// The program that the Python package compiles for a type: it saves a new model of that type.
+// It makes no Model, and so needs neither Eigen nor the time to compile it.
+#pragma once
+
+#include <cstdio>
+#include <exception>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "leftinv/io/stored_tensor.hpp"
+#include "leftinv/layers/on.hpp"
+#include "leftinv/model/network_text.hpp"
+#include "leftinv/runtime/file_names.hpp"
+#include "leftinv/runtime/files.hpp"
+
+namespace leftinv::detail {
+
+// Usage: PROGRAM SEED PATH
+template <class F>
+int save_new_model(const char* cpp_type, char** arguments) {
+  static_assert(rule::Obeyed<decltype(as_model<F>())>);
+  // A stand-in keeps a broken rule to one error.
+  using Sound = std::conditional_t<rule::Obeyed<decltype(as_model<F>())>, F, On<Vec<1>>>;
+  try {
+    const auto definition = definition_of<Sound, double>({});
+    const std::vector<double> numbers =
+        first_numbers<Sound>(definition->outline, Seed{std::stoull(arguments[1])});
+    const TensorFile beside{{{cpp_type_key, cpp_type}}, {}};
+    save_network(Network<double>(definition, std::span(numbers)), arguments[2], &beside);
+    return 0;
+  } catch (const std::exception& error) {
+    std::fputs(error.what(), stderr);
+    return 1;
+  }
+}
+
+}  // namespace leftinv::detail
