@@ -12,4 +12,5 @@
 #include "leftinv/model/files.hpp"
 #include "leftinv/model/fit.hpp"
 #include "leftinv/model/gradient.hpp"
+#include "leftinv/model/integers.hpp"
 #endif

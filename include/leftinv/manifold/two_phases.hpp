@@ -117,6 +117,8 @@ void check_second_phase(const Network<T>& network, const TrainingData<T>& data,
                         const TwoPhases& phases) {
   const FitOptions& options = phases.density;
   check_training(network, data, options);
+  if (!data.columns.integers.empty())
+    fail("fit_in_two_phases: expected real data, found dequantised columns");
   if (options.checkpoint && phases.manifold.checkpoint &&
       phases.manifold.checkpoint->path == options.checkpoint->path) {
     fail("fit_in_two_phases: expected a checkpoint for each phase, found ",

@@ -1,9 +1,11 @@
 // The rows that a loss is averaged over.
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/arrays.hpp"
@@ -45,7 +47,26 @@ class Dataset {
   // The loss becomes sum w_i loss_i / sum w_i. A row of weight 0 is as good as absent.
   template <detail::IsSamples W>
   [[nodiscard]] Dataset weighted(W&& weights) const {
-    return Dataset(*this).set(detail::weight_column, std::forward<W>(weights), {0});
+    Dataset other = with_signed_weights(std::forward<W>(weights));
+    other.data_.columns.takes_negative_weights = false;
+    return other;
+  }
+
+  // The same for weights of either sign, whose sum is positive.
+  template <detail::IsSamples W>
+  [[nodiscard]] Dataset with_signed_weights(W&& weights) const {
+    Dataset other = *this;
+    other.data_.columns.takes_negative_weights = true;
+    return other.set(detail::weight_column, std::forward<W>(weights), {0});
+  }
+
+  // These columns of the data, counted from 0, hold integers. Each step of a fit adds new noise to
+  // them, uniform on (-1/2, 1/2).
+  [[nodiscard]] Dataset dequantised(std::vector<Eigen::Index> integer_columns) const {
+    Dataset other = *this;
+    std::ranges::sort(integer_columns);
+    other.data_.columns.integers = std::move(integer_columns);
+    return other;
   }
 
   [[nodiscard]] Dataset validated_on(const Dataset& held_out) const {

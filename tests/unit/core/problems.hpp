@@ -6,6 +6,7 @@
 namespace leftinv::testing {
 
 struct GivenFlow : Bijective<Context<1>, Step, Permute<>, Step, ActNorm> {};
+struct OneNormal : Bijective<On<Vec<1>>, ActNorm> {};
 
 inline FitOptions silently(FitOptions options) {
   options.progress = false;

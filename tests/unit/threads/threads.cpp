@@ -86,6 +86,26 @@ TEST_CASE("a cluster refuses members with other data or another loss") {
   CHECK(errors[0][1].starts_with("fit, process 1: expected the loss of process 0"));
 }
 
+TEST_CASE("a cluster has the noise and the capped loss of one process") {
+  const auto data = Dataset(rounded(3 * normal<float>(100, 2), {0}))
+                        .with_signed_weights(Batch<float, 1>::LinSpaced(100, -1, 2))
+                        .dequantised({0});
+  const auto validated = [&](const Cluster* cluster, int threads) {
+    Model<Flow> flow;
+    return fit(flow, data, Likelihood{},
+               {.steps = 3, .threads = threads, .cluster = cluster, .progress = false})
+        .best_validation_loss;
+  };
+  Meeting meeting;
+  std::array<double, 2> losses{};
+  on_two_threads([&](int rank) {
+    const Member member(meeting, rank);
+    losses[rank] = validated(&member, 1);
+  });
+  CHECK(losses[0] == losses[1]);
+  CHECK(losses[0] == doctest::Approx(validated(nullptr, 2)));
+}
+
 TEST_CASE("a cluster stops together, and refuses members that start apart") {
   const Batch<float> x = normal<float>(100, 2);
   Meeting meeting;

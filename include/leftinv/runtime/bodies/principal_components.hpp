@@ -57,7 +57,7 @@ Moments moments_of(const Selection<T>& rows, Index channels, const auto& values_
     std::vector<T> by_site(values.size());
     std::vector<double> weights(part.size() * sites);
     for (Index row = 0; row < std::ssize(weights); ++row) {
-      weights[row] = part.weight(row / sites);
+      weights[row] = std::abs(part.weight(row / sites));
       for (Index i = 0; i < channels; ++i)
         by_site[row * channels + i] = values[(row / sites * channels + i) * sites + row % sites];
     }

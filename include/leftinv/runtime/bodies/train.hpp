@@ -114,7 +114,7 @@ double LossFunction<T>::evaluate(const Columns<T>& columns, const GradientArrays
     std::copy_n(out.inputs.begin() + i * width, width, out.inputs.begin() + rows[i] * width);
   }
   std::vector<Index> others = all_rows(columns[x_column].rows);
-  std::erase_if(others, [&](Index row) { return weight_of(columns, row) > 0; });
+  std::erase_if(others, [&](Index row) { return weight_of(columns, row) != 0; });
   std::vector<T> losses(others.size());
   runner.value({columns, others}, {{losses.data(), std::ssize(others), 1, 1}, {}});
   for (std::size_t i = 0; i < others.size(); ++i) {

@@ -13,6 +13,7 @@
 #include "leftinv/runtime/training/data_checks.hpp"
 #include "leftinv/runtime/training/options.hpp"
 #include "leftinv/runtime/training/selection.hpp"
+#include "leftinv/runtime/training/signed_weights.hpp"
 
 namespace leftinv::detail {
 
@@ -40,25 +41,29 @@ class Batches {
   [[nodiscard]] Index rows() const { return std::ssize(training_); }
   [[nodiscard]] bool is_stream() const { return stream_ != nullptr; }
   [[nodiscard]] bool validates() const { return held_out_.has_value(); }
+  // With negative weights and nothing held out, the training rows choose the step to keep.
+  [[nodiscard]] bool validates_on_itself() const { return validates_on_itself_; }
 
   // What a message puts before "data, row 5".
   [[nodiscard]] std::string training_place() const {
     return is_stream() ? "step " + std::to_string(current_) + ", " : "";
   }
-  [[nodiscard]] std::string validation_place() const { return share_ > 0 ? "" : "validation "; }
+  [[nodiscard]] std::string validation_place() const {
+    return share_ > 0 || validates_on_itself_ ? "" : "validation ";
+  }
 
   // Of a stream, its latest batch.
   [[nodiscard]] Selection<T> training() const {
-    return {columns(), is_stream() ? order_ : training_, scale_};
+    if (is_stream()) return {columns(), order_, scale_, true, noise_at(current_)};
+    return {columns(), training_, scale_};
   }
 
   [[nodiscard]] Selection<T> validation() const {
-    const Columns<T>& held = held_out_->columns;
-    return {held, validation_, scale_for(held, validation_, std::ssize(validation_))};
+    return {held_out_->columns, validation_, validation_scale_};
   }
 
   // Rows to set a layer's first numbers from. If they cannot be all, they are drawn in proportion
-  // to their weights, at even steps along the running total.
+  // to the size of their weights, at even steps along the running total.
   Selection<T> opening() {
     const Selection<T> first = at(0);
     if (is_stream()) return first;
@@ -66,11 +71,12 @@ class Batches {
         std::max(batch_, std::min<Index>(4096, (1 << 21) / columns()[x_column].columns));
     if (rows() <= most || columns()[weight_column].columns == 0)
       return {columns(), std::span(order_).first(std::min(most, rows())), scale_};
-    const double step = mean_weight<T>(columns(), order_) * rows() / most;
+    const double step = mean_absolute_weight<T>(columns(), order_) * rows() / most;
     double ahead = -step / 2;
     drawn_.clear();
     for (const Index row : order_) {
-      for (ahead += weight_of(columns(), row); ahead > 0; ahead -= step) drawn_.push_back(row);
+      for (ahead += std::abs(weight_of(columns(), row)); ahead > 0; ahead -= step)
+        drawn_.push_back(row);
     }
     return {columns(), drawn_, 1, false};
   }
@@ -83,7 +89,8 @@ class Batches {
       order_ = training_;
       Random(seed_, 3 + static_cast<std::uint64_t>(current_)).shuffle(std::span(order_));
     }
-    return {columns(), std::span(order_).subspan(step % per_epoch * batch_, batch_), scale_};
+    return {columns(), std::span(order_).subspan(step % per_epoch * batch_, batch_), scale_, true,
+            noise_at(step)};
   }
 
   // Asks a stream, even if its last answer was for this step.
@@ -95,7 +102,8 @@ class Batches {
     check_like(next, training_place());
     data_ = std::move(next);
     order_ = rows_of(*data_);
-    scale_ = scale_for(columns(), order_, std::ssize(order_));
+    // The signed weights of one batch may sum to 0, or to less.
+    scale_ = 1 / (mean_absolute_weight<T>(columns(), order_) * static_cast<double>(order_.size()));
     return training();
   }
 
@@ -111,8 +119,13 @@ class Batches {
   }
 
   // Makes the weights of `count` of these rows add up to 1, on average.
-  static double scale_for(const Columns<T>& columns, std::span<const Index> rows, Index count) {
-    return 1 / (mean_weight(columns, rows) * static_cast<double>(count));
+  static double scale_for(const Columns<T>& columns, std::span<const Index> rows, Index count,
+                          const char* which) {
+    return 1 / (mean_weight(columns, rows, which) * static_cast<double>(count));
+  }
+
+  [[nodiscard]] Seed noise_at(Index step) const {
+    return Seed(Random(Seed(Random(seed_, 1).bits()), static_cast<std::uint64_t>(step)).bits());
   }
 
   void check_like(const TrainingData<T>& other, const std::string& which) const {
@@ -122,6 +135,10 @@ class Batches {
       if (found[k] != expected)
         fail(which, column_names[k], ": expected ", expected, " numbers in each row, found ",
              found[k]);
+    }
+    if (data_ && other.columns.integers != columns().integers) {
+      fail(which, "data: expected the dequantised columns ", columns_text(columns().integers),
+           ", found ", columns_text(other.columns.integers));
     }
     check_columns(other.columns, which);
   }
@@ -135,13 +152,22 @@ class Batches {
     if (share_ > 0) held_out_ = data_;
     if (options.patience > 0 && !validates())
       fail("fit, patience: expected validation rows, found none");
+    validates_on_itself_ = !validates() && !is_stream() && has_negative_weight(columns());
+    if (validates_on_itself_) held_out_ = data_;
     deal();
   }
 
   // Divides the rows between training and validation.
   void deal() {
     if (validates() && share_ == 0) validation_ = rows_of(*held_out_);
-    if (is_stream()) return;
+    if (!is_stream()) deal_training();
+    if (validates()) {
+      validation_scale_ =
+          scale_for(held_out_->columns, validation_, std::ssize(validation_), "validation ");
+    }
+  }
+
+  void deal_training() {
     training_ = rows_of(*data_);
     if (share_ > 0) {
       if (rows() < 2) fail("fit, validation: expected at least 2 rows to split, found 1");
@@ -152,7 +178,7 @@ class Batches {
       training_.resize(rows() - count);
     }
     batch_ = std::min(asked_, rows());
-    scale_ = scale_for(columns(), training_, batch_);
+    scale_ = scale_for(columns(), training_, batch_, "");
     current_ = -1;
   }
 
@@ -164,7 +190,9 @@ class Batches {
   Index asked_;
   Index batch_ = 0;
   bool deals_every_row_ = false;
+  bool validates_on_itself_ = false;
   double scale_ = 1;
+  double validation_scale_ = 1;
   Index current_ = -1;  // the epoch of `order_`, or the step of a stream
   std::vector<Index> training_;
   std::vector<Index> validation_;

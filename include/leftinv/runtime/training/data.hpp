@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <utility>
+#include <vector>
 
 #include "leftinv/base/random.hpp"
 #include "leftinv/base/samples.hpp"
@@ -24,7 +26,15 @@ enum Column : std::size_t { x_column, y_column, context_column, weight_column };
 inline constexpr std::array column_names{"data", "targets", "context", "weights"};
 
 template <class T>
-using Columns = std::array<Held<T>, column_names.size()>;
+struct Columns : std::array<Held<T>, column_names.size()> {
+  bool takes_negative_weights = false;
+  std::vector<Index> integers;  // the columns of the data that get noise, in rising order
+
+  // NOLINTNEXTLINE(*-explicit-*): it stands for the array
+  Columns(Held<T> x = {}, Held<T> y = {}, Held<T> context = {}, Held<T> weights = {})
+      : std::array<Held<T>, column_names.size()>{std::move(x), std::move(y), std::move(context),
+                                                 std::move(weights)} {}
+};
 
 template <class T>
 struct TrainingData {

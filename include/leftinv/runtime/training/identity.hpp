@@ -73,7 +73,9 @@ std::string rows_text(const Selection<T>& rows, const std::string& which) {
   }
   Fingerprint weights;
   for (const Index row : rows.rows) weights.add(static_cast<T>(weight_of(rows.columns, row)));
-  return text + weights.line(which + column_names[weight_column]);
+  text += weights.line(which + column_names[weight_column]);
+  if (rows.columns.integers.empty()) return text;
+  return text + which + "integer columns " + columns_text(rows.columns.integers) + "\n";
 }
 
 // Of a stream, its latest batch.

@@ -89,6 +89,7 @@ class LossRunner {
     Numbers<T> scratch;
     Numbers<T> totals;
     std::vector<T> weights;
+    std::vector<T> dequantised;
     std::vector<T> losses;
     double loss = 0;
   };
@@ -110,8 +111,11 @@ class LossRunner {
       member.weights[i] = static_cast<T>(selection.weight(i));
     std::array<Feed<T>, column_names.size()> feeds;
     const std::size_t last = code_.reads.size() - 1;
-    for (std::size_t i = 0; i < last; ++i)
+    for (std::size_t i = 0; i < last; ++i) {
       feeds[i] = {selection.columns[code_.reads[i]], selection.rows.data()};
+      if (code_.reads[i] == x_column && !selection.columns.integers.empty())
+        feeds[i] = {selection.dequantised(member.dequantised)};
+    }
     feeds[last] = {{member.weights.data(), selection.size(), 1, 1}, nullptr, true};
     run_tiles<T>(program, nullptr, memory_of(member), selection.size(), feeds, outputs);
   }

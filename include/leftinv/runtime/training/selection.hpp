@@ -2,6 +2,7 @@
 // is never read.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -11,6 +12,7 @@
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/finite.hpp"
 #include "leftinv/runtime/training/data.hpp"
+#include "leftinv/runtime/training/dequantisation.hpp"
 
 namespace leftinv::detail {
 
@@ -36,11 +38,16 @@ void check_columns(const Columns<T>& columns, const std::string& which) {
     fail(which, column_names[k], ": expected ", rows, " rows, as the data has, found ",
          columns[k].rows);
   }
+  check_integer_columns(columns.integers, columns[x_column].columns, which);
   bool any_counts = false;
   for (Index row = 0; row < rows; ++row) {
     const double weight = weight_of(columns, row);
-    if (!is_finite(weight) || weight < 0)
-      fail(which, "weights, row ", row, ": expected a finite number from 0, found ", weight);
+    if (!is_finite(weight))
+      fail(which, "weights, row ", row, ": expected a finite number, found ", weight);
+    if (weight < 0 && !columns.takes_negative_weights) {
+      fail(which, "weights, row ", row, ": expected a finite number from 0, found ", weight,
+           "; with_signed_weights takes negative ones");
+    }
     if (weight == 0) continue;
     any_counts = true;
     for (const Column k : {x_column, y_column, context_column}) {
@@ -52,11 +59,13 @@ void check_columns(const Columns<T>& columns, const std::string& which) {
              is_finite(found) ? ", which is too large for float; use a model in double" : "");
       }
     }
+    for (const Index i : columns.integers)
+      check_integer<T>(columns[x_column].unrounded(row, i), row, i, which);
   }
   if (!any_counts) fail(which, "weights: expected a positive one, found only zeros");
 }
 
-// Those of positive weight.
+// Those whose weight is not 0.
 template <class T>
 std::vector<Index> counted_rows(const Columns<T>& columns) {
   std::vector<Index> rows = all_rows(columns[x_column].rows);
@@ -65,9 +74,25 @@ std::vector<Index> counted_rows(const Columns<T>& columns) {
 }
 
 template <class T>
-double mean_weight(const Columns<T>& columns, std::span<const Index> rows) {
+double mean_absolute_weight(const Columns<T>& columns, std::span<const Index> rows) {
   double total = 0;
-  for (const Index row : rows) total += weight_of(columns, row);
+  for (const Index row : rows) total += std::abs(weight_of(columns, row));
+  return total / static_cast<double>(rows.size());
+}
+
+// It is positive, and more than what rounding leaves of weights that cancel.
+template <class T>
+double mean_weight(const Columns<T>& columns, std::span<const Index> rows, const char* which = "") {
+  double total = 0;
+  double size = 0;
+  for (const Index row : rows) {
+    total += weight_of(columns, row);
+    size += std::abs(weight_of(columns, row));
+  }
+  if (total < 1e-6 * size) {
+    fail(which, "weights: expected a positive sum, found ", total, " for ", rows.size(),
+         " rows whose absolute weights sum to ", size);
+  }
   return total / static_cast<double>(rows.size());
 }
 
@@ -77,6 +102,7 @@ struct Selection {
   std::span<const Index> rows;
   double scale = 1;
   bool is_weighted = true;  // not so if the rows were drawn in proportion to their weights
+  Seed noise = {};          // of the integer columns
 
   [[nodiscard]] Index size() const { return std::ssize(rows); }
 
@@ -86,7 +112,21 @@ struct Selection {
   }
 
   [[nodiscard]] Selection part(Index first, Index count) const {
-    return {columns, rows.subspan(first, count), scale, is_weighted};
+    return {columns, rows.subspan(first, count), scale, is_weighted, noise};
+  }
+
+  // The data of these rows in `numbers`, each integer moved to a point of its cell. The point
+  // depends on `noise` and the row's number alone, so not on how rows are shared out.
+  Samples<const T> dequantised(std::vector<T>& numbers) const {
+    const Held<T>& data = columns[x_column];
+    numbers.resize(size() * data.columns);
+    for (Index i = 0; i < size(); ++i) {
+      T* const row = &numbers[i * data.columns];
+      for (Index k = 0; k < data.columns; ++k) row[k] = data(rows[i], k);
+      Random random(noise, rows[i]);
+      for (const Index k : columns.integers) row[k] = in_cell(row[k], random.uniform());
+    }
+    return {numbers.data(), size(), data.columns, data.columns};
   }
 };
 

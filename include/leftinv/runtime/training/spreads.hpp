@@ -1,4 +1,5 @@
-// The weighted mean and deviation of each channel.
+// The weighted mean and deviation of each channel. A weight counts by its size, since signed ones
+// could give a negative variance.
 #pragma once
 
 #include <algorithm>
@@ -20,10 +21,10 @@ template <class T>
 std::vector<Spread> spreads_of(const Selection<T>& rows, Index channels, Index sites,
                                const auto& value) {
   double total = 0;
-  for (Index i = 0; i < rows.size(); ++i) total += rows.weight(i);
+  for (Index i = 0; i < rows.size(); ++i) total += std::abs(rows.weight(i));
   const auto for_each_value = [&](const auto& add) {
     for (Index i = 0; i < rows.size(); ++i) {
-      const double share = rows.weight(i) / total / static_cast<double>(sites);
+      const double share = std::abs(rows.weight(i)) / total / static_cast<double>(sites);
       for (Index k = 0; k < channels * sites; ++k)
         add(k / sites, share, value(i, k / sites, k % sites) - value(0, k / sites, 0));
     }

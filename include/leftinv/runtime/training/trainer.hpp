@@ -126,7 +126,7 @@ class Trainer {
     for (bool wanted = true; wanted && has_steps_left();) {
       step();
       if (batches_.validates() &&
-          (report.steps() % options_.validate_every == 0 || report.steps() == options_.steps))
+          (report.steps() % validation_period() == 0 || report.steps() == options_.steps))
         validate();
       progress.note(report);
       wanted = all_agree(!options_.on_step || options_.on_step(report));
@@ -228,12 +228,29 @@ class Trainer {
     state_.report.losses.push_back(loss);
   }
 
-  void validate() {
-    FitReport& report = state_.report;
-    const Selection<T> rows = batches_.validation();
-    double loss = runner_.value(own_share(rows));
+  // A pass over the training rows comes at most once an epoch.
+  [[nodiscard]] Index validation_period() const {
+    return std::max<Index>(options_.validate_every,
+                           batches_.validates_on_itself() ? batches_.rows() / batches_.batch() : 0);
+  }
+
+  double validation_loss(const Selection<T>& rows) {
+    const Selection<T> own = own_share(rows);
+    std::vector<T> losses(has_negative_weight(rows.columns) ? rows.size() : 0);
+    const Samples<T> each{losses.data(), rows.size(), 1, 1};
+    const Index first = own.rows.data() - rows.rows.data();
+    double loss =
+        runner_.value(own, {losses.empty() ? Samples<T>{} : each.part(first, own.size()), {}});
     if (options_.cluster != nullptr) options_.cluster->sum(std::span(&loss, 1));
     require_finite(loss, "validation loss", rows, true);
+    if (losses.empty()) return loss;
+    if (options_.cluster != nullptr) options_.cluster->sum(std::span(losses));
+    return capped_mean<T>(rows, losses);
+  }
+
+  void validate() {
+    FitReport& report = state_.report;
+    const double loss = validation_loss(batches_.validation());
     report.validation_losses.push_back(loss);
     if (loss < report.best_validation_loss) {
       report.best_validation_loss = loss;

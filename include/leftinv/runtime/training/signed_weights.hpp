@@ -1,0 +1,41 @@
+// With negative weights a mean loss has no lower bound: a model gains without limit by making those
+// rows ever less likely. This file has the measure of a fit that gives it nothing for that.
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "leftinv/runtime/training/selection.hpp"
+
+namespace leftinv::detail {
+
+template <class T>
+bool has_negative_weight(const Columns<T>& columns) {
+  for (Index row = 0; columns.takes_negative_weights && row < columns[x_column].rows; ++row) {
+    if (weight_of(columns, row) < 0) return true;
+  }
+  return false;
+}
+
+// The largest, over all caps t, of sum w_i min(loss_i, t), for weights that sum to 1. Its slope in
+// t is the weight of the rows above t, which no distribution makes negative. So it tends to the
+// mean loss as rows are added, and it is never below the least loss of a row.
+template <class T>
+double capped_mean(const Selection<T>& rows, std::span<const T> losses) {
+  std::vector<Index> order = all_rows(rows.size());
+  std::ranges::stable_sort(order, {}, [&](Index i) { return losses[i]; });
+  double cap = losses[order[0]];
+  double mean = cap;
+  double largest = mean;
+  double weight_above = 1;
+  for (const Index i : order) {
+    mean += weight_above * (losses[i] - cap);
+    largest = std::max(largest, mean);
+    cap = losses[i];
+    weight_above -= rows.weight(i);
+  }
+  return largest;
+}
+
+}  // namespace leftinv::detail
