@@ -99,11 +99,19 @@ void test_gradients(Model<F, double> model, const Matrix& x, const Matrix& conte
   const Gradient<double> found = objective(data(x));
   const auto at_inputs = [&](const Matrix& rows) { return objective(data(rows)).losses.sum(); };
   report.laws.push_back({"gradient for inputs", gradient_error(at_inputs, x, found.inputs), 2e-5});
+  if constexpr (context_size<F> > 0) {
+    const auto at_contexts = [&](const Matrix& rows) {
+      return objective(Dataset<double>(x).given(rows)).losses.sum();
+    };
+    report.laws.push_back(
+        {"gradient for the context", gradient_error(at_contexts, context, found.context), 2e-5});
+  }
   if constexpr (BijectiveMap<F>) {
     const auto again =
         gradient(model, data(x), Everything<F>{}, {.inputs = true, .recompute = true});
-    const double error = std::max(difference(again.parameters, found.parameters),
-                                  difference(again.inputs, found.inputs));
+    const double error = std::max({difference(again.parameters, found.parameters),
+                                   difference(again.inputs, found.inputs),
+                                   difference(again.context, found.context)});
     report.laws.push_back({"gradient by recomputation", error, 1e-7});
   }
   const Matrix theta =
@@ -122,15 +130,25 @@ void test_emitted(const Model<F, T>& model, const Batch<T>& x, const Batch<T>& c
                   const LawOptions& options, LawReport& report) {
   const auto net = at_context(model, context);
   const Batch<T> y = net(x);
-  std::vector<EmittedCall> calls{{"forward", widened(x), widened(y)}};
-  if constexpr (InjectiveMap<F>) calls.push_back({"inverse", widened(y), widened(net.inverse(y))});
-  if constexpr (HasLogDet<F>) calls.push_back({"log_det", widened(x), widened(net.log_det(x))});
-  if constexpr (requires { net.log_prob(y); }) {
-    calls.push_back({"log_prob", widened(y), widened(net.log_prob(y))});
-    calls.push_back({"log_prob", off_support(widened(y), output_space<F>),
-                     Matrix::Constant(y.rows(), 1, -never)});
-  }
   const std::string header = emit_c(model, "net");
+  std::vector<EmittedCall> calls{{"forward", widened(x), {widened(y)}}};
+  if constexpr (InjectiveMap<F>)
+    calls.push_back({"inverse", widened(y), {widened(net.inverse(y))}});
+  if constexpr (HasLogDet<F>) calls.push_back({"log_det", widened(x), {widened(net.log_det(x))}});
+  if constexpr (requires { net.log_prob(y); }) {
+    calls.push_back({"log_prob", widened(y), {widened(net.log_prob(y))}});
+    calls.push_back({"log_prob",
+                     off_support(widened(y), output_space<F>),
+                     {Matrix::Constant(y.rows(), 1, -never)}});
+    // Only the adjoints of sums over pairs of nodes have no C.
+    if (header.find("There is no net_score: pair_") == std::string::npos) {
+      const Gradient<T> slopes =
+          score(model)(context.cols() > 0 ? Dataset<T>(y).given(context) : Dataset<T>(y));
+      calls.push_back({"score", widened(y), {widened(slopes.inputs)}});
+      if (context.cols() > 0) calls.back().expected.push_back(widened(slopes.context));
+      calls.back().expected.push_back(widened(slopes.losses));
+    }
+  }
   for (const std::string& compiler : options.c_compilers) {
     const double error =
         c_error(compiler, header, sizeof(T) == 4 ? "float" : "double", calls, widened(context));
@@ -181,8 +199,8 @@ template <class F>
         10 * options.tolerance);
   }
   [[maybe_unused]] const auto density_laws = [&](const std::string& name,
-                                                 const LogDensity& log_density,
-                                                 const Matrix& inside, const Space& support) {
+                                                 const LogProb& log_density, const Matrix& inside,
+                                                 const Space& support) {
     report.laws.push_back({name + " is never NaN", nans_in_tails(log_density, inside), 0});
     report.laws.push_back({name + " is minus infinity off the support",
                            mass_off_support(log_density, inside, support), 0});

@@ -20,15 +20,14 @@ namespace leftinv::detail::laws {
 struct EmittedCall {
   std::string function;
   Matrix input;
-  Matrix expected;
+  std::vector<Matrix> expected;  // in each array that it writes
 };
 
 inline std::string c_caller(const std::string& real, const std::vector<EmittedCall>& calls,
                             const Matrix& context) {
   std::ostringstream c;
   c.imbue(std::locale::classic());
-  c << "#include <stdio.h>\n#include \"net.h\"\nstatic " << real
-    << " s[NET_SCRATCH];\nint main(void) {\n";
+  c << "#include <stdio.h>\n#include \"net.h\"\nint main(void) {\n";
   const auto array = [&](const char* name, const Matrix& numbers) {
     c << "static const " << real << " " << name << "[] = {";
     for (Eigen::Index i = 0; i < numbers.size(); ++i)
@@ -39,9 +38,16 @@ inline std::string c_caller(const std::string& real, const std::vector<EmittedCa
   for (const EmittedCall& call : calls) {
     c << "{\n";
     array("in", call.input);
-    c << "static " << real << " out[" << call.expected.size() << "];\nnet_" << call.function
+    std::string outputs;
+    Eigen::Index size = 0;
+    for (const Matrix& expected : call.expected) {
+      outputs += "out + " + std::to_string(size) + ", ";
+      size += expected.size();
+    }
+    c << "static " << real << " out[" << size << "], s[NET_"
+      << (call.function == "score" ? "SCORE_" : "") << "SCRATCH];\nnet_" << call.function
       << "_batch(" << call.input.rows() << ", in, " << (context.size() > 0 ? "context, " : "")
-      << "out, s);\nfor (int i = 0; i < " << call.expected.size()
+      << outputs << "s);\nfor (int i = 0; i < " << size
       << "; ++i) {\ndouble v = out[i];\nfwrite(&v, sizeof v, 1, stdout);\n}\n}\n";
   }
   return c.str() + "return 0;\n}\n";
@@ -61,10 +67,12 @@ inline double c_error(const std::string& compiler, const std::string& header,
   std::ifstream written(scratch.path("out"), std::ios::binary);
   double largest = 0;
   for (const EmittedCall& call : calls) {
-    for (Eigen::Index i = 0; i < call.expected.size(); ++i) {
-      std::array<char, sizeof(double)> bytes{};
-      if (!written.read(bytes.data(), bytes.size())) return never;
-      largest = std::max(largest, gap(std::bit_cast<double>(bytes), call.expected.data()[i]));
+    for (const Matrix& expected : call.expected) {
+      for (Eigen::Index i = 0; i < expected.size(); ++i) {
+        std::array<char, sizeof(double)> bytes{};
+        if (!written.read(bytes.data(), bytes.size())) return never;
+        largest = std::max(largest, gap(std::bit_cast<double>(bytes), expected.data()[i]));
+      }
     }
   }
   return largest;

@@ -10,7 +10,7 @@
 
 namespace leftinv::detail::laws {
 
-using LogDensity = std::function<Matrix(const Matrix&)>;
+using LogProb = std::function<Matrix(const Matrix&)>;
 
 // Each row of y with some of `numbers` in it: in one column at first, and later in all of them.
 inline Matrix spoiled(Matrix y, const std::vector<double>& numbers) {
@@ -38,7 +38,7 @@ inline Matrix off_support(const Matrix& y, const Space& space) {
 }
 
 // Both take rows y of the support, and count the rows that break the law.
-inline double nans_in_tails(const LogDensity& log_density, const Matrix& y) {
+inline double nans_in_tails(const LogProb& log_density, const Matrix& y) {
   Index count = 0;
   for (const double far : {1e3, 1e30, 1e160, std::numeric_limits<double>::max(), never}) {
     count += log_density(spoiled(y, {far, -far})).array().isNaN().count();
@@ -46,8 +46,7 @@ inline double nans_in_tails(const LogDensity& log_density, const Matrix& y) {
   return static_cast<double>(count);
 }
 
-inline double mass_off_support(const LogDensity& log_density, const Matrix& y,
-                               const Space& support) {
+inline double mass_off_support(const LogProb& log_density, const Matrix& y, const Space& support) {
   return static_cast<double>((log_density(off_support(y, support)).array() != -never).count());
 }
 

@@ -1,4 +1,4 @@
-// Reverse-mode gradients of any loss, for parameters and for inputs.
+// Reverse-mode gradients of any loss, for parameters, inputs and contexts.
 #pragma once
 
 #include <cstddef>
@@ -21,6 +21,7 @@ struct Gradient {
   Batch<T, 1> losses;   // of each row
   Point<T> parameters;  // of `loss`, laid out like Model::parameters()
   Batch<T> inputs;      // row i is the gradient of losses[i] at row i of the data, times its weight
+  Batch<T> context;     // the same at its context, also where all rows share one
 };
 
 // A loss on a model, prepared once for many calls. It keeps the model alive, and follows the
@@ -28,20 +29,11 @@ struct Gradient {
 template <class T>
 class Objective {
  public:
-  template <class F, class Loss>
-  Objective(const Model<F, T>& model, const Loss& loss, GradientOptions options = {})
-      : function_(detail::network_of(model), detail::loss_text<F, T>(loss), std::move(options)) {}
-
   // A context that the model was given serves data that bring none.
-  template <class Loss>
-  Objective(const AnyModel<T>& model, const Loss& loss, GradientOptions options = {})
-      : function_(detail::network_of(model), detail::loss_text<detail::UnknownNetwork, T>(loss),
-                  std::move(options)) {
-    if (const auto given = detail::Access::context(model)) {
-      const detail::Index size = model.context_size();
-      context_ = {{given->data(), std::ssize(*given) / size, size, size}, given};
-    }
-  }
+  template <detail::IsModelOrGiven M, class Loss>
+  Objective(const M& model, const Loss& loss, GradientOptions options = {})
+      : Objective(std::move(options), detail::given_network(model),
+                  detail::loss_text<detail::TypeOf<M>, T>(loss)) {}
 
   template <detail::IsSamples... Arrays>
   Gradient<T> operator()(const Arrays&... arrays) {
@@ -54,12 +46,14 @@ class Objective {
       context = {detail::context_for<T>(context_, data.rows()), {}};
       context.rows = data.rows();
     }
-    const Eigen::Index width = function_.gives_inputs() ? columns[detail::x_column].columns : 0;
+    const auto slopes = [&](detail::Column column) {
+      return Batch<T>(data.rows(), function_.gives_inputs() ? columns[column].columns : 0);
+    };
     Gradient<T> result{0, Batch<T, 1>(data.rows()), Point<T>::Zero(function_.parameter_count()),
-                       Batch<T>(data.rows(), width)};
+                       slopes(detail::x_column), slopes(detail::context_column)};
     const auto all = [](auto& matrix) { return std::span<T>(matrix.data(), matrix.size()); };
-    result.loss = function_.evaluate(
-        columns, {result.losses.data(), all(result.parameters), all(result.inputs)});
+    result.loss = function_.evaluate(columns, {result.losses.data(), all(result.parameters),
+                                               all(result.inputs), all(result.context)});
     return result;
   }
 
@@ -67,18 +61,21 @@ class Objective {
   [[nodiscard]] std::size_t activation_size() const { return function_.activation_size(); }
 
  private:
+  Objective(GradientOptions options, const detail::GivenNetwork<T>& model, detail::LossText text)
+      : function_(model.network, std::move(text), std::move(options)), context_(model.context) {}
+
   detail::LossFunction<T> function_;
   detail::Held<T> context_;
 };
 
-template <detail::IsModel M, class Data, class Loss>
+template <detail::IsModelOrGiven M, class Data, class Loss>
 Gradient<typename M::Scalar> gradient(const M& model, const Data& data, const Loss& loss,
                                       const GradientOptions& options = {.inputs = true}) {
   return Objective<typename M::Scalar>(model, loss, options)(data);
 }
 
-// Its `losses` are ln p(y), and its `inputs` are their gradients.
-template <detail::IsModel M>
+// Its `losses` are ln p(y), and its `inputs` and `context` are their gradients.
+template <detail::IsModelOrGiven M>
 Objective<typename M::Scalar> score(const M& flow) {
   return {flow,
           [](auto& net, const auto& y) { return net.log_prob(y); },

@@ -38,6 +38,7 @@ struct GradientArrays {
   T* losses;
   std::span<T> parameters;
   std::span<T> inputs;
+  std::span<T> context;
 };
 
 // A loss on a network, prepared once for many calls. It follows the network's changes.

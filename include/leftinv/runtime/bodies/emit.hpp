@@ -12,22 +12,48 @@
 #include "leftinv/runtime/compiled.hpp"
 #include "leftinv/runtime/emit.hpp"
 #include "leftinv/runtime/primitives.hpp"
+#include "leftinv/transforms/pullback.hpp"
 
 namespace leftinv::detail {
+
+// The gradient of a number by each of its inputs, and then the number.
+LEFTINV_SETUP inline Signature with_gradients(Recording& recording, const Signature& number) {
+  Pullback pullback(recording, number.inputs);
+  pullback.run(number.outputs[0], recording.for_each_sample(recording.scalar(1), 1));
+  Signature score{number.inputs, {}};
+  for (const View& input : number.inputs)
+    score.outputs.push_back(recording.view(pullback.cotangent(input.value)));
+  score.outputs.push_back(number.outputs[0]);
+  return score;
+}
 
 template <class T>
 LEFTINV_SETUP std::string c_header(const Network<T>& network, const std::string& name) {
   require_c_identifier(name);
-  Recording recording(all_primitives<T>(), network.definition(), 1);
+  Recording recording(all_primitives<T>(), network.definition(), 1,
+                      std::vector<bool>(network.outline().blocks.size(), true));
   recording.is_for_c = true;
   const Signatures tasks = record_tasks(recording);
+  // A model whose gradient cannot be written keeps its other functions.
+  Signature score;
+  std::string no_score;
+  try {
+    const Signature& density = tasks[static_cast<std::size_t>(Task::log_prob)];
+    if (!density.outputs.empty()) score = with_gradients(recording, density);
+  } catch (const Error& error) {
+    no_score = error.what();
+  }
   Planner planner(recording.graph());
   std::vector<Program> programs;
   for (const CFunction& function : c_functions) {
-    Signature task = tasks[static_cast<std::size_t>(function.task)];
+    Signature task = function.is_score ? score : tasks[static_cast<std::size_t>(function.task)];
     if (function.values == nullptr && task.outputs.size() > 1) task.outputs = {task.outputs.back()};
     programs.push_back(planner.plan(task.inputs, task.outputs));
   }
+  for (const Step& step : programs.back().steps) {
+    if (step.primitive->emit == nullptr) no_score = std::string(step.primitive->name) + " has no C";
+  }
+  if (!no_score.empty()) programs.back() = {};
   Numbers<T> derived;
   reset_derived(planner.preparation(), network.stored().data(), derived);
 
@@ -36,7 +62,7 @@ LEFTINV_SETUP std::string c_header(const Network<T>& network, const std::string&
   const Memory memory(network.stored().data(), derived.data(), static_cast<T*>(nullptr));
   for (const T weight : pack_weights<T>(programs, memory)) weights.push_back(c.number(weight));
   if (weights.empty()) weights.emplace_back("0");  // C has no empty arrays
-  CHeader(c, network.definition(), name).write(programs, weights);
+  CHeader(c, network.definition(), name).write(programs, weights, no_score);
   return c.text();
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -97,21 +98,27 @@ double LossFunction<T>::evaluate(const Columns<T>& columns, const GradientArrays
   check_columns(columns, "");
   prepare(columns);
   LossRunner<T>& runner = prepared_->runner;
-  const Index width = out.inputs.empty() ? 0 : columns[x_column].columns;
   const std::vector<Index> rows = counted_rows(columns);
   const double weight = mean_weight<T>(columns, rows);
   const Index counted = std::ssize(rows);
-  const double total =
-      runner.gradient({columns, rows, 1 / weight}, out.parameters.data(),
-                      {{out.losses, counted, 1, 1}, {out.inputs.data(), counted, width, width}});
+  const auto rows_of = [&](std::span<T> numbers) {
+    const Index width = std::ssize(numbers) / columns[x_column].rows;
+    return Samples<T>{numbers.data(), counted, width, width};
+  };
+  const PerRow<T> results{{out.losses, counted, 1, 1}, rows_of(out.inputs), rows_of(out.context)};
+  const std::array slopes{results.gradient, results.context_gradient};
+  const double total = runner.gradient({columns, rows, 1 / weight}, out.parameters.data(), results);
   for (T& entry : out.parameters) entry /= static_cast<T>(counted);
-  for (T& entry : out.inputs.first(counted * width)) entry *= static_cast<T>(weight);
+  for (const Samples<T>& slope : slopes) {
+    for (T& entry : std::span(slope.data, counted * slope.columns)) entry *= static_cast<T>(weight);
+  }
   if (counted == columns[x_column].rows) return total / static_cast<double>(counted);
 
   // The results move to their places. Rows of weight 0 have a loss and no gradient.
   for (Index i = counted - 1; i >= 0 && rows[i] != i; --i) {
     out.losses[rows[i]] = out.losses[i];
-    std::copy_n(out.inputs.begin() + i * width, width, out.inputs.begin() + rows[i] * width);
+    for (const Samples<T>& slope : slopes)
+      std::copy_n(slope.part(i, 1).data, slope.columns, slope.part(rows[i], 1).data);
   }
   std::vector<Index> others = all_rows(columns[x_column].rows);
   std::erase_if(others, [&](Index row) { return weight_of(columns, row) != 0; });
@@ -119,7 +126,8 @@ double LossFunction<T>::evaluate(const Columns<T>& columns, const GradientArrays
   runner.value({columns, others}, {{losses.data(), std::ssize(others), 1, 1}, {}});
   for (std::size_t i = 0; i < others.size(); ++i) {
     out.losses[others[i]] = losses[i];
-    std::fill_n(out.inputs.begin() + others[i] * width, width, T{0});
+    for (const Samples<T>& slope : slopes)
+      std::fill_n(slope.part(others[i], 1).data, slope.columns, T{0});
   }
   return total / static_cast<double>(counted);
 }

@@ -2,6 +2,7 @@
 // may give it a rectifier to end in, as its function.
 #pragma once
 
+#include <algorithm>
 #include <string>
 
 #include "leftinv/runtime/primitives/primitive.hpp"
@@ -48,7 +49,13 @@ struct Affine {
     const bool transposed = at.option() == matrix_transposed;
     const Rows g = at.seed();
     if (at.wants(0)) at.add(0, transposed ? op.outer(at.in(1), g) : op.outer(g, at.in(1)));
-    if (at.wants(1)) at.add(1, op.affine(at.in(0), g, nullptr, transposed ? 0 : matrix_transposed));
+    if (at.wants(1) && transposed && op.is_for_c) {
+      // Along the rows of the same matrix, so that a header holds it only once.
+      const Rows like{at.in(1), g.phase};
+      at.add(1, op.whole(op.record(name, {op.view(at.in(0)), op.view(g)}, like)));
+    } else if (at.wants(1)) {
+      at.add(1, op.affine(at.in(0), g, nullptr, transposed ? 0 : matrix_transposed));
+    }
     if (at.inputs() > 2) at.add(2, g);
   }
 
@@ -57,12 +64,36 @@ struct Affine {
   // Sums run in a short local array, which compilers keep in vector registers.
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     constexpr int block = 64;
+    const bool is_plain = call.in.size() == 2 && call.function == nullptr;
+    if (is_plain && call.out[0].width() == 1 && !is_across_outputs(call)) return emit_dots(call, c);
     const int length = is_across_outputs(call) ? call.out[0].rows : call.out[0].sites;
     if (length >= block) emit_blocks(call, c, 0, length / block, block);
     if (length % block > 0) emit_blocks(call, c, length - length % block, 1, length % block);
   }
 
  private:
+  // W x for one column, as in an adjoint. Each row has a few partial sums.
+  LEFTINV_SETUP static void emit_dots(const Call& call, CText& c) {
+    const int depth = call.in[1].rows;
+    const int size = std::min(depth, 8);
+    const auto each = [](int count) {
+      return "for (int j = 0; j < " + std::to_string(count) + "; ++j) ";
+    };
+    const std::string row = c.loop("i", call.out[0].rows);
+    const auto add = [&](int count, const std::string& first) {
+      const std::string k = c.index({{first, 1}, {"j", 1}});
+      c.line(each(count), "sum[j] += ", c.entry(call.in[0], row, k), " * ", c.entry(call.in[1], k),
+             ";");
+    };
+    c.line(c.real(), " sum[", size, "] = {0}, total = 0;");
+    add(size, c.index({{c.loop("k", depth / size), size}}));
+    c.close();
+    if (depth % size > 0) add(depth % size, std::to_string(depth - depth % size));
+    c.line(each(size), "total += sum[j];");
+    c.line(c.entry(call.out[0], row), " = total;");
+    c.close();
+  }
+
   LEFTINV_SETUP static void emit_blocks(const Call& call, CText& c, int first, int blocks,
                                         int size) {
     const bool across = is_across_outputs(call);

@@ -139,14 +139,19 @@ struct Convolution {
     const std::string row = c.loop("i", call.out[0].rows);
     c.open("for (int r = 0; r < ", frame.height, "; ++r)");
     c.line(c.real(), " sum[", frame.width, "];");
-    c.line(each, "sum[j] = ", c.entry(call.in[3], row), ";");
+    c.line(each, "sum[j] = ", call.in.size() > 3 ? c.entry(call.in[3], row) : "0", ";");
     const std::string channel = c.loop("k", call.in[1].rows);
     const std::string u = c.loop("u", kernel);
     const std::string v = c.loop("v", kernel);
-    const std::string tap = c.index({{channel, kernel * kernel}, {u, kernel}, {v, 1}});
+    // The adjoint exchanges the channels, and turns the kernel round.
+    const int taps = kernel * kernel;
+    const std::string weight =
+        call.options[3] != 0
+            ? c.entry(call.in[0], channel,
+                      c.index({{"1", taps - 1}, {row, taps}, {u, -kernel}, {v, -1}}))
+            : c.entry(call.in[0], row, c.index({{channel, taps}, {u, kernel}, {v, 1}}));
     const std::string site = c.index({{"r", frame.pitch()}, {u, frame.pitch()}, {v, 1}, {"j", 1}});
-    c.line(each, "sum[j] += ", c.entry(call.in[0], row, tap), " * ",
-           c.entry(call.in[1], channel, site), ";");
+    c.line(each, "sum[j] += ", weight, " * ", c.entry(call.in[1], channel, site), ";");
     c.close(3);
     c.line(each, c.entry(call.out[0], row, c.index({{"r", frame.width}, {"j", 1}})), " = sum[j];");
     c.close(2);

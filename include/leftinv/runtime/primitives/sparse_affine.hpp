@@ -11,6 +11,15 @@
 
 namespace leftinv::detail::primitives {
 
+// Opens the loop over the slots k of a unit, and leaves the row that each names in `input`.
+LEFTINV_SETUP inline void open_slots(const Operand& sources, const std::string& unit, int inputs,
+                                     CText& c) {
+  c.open("for (int k = 0; k < ", sources.sites, "; ++k)");
+  c.line("const double source = (double)", c.entry(sources, unit, "k"), ";");
+  c.line("if (!(source >= 0 && source < ", inputs, ")) break;");
+  if (inputs > 1) c.line("const int input = (int)source;");
+}
+
 // The cotangent of x, from that of y, the weights and the sources.
 struct SparseScatter {
   static constexpr const char* name = "sparse_scatter";
@@ -18,6 +27,18 @@ struct SparseScatter {
   template <class T>
   static Run runner(const Call& /*call*/) {
     return cpu<T>().sparse_scatter;
+  }
+
+  LEFTINV_SETUP static void emit(const Call& call, CText& c) {
+    const Operand& x = call.out[0];
+    const std::string site = c.loop("j", x.sites);
+    c.line(c.entry(x, c.loop("i", x.rows), site), " = 0;");
+    c.close();
+    const std::string unit = c.loop("i", call.in[0].rows);
+    open_slots(call.in[2], unit, x.rows, c);
+    c.line(c.entry(x, "input", site), " += ", c.entry(call.in[1], unit, "k"), " * ",
+           c.entry(call.in[0], unit, site), ";");
+    c.close(3);
   }
 };
 
@@ -79,10 +100,7 @@ struct SparseAffine {
     const std::string unit = c.loop("i", call.out[0].rows);
     const std::string site = c.loop("j", call.out[0].sites);
     c.line(c.real(), " sum = ", call.in.size() > 3 ? c.entry(call.in[3], unit) : "0", ";");
-    c.open("for (int k = 0; k < ", call.in[1].sites, "; ++k)");
-    c.line("const double source = (double)", c.entry(call.in[2], unit, "k"), ";");
-    c.line("if (!(source >= 0 && source < ", call.in[0].rows, ")) break;");
-    c.line("const int input = (int)source;");
+    open_slots(call.in[2], unit, call.in[0].rows, c);
     c.line("sum += ", c.entry(call.in[1], unit, "k"), " * ", c.entry(call.in[0], "input", site),
            ";");
     c.close();

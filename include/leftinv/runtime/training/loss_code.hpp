@@ -48,7 +48,7 @@ struct LossCode {
   std::array<Index, column_names.size()> sites{};  // of each channel of a column
   std::array<Space, column_names.size()> spaces;   // in which each column lies
   Program value;
-  Program gradient;  // gives the loss, then the gradient of the data if it is wanted
+  Program gradient;  // gives the loss, then those of the data and the context if they are wanted
   Program probe;     // gives the values of `visits`
   std::vector<Visit> visits;
   std::vector<Trained> trained;
@@ -81,9 +81,14 @@ struct LossCode {
 
     std::vector<View> totals;
     if (options.parameters || options.inputs) {
-      Pullback pullback(recording, options.inputs ? std::vector{inputs[0]} : std::vector<View>{});
+      std::vector<View> sources;
+      for (const Column column : {x_column, context_column}) {
+        if (options.inputs && widths[column] > 0) sources.push_back(recording.view(in[column]));
+      }
+      Pullback pullback(recording, sources);
       pullback.run(outputs[0], in[weight_column], recording.segments);
-      if (options.inputs) outputs.push_back(recording.view(pullback.cotangent(inputs[0].value)));
+      for (const View& source : sources)
+        outputs.push_back(recording.view(pullback.cotangent(source.value)));
       totals = record_totals(recording, pullback);
     }
 

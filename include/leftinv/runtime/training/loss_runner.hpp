@@ -17,11 +17,12 @@
 
 namespace leftinv::detail {
 
-// Where to write for each selected row. Either may have no columns.
+// Where to write for each selected row. Any may have no columns.
 template <class T>
 struct PerRow {
   Samples<T> loss;
   Samples<T> gradient;
+  Samples<T> context_gradient = {};
 };
 
 template <class T>
@@ -130,7 +131,9 @@ class LossRunner {
       const Samples<T> losses = out.loss.columns > 0
                                     ? out.loss.part(begin, own.size())
                                     : Samples<T>{member.losses.data(), own.size(), 1, 1};
-      run_rows(program, member, own, std::array{losses, out.gradient.part(begin, own.size())});
+      run_rows(program, member, own,
+               std::array{losses, out.gradient.part(begin, own.size()),
+                          out.context_gradient.part(begin, own.size())});
       double total = 0;
       for (Index i = 0; i < own.size(); ++i) total += own.weight(i) * losses(i, 0);
       member.loss = total;

@@ -77,7 +77,7 @@ struct FitOptions {
 
 struct GradientOptions {
   bool parameters = true;
-  bool inputs = false;                   // with respect to the data too
+  bool inputs = false;                   // with respect to the data and their context too
   std::vector<std::string> frozen = {};  // blocks or layers, as in "0.bias" or "1"
   bool recompute = false;  // recover activations by the inverse instead of keeping them
   int threads = 1;
