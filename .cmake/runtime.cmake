@@ -11,7 +11,7 @@ function(leftinv_link_runtime target headers sources)
 endfunction()
 
 function(leftinv_add_runtime headers sources)
-  set(units choice files networks primitives safetensors training)
+  set(units choice files networks primitives safetensors sampling training)
   list(TRANSFORM units REPLACE ".+" "${sources}/\\0.cpp")
   add_library(leftinv_runtime STATIC EXCLUDE_FROM_ALL ${units})
   leftinv_set_runtime_flags(leftinv_runtime ${headers})

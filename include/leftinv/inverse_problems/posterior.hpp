@@ -8,10 +8,13 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "leftinv/inverse_problems/restore.hpp"
+#include "leftinv/runtime/sampling.hpp"
 
 namespace leftinv {
 
@@ -32,94 +35,49 @@ struct Posterior : SearchReport {
   Batch<T, M> deviation;             // of each entry of x, the residual included
   std::vector<Batch<T, N>> latents;  // the samples of each row
   Batch<T, 1> acceptance;            // in the second half; near 0, the chains have not moved
+  std::vector<ChainReport> chains;   // of the second half, for each row
 };
 
 namespace detail {
 
+// W with W'W = (B' S^-1 B + I)^-1 and B = A J: the covariance if f were linear. It only sets the
+// pace, so J is a secant, which sees across the creases of a ReLU.
+template <class T>
+Batch<double> spread_at(const Mapping<T>& f, const GaussianNoise& noise,
+                        const Eigen::RowVectorXd& mode) {
+  constexpr double reach = 0.1;
+  const Index n = mode.size();
+  Batch<double> around = mode.replicate(2 * n, 1);
+  for (Index i = 0; i < 2 * n; ++i) around(i, i % n) += i < n ? reach : -reach;
+  const Batch<double> seen = noise.sensor().apply_to_rows(f(around));
+  const Batch<double> b = (seen.topRows(n) - seen.bottomRows(n)) / (2 * reach);
+  Eigen::MatrixXd precision = Eigen::MatrixXd::Identity(n, n);
+  for (Index i = 0; i < n; ++i) precision.col(i) += b * noise.weighted(b.row(i));
+  const Eigen::LLT<Eigen::MatrixXd> factor(precision);
+  Batch<double> w = Batch<double>::Identity(n, n);
+  if (factor.info() != Eigen::Success || !is_finite(precision.squaredNorm())) return w;
+  for (Index i = 0; i < n; ++i) w.col(i) = factor.matrixL().solve(Eigen::VectorXd::Unit(n, i));
+  return w;
+}
+
 // Chains for the one row of `part`.
 template <class T>
-class MarkovChains {
- public:
-  MarkovChains(const Mapping<T>& f, const ProblemPart& part, const Eigen::RowVectorXd& mode,
-               Index count)
-      : f_(f),
-        part_(part),
-        rows_(count),
-        spread_(spread_at(mode)),
-        z_(mode.replicate(count, 1)),
-        slopes_(part.at(f, rows_, z_, {1})) {}
-
-  [[nodiscard]] const Batch<double>& points() const { return z_; }
-
-  // Returns the share of the moves that were accepted after tuning.
-  double run(const PosteriorOptions& options, Random& random) {
-    // A quarter of a period makes a standard normal forget its past.
-    const double longest = std::min(1.6 / options.leaps, 0.8);
-    const int tuning = options.transitions / 2;
-    double step = longest;
-    double accepted = 0;
-    for (int turn = 0; turn < options.transitions; ++turn) {
-      const double share = move(step * (0.75 + 0.5 * random.uniform()), options.leaps, random);
-      if (turn < tuning) {
-        step = std::min(step * std::exp(share - 0.7), longest);
-      } else {
-        accepted += share;
-      }
-    }
-    return accepted / (options.transitions - tuning);
-  }
-
- private:
-  // W with W'W = (B' S^-1 B + I)^-1 and B = A J: the covariance if f were linear. It only sets the
-  // pace, so J is a secant, which sees across the creases of a ReLU.
-  [[nodiscard]] Batch<double> spread_at(const Eigen::RowVectorXd& mode) const {
-    constexpr double reach = 0.1;
-    const Index n = mode.size();
-    Batch<double> around = mode.replicate(2 * n, 1);
-    for (Index i = 0; i < 2 * n; ++i) around(i, i % n) += i < n ? reach : -reach;
-    const GaussianNoise& noise = part_.noise(0);
-    const Batch<double> seen = noise.sensor().apply_to_rows(f_(around));
-    const Batch<double> b = (seen.topRows(n) - seen.bottomRows(n)) / (2 * reach);
-    Eigen::MatrixXd precision = Eigen::MatrixXd::Identity(n, n);
-    for (Index i = 0; i < n; ++i) precision.col(i) += b * noise.weighted(b.row(i));
-    const Eigen::LLT<Eigen::MatrixXd> factor(precision);
-    Batch<double> w = Batch<double>::Identity(n, n);
-    if (factor.info() != Eigen::Success || !is_finite(precision.squaredNorm())) return w;
-    for (Index i = 0; i < n; ++i) w.col(i) = factor.matrixL().solve(Eigen::VectorXd::Unit(n, i));
-    return w;
-  }
-
-  double move(double step, int leaps, Random& random) {
-    Batch<double> momenta(z_.rows(), z_.cols());
-    for (double& entry : std::span(momenta.data(), momenta.size())) entry = random.normal();
-    const Eigen::VectorXd before = slopes_.values + momenta.rowwise().squaredNorm() / 2;
-    Batch<double> z = z_;
-    Slopes slopes = slopes_;
-    for (int leap = 0; leap < leaps; ++leap) {
-      momenta -= (leap == 0 ? step / 2 : step) * slopes.gradients.lazyProduct(spread_.transpose());
-      z += step * momenta.lazyProduct(spread_);
-      slopes = part_.at(f_, rows_, z, {1});
-    }
-    momenta -= step / 2 * slopes.gradients.lazyProduct(spread_.transpose());
-    double accepted = 0;
-    for (Index i = 0; i < z.rows(); ++i) {
-      const double gain = before[i] - slopes.values[i] - momenta.row(i).squaredNorm() / 2;
-      if (std::log(random.uniform()) >= gain || !is_finite(gain)) continue;
-      z_.row(i) = z.row(i);
-      slopes_.values[i] = slopes.values[i];
-      slopes_.gradients.row(i) = slopes.gradients.row(i);
-      ++accepted;
-    }
-    return accepted / static_cast<double>(z.rows());
-  }
-
-  const Mapping<T>& f_;
-  const ProblemPart& part_;
-  std::vector<Index> rows_;  // all 0
-  Batch<double> spread_;
-  Batch<double> z_;
-  Slopes slopes_;
-};
+ChainRun chains_from(const Eigen::RowVectorXd& mode, const Mapping<T>& f, const ProblemPart& part,
+                     const PosteriorOptions& options, Random random) {
+  const Index n = mode.size();
+  const auto density = [&](Index rows, const double* z, double* values, double* gradients) {
+    const Slopes slopes =
+        part.at(f, std::vector<Index>(rows), Eigen::Map<const Batch<double>>(z, rows, n), {1});
+    std::transform(slopes.values.data(), slopes.values.data() + rows, values, std::negate{});
+    std::transform(slopes.gradients.data(), slopes.gradients.data() + rows * n, gradients,
+                   std::negate{});
+  };
+  const Batch<double> spread = spread_at(f, part.noise(0), mode);
+  return run_chains(density,
+                    {std::span(mode.data(), n), std::span(spread.data(), n * n), options.samples,
+                     options.transitions, options.leaps},
+                    random);
+}
 
 inline void check_posterior(const PosteriorOptions& options) {
   const auto at_least = [](const char* name, int value, int least) {
@@ -140,22 +98,26 @@ auto posterior_of(const Prior<F, T>& prior, const InverseProblem& problem,
   result.deviation.resize(rows, Eigen::NoChange);
   result.latents.resize(rows);
   result.acceptance.resize(rows);
+  result.chains.resize(rows);
   result.convergence.resize(rows);
   const Restorer<T> searching(prior.model, problem, 1);
   const auto f = Mapping<T>::template of<Direction::forward>(prior.model, options.samples);
 
   for_each_share(rows, options.threads, 1, [&](Index row, Index /*count*/) {
     const ProblemPart part(problem, row, 1, prior.statistics.residual, options.noise);
-    MarkovChains<T> chains(
-        f, part,
-        searching.mode(part, row, 1, {.stopping = options.stopping}, &result.convergence[row]),
-        options.samples);
-    Random random(options.seed, static_cast<std::uint64_t>(row));
-    result.acceptance[row] = static_cast<T>(chains.run(options, random));
-    result.latents[row] = latents_at(prior.model, chains.points());
+    const Eigen::RowVectorXd mode =
+        searching.mode(part, row, 1, {.stopping = options.stopping}, &result.convergence[row]);
+    ChainRun run =
+        chains_from(mode, f, part, options, Random(options.seed, static_cast<std::uint64_t>(row)));
+    const Batch<double> ends = Eigen::Map<const Batch<double>>(
+        std::span(run.draws).last(options.samples * mode.size()).data(), options.samples,
+        mode.size());
+    result.acceptance[row] = static_cast<T>(run.report.acceptance);
+    result.chains[row] = std::move(run.report);
+    result.latents[row] = latents_at(prior.model, ends);
 
     // Given z, x is normal. Its variance is that of the means plus the mean of the variances.
-    Batch<double> x = f(chains.points());
+    Batch<double> x = f(ends);
     Eigen::VectorXd mean = Eigen::VectorXd::Zero(x.cols());
     for (Index i = 0; i < x.rows(); ++i) {
       x.row(i) = part.corrected(0, x.row(i));

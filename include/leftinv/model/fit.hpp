@@ -25,6 +25,18 @@ Held<T> column_of(const Network<T>& network, const X& x, Side side, Column colum
                  column_names[column]);
 }
 
+// The rows from which the base makes the samples of one step.
+template <class T>
+Held<T> noise_for(const Definition& definition, const BatchRequest& request) {
+  const int sites = sites_of(definition.outline.input, definition.grid);
+  const Index width = (definition.noise.normal + definition.noise.uniform) * sites;
+  const auto rows = std::make_shared<std::vector<T>>(request.rows * width);
+  const Samples<T> samples{rows->data(), request.rows, width, width};
+  Random random(request.seed);
+  draw_noise<T>(samples, definition.noise.normal * sites, random);
+  return {samples.read_only(), rows};
+}
+
 template <class M, class T>
 FitReport fit_to(M& model, const TrainingData<T>& data, const LossText& loss,
                  const FitOptions& options) {
@@ -88,15 +100,8 @@ FitReport fit(M& model, Source&& stream, const Loss& loss, const FitOptions& opt
 template <detail::IsModel M, class LogTarget, class T = typename M::Scalar>
 FitReport fit(M& flow, const ReverseKl<LogTarget>& loss, const FitOptions& options = {}) {
   const detail::Definition& definition = detail::network_of(flow).definition();
-  const Noise noise = definition.noise;
-  const int sites = detail::sites_of(definition.outline.input, definition.grid);
   const auto draw = [&](const BatchRequest& request) {
-    const detail::Index width = (noise.normal + noise.uniform) * sites;
-    const auto rows = std::make_shared<std::vector<T>>(request.rows * width);
-    const detail::Samples<T> samples{rows->data(), request.rows, width, width};
-    Random random(request.seed);
-    detail::draw_noise<T>(samples, noise.normal * sites, random);
-    return Dataset<T>(detail::Columns<T>{detail::Held<T>{samples.read_only(), rows}});
+    return Dataset<T>(detail::Columns<T>{detail::noise_for<T>(definition, request)});
   };
   return fit(flow, draw, loss, options);
 }

@@ -1,0 +1,110 @@
+// What the routines that set a flow beside a LogDensity share: checks, boxes and rows of numbers.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <locale>
+#include <span>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "leftinv/graph/support.hpp"
+#include "leftinv/inference/log_density.hpp"
+#include "leftinv/model/either_model.hpp"
+#include "leftinv/runtime/route.hpp"
+
+namespace leftinv::detail {
+
+template <class T>
+Index sample_size(const Network<T>& network) {
+  return extents_of(network.outline().output, network.grid()).numbers();
+}
+
+// A flow with a density on the target's space, at one context if it has any.
+template <class T>
+void require_flow_for(const GivenNetwork<T>& flow, const LogDensity& target, const char* call) {
+  require_task(flow.network.definition().claims, Task::log_prob, call);
+  if (target.size() != sample_size(flow.network)) {
+    fail(call, ": expected a log-density of ", sample_size(flow.network),
+         " numbers, as the flow has, found one of ", target.size());
+  }
+  if (flow.network.outline().context_size > 0 && flow.context.rows != 1)
+    fail(call, ": expected a flow that is given one context, found ", flow.context.rows);
+}
+
+[[noreturn]] inline void refuse_sample(const std::string& place, std::span<const double> y,
+                                       const auto&... problem) {
+  std::ostringstream point;
+  point.imbue(std::locale::classic());
+  for (std::size_t k = 0; k < std::min<std::size_t>(y.size(), 8); ++k)
+    point << (k > 0 ? ", " : "") << y[k];
+  fail(place, ", the sample (", point.str(), y.size() > 8 ? ", ...): " : "): ", problem...);
+}
+
+// The same density, inside the box of a space as well as its own.
+inline Density within(Density density, const Space& space, const char* call) {
+  const Supports<double> supports(space, density.size());
+  for (Index k = 0; k < density.size(); ++k) {
+    density.low[k] = std::max(density.low[k], supports.domain(k).low);
+    density.high[k] = std::min(density.high[k], supports.domain(k).high);
+    if (density.low[k] >= density.high[k])
+      fail(call, ", coordinate ", k, ": expected bounds that meet the flow's values, found others");
+  }
+  return density;
+}
+
+// A row of numbers after another, for a model in T.
+template <class T>
+struct FlowRows {
+  Index rows;
+  Index columns;
+  std::vector<T> numbers = std::vector<T>(rows * columns);
+
+  static FlowRows of(const double* from, Index rows, Index columns) {
+    FlowRows copy{rows, columns};
+    std::transform(from, from + rows * columns, copy.numbers.data(),
+                   [](double number) { return static_cast<T>(number); });
+    return copy;
+  }
+
+  Samples<T> out() { return {numbers.data(), rows, columns, columns}; }
+  [[nodiscard]] Samples<const T> in() const { return {numbers.data(), rows, columns, columns}; }
+  [[nodiscard]] std::vector<double> widened() const { return {numbers.begin(), numbers.end()}; }
+};
+
+// The tasks of a flow at its context.
+template <class T>
+class FlowRoute {
+ public:
+  explicit FlowRoute(const GivenNetwork<T>& flow)
+      : stages_{{{&flow.network}}}, manner_{flow.context}, size_(sample_size(flow.network)) {}
+
+  [[nodiscard]] FlowRows<T> latents(Index count, Seed seed) const {
+    FlowRows<T> z{count, size_};
+    Route<T>(stages_, manner_).draw_latents(seed, z.out());
+    return z;
+  }
+
+  // The values of a task, which are `width` numbers a row.
+  [[nodiscard]] FlowRows<T> answer(Task task, const Samples<const T>& x, Index width,
+                                   const Samples<T>& log_det = {}) const {
+    FlowRows<T> y{x.rows, width};
+    Route<T>(stages_, manner_).run(task, x, y.out(), log_det);
+    return y;
+  }
+
+ private:
+  std::array<Stage<T>, 1> stages_;
+  Manner<T> manner_;
+  Index size_;
+};
+
+// A new input of a procedure.
+template <class T>
+Tensor<T> input_in(Tracer& tracer, const Space& space) {
+  return {tracer, tracer.input(space.channels, sites_of(space, tracer.definition().grid))};
+}
+
+}  // namespace leftinv::detail

@@ -1,0 +1,69 @@
+// Transitions of a jittered length, and the tuning of their step, their length and their metric.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numbers>
+#include <utility>
+
+#include "leftinv/runtime/sampling/hamiltonian.hpp"
+
+namespace leftinv::detail::sampling {
+
+// Towards an acceptance of 0.8. A divergence weighs as much as several rejections.
+inline double tuned_step(double step, const Transition& last, Index chains, double rate) {
+  const double diverged = static_cast<double>(last.divergences) / static_cast<double>(chains);
+  return step * std::exp(2 * rate * (std::max(last.accuracy - 4 * diverged, 0.0) - 0.8));
+}
+
+class Mover {
+ public:
+  Mover(Metric metric, Random& random, std::function<void()> on_transition)
+      : metric_(std::move(metric)), random_(random), on_transition_(std::move(on_transition)) {}
+
+  [[nodiscard]] const Metric& metric() const { return metric_; }
+  Random& random() { return random_; }
+
+  // The lengths spread evenly up to the longest, so that none is in tune with the density.
+  Transition move(const DensityFunction& density, Points& points, bool teaches = false) {
+    if (on_transition_) on_transition_();
+    share_ = std::fmod(share_ + std::numbers::phi, 1);
+    const int leaps = std::max(1, static_cast<int>(std::ceil(share_ * leaps_)));
+    return Trajectories(points, metric_, step_, random_).run(density, leaps, teaches);
+  }
+
+  // A move that tunes, at a rate from 0 to 1. The length is right when a quarter of the
+  // trajectories have begun to come back: for a normal density, the longest is about half a period.
+  Transition tune(const DensityFunction& density, Points& points, double rate, double most_leaps) {
+    const Transition last = move(density, points, true);
+    step_ = std::min(tuned_step(step_, last, points.x.rows(), rate), 1.5);
+    leaps_ = std::clamp(leaps_ * std::exp(rate * (0.25 - last.turned)), 2.0, most_leaps);
+    return last;
+  }
+
+  // If there have been enough moves. A step that a bad scale kept short may then grow at once.
+  void learn_metric() {
+    if (!metric_.can_learn()) return;
+    const double least = metric_.learn();
+    if (least < 0.5) step_ = std::min(step_ / least, std::max(step_, first_step));
+  }
+
+  // Half the step, for trajectories of the same length.
+  void slow_down() {
+    step_ /= 2;
+    leaps_ = std::min(2 * leaps_, 256.0);
+  }
+
+ private:
+  static constexpr double first_step = 0.5;
+
+  Metric metric_;
+  Random& random_;
+  std::function<void()> on_transition_;
+  double step_ = first_step;
+  double leaps_ = 4;
+  double share_ = 0;
+};
+
+}  // namespace leftinv::detail::sampling

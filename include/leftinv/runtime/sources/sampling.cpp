@@ -1,0 +1,2 @@
+// Markov chains and their diagnostics.
+#include "leftinv/runtime/bodies/sampling.hpp"
