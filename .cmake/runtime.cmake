@@ -50,7 +50,7 @@ endfunction()
 
 # The C interface, as the shared library libleftinv. It is built only for those who link to it.
 function(leftinv_add_c_library runtime include)
-  set(units evaluation models training)
+  set(units evaluation gradients inference models training)
   list(TRANSFORM units REPLACE ".+" "${include}/leftinv/c_interface/\\0.cpp")
   add_library(leftinv_c SHARED ${units})
   add_library(leftinv::c ALIAS leftinv_c)

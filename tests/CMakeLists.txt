@@ -1,7 +1,7 @@
 # Everything is found by glob. Each test has a target of its name, which `tests/run --only` builds.
 find_package(doctest CONFIG REQUIRED)
 find_package(MPI REQUIRED COMPONENTS CXX)
-find_program(LEFTINV_PYTHON python3 REQUIRED DOC "Python with numpy and safetensors")
+find_program(LEFTINV_PYTHON python3 REQUIRED DOC "Python with support/requirements.txt")
 find_program(LEFTINV_GCC gcc REQUIRED)
 find_program(LEFTINV_GXX g++ REQUIRED)
 find_program(LEFTINV_CLANG NAMES clang-19 clang REQUIRED)
@@ -119,6 +119,7 @@ add_test(NAME c_interface COMMAND ${LEFTINV_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/
   $<TARGET_FILE:leftinv_c> ${LEFTINV_GCC})
 
 add_subdirectory(flags)
+add_subdirectory(python)
 add_subdirectory(stacks)
 
 # mpi: two ranks against one process, through a failure and a resumption.

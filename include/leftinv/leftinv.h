@@ -87,11 +87,38 @@ int leftinv_log_det(const leftinv_model* model, int64_t rows, const double* x,
                     const double* context, int64_t context_rows, double* log_det);
 int leftinv_log_prob(const leftinv_model* model, int64_t rows, const double* y,
                      const double* context, int64_t context_rows, double* log_prob);
-/* The gradient of log_prob at each y. */
-int leftinv_score(const leftinv_model* model, int64_t rows, const double* y, const double* context,
-                  int64_t context_rows, double* gradient);
+/* ln of the probability of each row's integers, times the density of its other columns, for a model
+   that was fitted with those integer columns. It is a mean over `points` points, such as 256. */
+int leftinv_log_mass(const leftinv_model* model, int64_t rows, const double* y,
+                     const double* context, int64_t context_rows, const int64_t* integer_columns,
+                     int64_t integer_count, int points, uint64_t seed, double* log_mass);
 int leftinv_sample(const leftinv_model* model, int64_t rows, uint64_t seed, const double* context,
                    int64_t context_rows, double* y);
+
+/* Samples from the caller's noise. A row of it has `normal` standard normal numbers, and then
+   `uniform` that are uniform on (0, 1). */
+int leftinv_noise_sizes(const leftinv_model* model, int64_t* normal, int64_t* uniform);
+int leftinv_from_noise(const leftinv_model* model, int64_t rows, const double* noise,
+                       const double* context, int64_t context_rows, double* y);
+
+/* The gradient of log_prob at each y; and that for its context, also where all rows share one. */
+int leftinv_score(const leftinv_model* model, int64_t rows, const double* y, const double* context,
+                  int64_t context_rows, double* gradient);
+int leftinv_context_score(const leftinv_model* model, int64_t rows, const double* y,
+                          const double* context, int64_t context_rows, double* gradient);
+
+/* Each is NULL if it is not wanted. The first two get a row for each point. */
+typedef struct leftinv_gradients {
+  double* points;
+  double* context;
+  double* parameters;
+} leftinv_gradients;
+
+/* The gradients of the sum over all rows of cotangent . f(point), where f is the `function`
+   "forward", "inverse", "log_det", "log_prob" or "from_noise". */
+int leftinv_pull_back(const leftinv_model* model, const char* function, int64_t rows,
+                      const double* points, const double* context, int64_t context_rows,
+                      const double* cotangents, leftinv_gradients gradients);
 
 /* `loss` is "likelihood" or "reconstruction" of outputs, or "squared_error" of inputs against
    `targets`, which is otherwise NULL. */
@@ -99,7 +126,7 @@ int leftinv_fit(leftinv_model* model, const char* loss, int64_t rows, const doub
                 const double* targets, const double* context, int64_t context_rows, int steps,
                 int batch, double learning_rate, uint64_t seed);
 
-/* The rows of leftinv_fit, and a weight for each or NULL. */
+/* The rows of leftinv_fit. What is not needed is NULL or 0. */
 typedef struct leftinv_data {
   int64_t rows;
   const double* data;
@@ -107,6 +134,9 @@ typedef struct leftinv_data {
   const double* context;
   int64_t context_rows;
   const double* weights;
+  int weights_are_signed;         /* then they may be negative */
+  const int64_t* integer_columns; /* of the data: each step adds noise to them */
+  int64_t integer_count;
 } leftinv_data;
 
 /* The arrays last until this thread's next fit. */
@@ -148,6 +178,79 @@ leftinv_options leftinv_default_options(void);
 int leftinv_train(leftinv_model* model, const char* loss, const leftinv_data* training,
                   const leftinv_data* held_out, const leftinv_options* options,
                   leftinv_report* report);
+
+/* What a log-density is asked: its value at each row of x, and its gradient unless that is NULL. */
+typedef struct leftinv_query {
+  int64_t rows, size;
+  const double* x;
+  double* values;
+  double* gradients;
+  void* user;
+} leftinv_query;
+
+/* ln p up to a constant. The function gives 0, or 1 to end the call that asks it; NULL is the
+   constant 0. It is called on the caller's thread, and only inside the box from `low` to `high`,
+   each of which is `size` numbers or NULL. */
+typedef struct leftinv_density {
+  int64_t size;
+  int (*function)(const leftinv_query* query);
+  void* user;
+  const double* low;
+  const double* high;
+} leftinv_density;
+
+/* docs/inference.md explains what follows. Here a `context` is one row, or NULL. */
+
+/* Trains a flow by reverse KL. */
+int leftinv_fit_to_density(leftinv_model* model, const leftinv_density* target,
+                           const double* context, const leftinv_options* options,
+                           leftinv_report* report);
+
+/* The caller sets each pointer to room for all the samples, or to NULL. The call sets the rest. */
+typedef struct leftinv_weighted_samples {
+  double* values;
+  double* log_weights;
+  double* weights;
+  double log_evidence, standard_error, effective_size, pareto_k;
+  int ok;
+} leftinv_weighted_samples;
+int leftinv_importance_sample(const leftinv_model* model, const leftinv_density* target,
+                              const double* context, int samples, uint64_t seed,
+                              leftinv_weighted_samples* result);
+
+typedef struct leftinv_chain_options {
+  int chains, draws, warmup, particles, most_thinning;
+  uint64_t seed;
+  const double* start;
+  int64_t start_rows;
+} leftinv_chain_options;
+leftinv_chain_options leftinv_default_chain_options(void);
+
+/* The caller sets each pointer to room for its numbers, or to NULL. The call sets the rest. */
+typedef struct leftinv_chains {
+  double* draws; /* chains times draws rows; row i is from chain i mod chains */
+  double* r_hat; /* these three have a number for each coordinate */
+  double* effective_size;
+  double* tail_effective_size;
+  int64_t transitions, divergences;
+  double acceptance, jump_acceptance;
+  int ok;
+} leftinv_chains;
+
+/* Hamiltonian Monte Carlo on the target, times the prior unless that is NULL. */
+int leftinv_sample_chains(const leftinv_density* target, const leftinv_density* prior,
+                          const leftinv_chain_options* options, leftinv_chains* chains);
+/* The same in the latent space of a flow. */
+int leftinv_sample_through_flow(const leftinv_model* flow, const leftinv_density* target,
+                                const double* context, const leftinv_chain_options* options,
+                                leftinv_chains* chains);
+/* The posterior of a model's context, given independent observations of its output. */
+int leftinv_sample_parameters(const leftinv_model* likelihood, int64_t rows, const double* observed,
+                              const leftinv_density* prior, const leftinv_chain_options* options,
+                              leftinv_chains* chains);
+/* R-hat and effective sizes for the draws of `count` chains of any sampler. */
+int leftinv_diagnose_chains(int64_t rows, int64_t size, const double* draws, int count,
+                            leftinv_chains* chains);
 
 int leftinv_save(const leftinv_model* model, const char* path);
 int leftinv_emit_c(const leftinv_model* model, const char* name, const char* path);

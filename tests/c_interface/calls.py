@@ -1,4 +1,4 @@
-"""Usage: calls.py LIBRARY CC. Uses the shared library from Python, and the manual's C program."""
+"""Usage: calls.py LIBRARY CC. Uses the shared library from Python, and the manual's programs."""
 
 import ctypes
 import re
@@ -74,23 +74,20 @@ def check_score_and_training(model: Model, y: Array, context: Array, scratch: Pa
 
 def check_manual(library: Path, compiler: str, scratch: Path) -> None:
     page = (ROOT / "docs/c-interface.md").read_text(encoding="utf-8")
-    c_text, python_text = (
-        re.findall(rf"(?s)```{kind}\n(.*?)```", page)[0] for kind in ("c", "python")
-    )
-    (scratch / "main.c").write_text(c_text, encoding="utf-8")
     (scratch / "flow.safetensors").write_bytes(MODEL.read_bytes())
     flags = ["-std=c99", "-Wall", "-Wpedantic", "-Werror", f"-I{ROOT}/include"]
-    subprocess.run(
-        [compiler, *flags, "main.c", library, f"-Wl,-rpath,{library.parent}"],
-        cwd=scratch,
-        check=True,
-    )
-    commands = (
-        ["./a.out"],
-        [sys.executable, "-c", python_text.replace("libleftinv.so", str(library))],
-    )
-    printed = [float(subprocess.check_output(command, cwd=scratch)) for command in commands]
-    assert np.isclose(printed[0], printed[1], atol=1e-5)
+
+    def printed_by(c_text: str) -> float:
+        (scratch / "main.c").write_text(c_text, encoding="utf-8")
+        command = [compiler, *flags, "main.c", str(library), f"-Wl,-rpath,{library.parent}"]
+        subprocess.run(command, cwd=scratch, check=True)
+        return float(subprocess.check_output(["./a.out"], cwd=scratch))
+
+    density, mean = map(printed_by, re.findall(r"(?s)```c\n(.*?)```", page))
+    python_text = re.findall(r"(?s)```python\n(.*?)```", page)[0]
+    command = [sys.executable, "-c", python_text.replace("libleftinv.so", str(library))]
+    assert np.isclose(density, float(subprocess.check_output(command, cwd=scratch)), atol=1e-5)
+    assert np.isclose(mean, 3, atol=0.1)
 
 
 def main(path: Path, compiler: str, scratch: Path) -> None:

@@ -1,7 +1,23 @@
 """Injective and invertible networks whose properties the compiler has proved."""
 
+from leftinv.chains import ChainOptions, Chains, diagnose_chains, sample_chains
+from leftinv.densities import LogDensity
 from leftinv.errors import Error
+from leftinv.importance import WeightedSamples
 from leftinv.model import Model, load
 from leftinv.training import Dataset, FitOptions, FitReport
 
-__all__ = ["Dataset", "Error", "FitOptions", "FitReport", "Model", "load"]
+__all__ = [
+    "ChainOptions",
+    "Chains",
+    "Dataset",
+    "Error",
+    "FitOptions",
+    "FitReport",
+    "LogDensity",
+    "Model",
+    "WeightedSamples",
+    "diagnose_chains",
+    "load",
+    "sample_chains",
+]

@@ -24,7 +24,7 @@ def real_array(values: ArrayLike, what: str) -> Array:
         raise Error(f"{what}: expected an array of numbers, found none: {error}") from None
     if array.dtype.kind not in "biuf":
         raise Error(f"{what}: expected an array of real numbers, found the dtype {array.dtype}")
-    return np.require(array, np.float64, "CA")
+    return np.require(array, np.float64, ("C", "A"))
 
 
 def new_array(shape: Shape) -> Array:

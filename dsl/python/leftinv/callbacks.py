@@ -1,9 +1,14 @@
 """Calls into C that call Python back, and that Ctrl-C can interrupt."""
 
 from collections.abc import Callable, Generator
-from typing import Any
 
+from leftinv.errors import Error
 from leftinv.library import Callback, Interrupt, check, library
+
+
+def require_callable(function: object, what: str) -> None:
+    if not callable(function):
+        raise Error(f"{what}: expected a function, found {function!r}")
 
 
 class Call:
@@ -12,7 +17,7 @@ class Call:
     def __init__(self) -> None:
         self._failures: list[BaseException] = []
 
-    def callback(self, work: Callable[[int], object]) -> Any:
+    def callback(self, work: Callable[[int], object]) -> object:
         """A C function of one pointer. It gives 1 if `work` raises, or returns something true."""
 
         # A signal handler may raise as soon as Python runs again, and ctypes would drop that. A

@@ -11,9 +11,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from leftinv.arguments import c_text
 from leftinv.diagnostics import complaint_in
 from leftinv.errors import Error
-from leftinv.library import NATIVE, c_text
+from leftinv.library import NATIVE
 
 INCLUDE = NATIVE / "include"
 RUNTIME = NATIVE / "libleftinv_runtime.a"
@@ -28,18 +29,22 @@ HEADERS = (
 )
 
 
-def source_of(cpp_type: str) -> str:
+def source_of(cpp_type: str, grid: str, bits: int) -> str:
     headers = [file for each in HEADERS for file in sorted((INCLUDE / "leftinv").glob(each))]
     includes = "".join(f"#include <{file.relative_to(INCLUDE)}>\n" for file in headers)
     literal = "".join(f"\\{byte:03o}" for byte in c_text(cpp_type, "cpp_type"))
     return f"""{includes}
 using namespace leftinv;
 using namespace leftinv::symbols;
-struct Network :
+using Written =
 {cpp_type}
-{{}};
+;
+struct Network : Written {{}};
+Grid grid() {{ return
+{grid}
+; }}
 int main(int, char** arguments) {{
-  return detail::save_new_model<Network>("{literal}", arguments);
+  return detail::save_new_model<Network, {"float" if bits == 32 else "double"}>("{literal}", grid, arguments);
 }}
 """
 
@@ -111,8 +116,8 @@ def compile_into(program: Path, source: str, command: list[str]) -> None:
         made.replace(program)
 
 
-def program_for(cpp_type: str) -> Path:
-    source, command = source_of(cpp_type), compiler_command()
+def program_for(source: str) -> Path:
+    command = compiler_command()
     program = cache_folder() / key_of(source, command)
     if not program.exists():
         program.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -123,9 +128,9 @@ def program_for(cpp_type: str) -> Path:
     return program
 
 
-def save_new_model(cpp_type: str, seed: int, path: Path) -> None:
+def save_new_model(source: str, seed: int, path: Path) -> None:
     try:
-        failure = output_of_failure([str(program_for(cpp_type)), str(seed), str(path)], path.parent)
+        failure = output_of_failure([str(program_for(source)), str(seed), str(path)], path.parent)
     except OSError as error:
         raise Error(
             f"Model: expected a cache in which programs can be written and run, found: {error}. "

@@ -38,4 +38,9 @@ def complaint_in(output: str) -> str:
             "the runtime needs a compiler with the same standard library as its own: "
             + (output.strip()[:LONGEST])
         )
-    return tidied(errors[0][1])[:LONGEST]
+    message = re.sub(r"'template<.* (?:struct|using) ([\w:]+)[^']*'", r"'\1'", errors[0][1])
+    detail = re.search(r"\bnote: +(expected .*)", first)
+    return (
+        "the type does not compile: "
+        + tidied(f"{message}: {detail[1]}" if detail else message)[:LONGEST]
+    )

@@ -1,5 +1,6 @@
 """A leftinv_model. Once others can see one it never changes, so threads need no lock to use it."""
 
+import contextlib
 import ctypes
 import os
 import weakref
@@ -10,29 +11,18 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from leftinv.arguments import FilePath, c_path, c_text
 from leftinv.arrays import Array, Shape, address, real_array
 from leftinv.errors import Error
-from leftinv.library import (
-    Block,
-    Doubles,
-    FilePath,
-    Probe,
-    c_path,
-    c_text,
-    check,
-    last_error,
-    library,
-)
+from leftinv.library import Block, Doubles, Probe, check, last_error, library
 
 
 def precision_of(dtype: DTypeLike) -> np.dtype[np.floating]:
-    try:
-        precision = np.dtype(dtype)
-    except (TypeError, ValueError):
-        precision = np.dtype(object)
-    if precision not in (np.float32, np.float64):
-        raise Error(f"dtype: expected float32 or float64, found {dtype!r}")
-    return precision
+    with contextlib.suppress(TypeError, ValueError):
+        for precision in (np.dtype(np.float32), np.dtype(np.float64)):
+            if precision == dtype:
+                return precision
+    raise Error(f"dtype: expected float32 or float64, found {dtype!r}")
 
 
 @dataclass(frozen=True)
@@ -83,6 +73,13 @@ class Handle:
     @cached_property
     def parameter_count(self) -> int:
         return int(library().leftinv_parameter_count(self))
+
+    @cached_property
+    def noise_sizes(self) -> tuple[int, int]:
+        """The normal and the uniform numbers that make one sample."""
+        normal, uniform = ctypes.c_int64(), ctypes.c_int64()
+        check(library().leftinv_noise_sizes(self, ctypes.byref(normal), ctypes.byref(uniform)))
+        return normal.value, uniform.value
 
     @cached_property
     def blocks(self) -> dict[str, Place]:

@@ -2,16 +2,12 @@
 
 import ctypes
 import functools
-import operator
 import os
-import secrets
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_double, c_int, c_int64, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
 from leftinv.errors import Error
-
-FilePath = str | bytes | os.PathLike[str]
 
 # A wheel holds the native parts. A checkout has them in its build folder.
 NATIVE = Path(__file__).resolve().parent / "native"
@@ -23,7 +19,7 @@ Callback = CFUNCTYPE(c_int, c_void_p)
 Doubles = POINTER(c_double)
 
 
-def fields(kind: Any, names: str) -> list[tuple[str, Any]]:
+def fields(kind: type, names: str) -> list[tuple[str, Any]]:
     return [(name, kind) for name in names.split()]
 
 
@@ -50,7 +46,14 @@ class Data(ctypes.Structure):
         *fields(c_void_p, "data targets context"),
         ("context_rows", c_int64),
         ("weights", c_void_p),
+        ("weights_are_signed", c_int),
+        ("integer_columns", POINTER(c_int64)),
+        ("integer_count", c_int64),
     ]
+
+
+class Gradients(ctypes.Structure):
+    _fields_ = fields(c_void_p, "points context parameters")
 
 
 class Report(ctypes.Structure):
@@ -85,7 +88,48 @@ class Options(ctypes.Structure):
     ]
 
 
+class Query(ctypes.Structure):
+    _fields_ = [
+        *fields(c_int64, "rows size"),
+        *fields(Doubles, "x values gradients"),
+        ("user", c_void_p),
+    ]
+
+
+class Density(ctypes.Structure):
+    _fields_ = [("size", c_int64), ("function", Callback), *fields(c_void_p, "user low high")]
+
+
+class Weighted(ctypes.Structure):
+    _fields_ = [
+        *fields(c_void_p, "values log_weights weights"),
+        *fields(c_double, "log_evidence standard_error effective_size pareto_k"),
+        ("ok", c_int),
+    ]
+
+
+class ChainSettings(ctypes.Structure):
+    _fields_ = [
+        *fields(c_int, "chains draws warmup particles most_thinning"),
+        ("seed", c_uint64),
+        ("start", c_void_p),
+        ("start_rows", c_int64),
+    ]
+
+
+class ChainResults(ctypes.Structure):
+    _fields_ = [
+        *fields(c_void_p, "draws r_hat effective_size tail_effective_size"),
+        *fields(c_int64, "transitions divergences"),
+        *fields(c_double, "acceptance jump_acceptance"),
+        ("ok", c_int),
+    ]
+
+
+CHAINS = (POINTER(ChainSettings), POINTER(ChainResults))
+FLOW_AND_TARGET = (c_void_p, POINTER(Density), c_void_p)
 CONTEXT = (c_void_p, c_int64)
+ROWS = (c_int64, c_void_p, *CONTEXT)
 # Names, their result and their arguments.
 SIGNATURES: list[tuple[str, Any, tuple[Any, ...]]] = [
     ("error", c_char_p, ()),
@@ -97,14 +141,21 @@ SIGNATURES: list[tuple[str, Any, tuple[Any, ...]]] = [
     ("description injectivity surjectivity cpp_type", c_char_p, (c_void_p,)),
     ("input_shape output_shape get_numbers set_numbers", c_int, (c_void_p, c_void_p)),
     ("get_block get_probe set_probes", c_int, (c_void_p, c_int64, c_void_p)),
-    (
-        "forward inverse log_det log_prob score",
-        c_int,
-        (c_void_p, c_int64, c_void_p, *CONTEXT, c_void_p),
-    ),
+    ("forward inverse log_det log_prob from_noise", c_int, (c_void_p, *ROWS, c_void_p)),
+    ("score context_score", c_int, (c_void_p, *ROWS, c_void_p)),
+    ("log_mass", c_int, (c_void_p, *ROWS, c_void_p, c_int64, c_int, c_uint64, c_void_p)),
+    ("pull_back", c_int, (c_void_p, c_char_p, *ROWS, c_void_p, Gradients)),
     ("sample", c_int, (c_void_p, c_int64, c_uint64, *CONTEXT, c_void_p)),
+    ("noise_sizes", c_int, (c_void_p, c_void_p, c_void_p)),
     ("default_options", Options, ()),
     ("train", c_int, (c_void_p, c_char_p, *map(POINTER, (Data, Data, Options, Report)))),
+    ("fit_to_density", c_int, (*FLOW_AND_TARGET, POINTER(Options), POINTER(Report))),
+    ("importance_sample", c_int, (*FLOW_AND_TARGET, c_int, c_uint64, POINTER(Weighted))),
+    ("default_chain_options", ChainSettings, ()),
+    ("sample_chains", c_int, (POINTER(Density), POINTER(Density), *CHAINS)),
+    ("sample_through_flow", c_int, (*FLOW_AND_TARGET, *CHAINS)),
+    ("sample_parameters", c_int, (c_void_p, c_int64, c_void_p, POINTER(Density), *CHAINS)),
+    ("diagnose_chains", c_int, (c_int64, c_int64, c_void_p, c_int, POINTER(ChainResults))),
     ("save", c_int, (c_void_p, c_char_p)),
     ("emit_c", c_int, (c_void_p, c_char_p, c_char_p)),
 ]
@@ -130,45 +181,3 @@ def last_error() -> Error:
 def check(status: int) -> None:
     if status != 0:
         raise last_error()
-
-
-# ctypes would cut a text at its first NUL, and wrap an integer that is too large.
-def c_text(text: object, what: str) -> bytes:
-    if not isinstance(text, str) or "\0" in text:
-        raise Error(f"{what}: expected a text without NUL, found {text!r}")
-    return os.fsencode(text)
-
-
-def c_path(path: FilePath, what: str = "path") -> bytes:
-    if not isinstance(path, str | bytes | os.PathLike):
-        raise Error(f"{what}: expected a path, found {path!r}")
-    return c_text(os.fsdecode(path), what)
-
-
-def c_count(number: Any, what: str, bits: int = 31) -> int:
-    if not hasattr(number, "__index__") or not 0 <= operator.index(number) < 2**bits:
-        raise Error(f"{what}: expected a whole number from 0 to 2^{bits} - 1, found {number!r}")
-    return operator.index(number)
-
-
-def c_real(number: Any, what: str) -> float:
-    if not hasattr(number, "__float__"):
-        raise Error(f"{what}: expected a number, found {number!r}")
-    return float(number)
-
-
-def fill(options: ctypes.Structure, given: dict[str, Any], place: str) -> None:
-    """Sets the fields that are numbers or texts."""
-    kinds = {field[0]: field[1] for field in options._fields_}
-    for name, value in given.items():
-        what, kind = f"{place}, {name}", kinds[name]
-        if kind is c_double:
-            setattr(options, name, c_real(value, what))
-        elif kind is c_char_p:
-            setattr(options, name, c_text(value, what))
-        else:
-            setattr(options, name, c_count(value, what, 64 if kind is c_uint64 else 31))
-
-
-def seed_or_fresh(seed: int | None) -> int:
-    return secrets.randbits(64) if seed is None else c_count(seed, "seed", 64)

@@ -1,31 +1,48 @@
 """A network with its numbers."""
 
+import math
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from leftinv.arguments import (
+    FilePath,
+    c_columns,
+    c_count,
+    c_path,
+    c_text,
+    require_known,
+    seed_or_fresh,
+)
 from leftinv.arrays import (
     Array,
     Rows,
     Shape,
     address,
     as_context,
+    as_table,
     context_arguments,
     new_array,
     real_array,
 )
 from leftinv.callbacks import Call
-from leftinv.compiler import save_new_model
+from leftinv.chains import ChainOptions, Chains, run_chains
+from leftinv.compiler import save_new_model, source_of
+from leftinv.densities import DensityFunction, HeldDensity, LogDensity
 from leftinv.errors import Error
 from leftinv.handle import Handle, Place, precision_of
-from leftinv.library import FilePath, c_count, c_path, c_text, check, library, seed_or_fresh
-from leftinv.training import Dataset, FitOptions, FitReport, Loss, train
+from leftinv.importance import WeightedSamples, importance_sample
+from leftinv.library import check, library
+from leftinv.training import Dataset, FitOptions, FitReport, Loss, run_fit, train
+
+if TYPE_CHECKING:
+    from leftinv.torch_module import TorchModule
 
 
 @contextmanager
@@ -44,14 +61,17 @@ class Model:
 
     `forward` takes latents to data. A method takes one point or an array of them, with one context
     or one for each. Results are float64, whatever the `dtype` in which the model computes.
+    A network on fields needs a `grid`, also as C++: "Grid::uniform(64)".
 
     Threads may share a model. While one fits it, the others see the numbers from before that fit.
     """
 
-    def __init__(self, cpp_type: str, seed: int = 0, dtype: DTypeLike = np.float64) -> None:
+    def __init__(
+        self, cpp_type: str, seed: int = 0, dtype: DTypeLike = np.float64, *, grid: str = "Grid()"
+    ) -> None:
         precision, number = precision_of(dtype), c_count(seed, "seed", 64)
         with scratch_file() as path:
-            save_new_model(cpp_type, number, path)
+            save_new_model(source_of(cpp_type, grid, 8 * precision.itemsize), number, path)
             self._start(Handle.load(path, precision))
 
     def _start(self, handle: Handle) -> None:
@@ -117,12 +137,38 @@ class Model:
         """The gradient of `log_prob` with respect to x."""
         return self._answer("score", x, self.output_shape, context, self.output_shape)
 
+    def context_score(self, x: ArrayLike, context: ArrayLike) -> Array:
+        """The gradient of `log_prob` with respect to the context, for each point."""
+        return self._answer("context_score", x, self.output_shape, context, (self.context_size,))
+
+    def log_mass(
+        self,
+        x: ArrayLike,
+        integer_columns: Sequence[int],
+        context: ArrayLike | None = None,
+        *,
+        points: int = 256,
+        seed: int = 0,
+    ) -> Array:
+        """ln of the probability of the integers, times the density of the other columns.
+
+        It is the mean density at `points` points within 1/2 of those integers.
+        """
+        how = (*c_columns(integer_columns), c_count(points, "points"), c_count(seed, "seed", 64))
+        return self._answer("log_mass", x, self.output_shape, context, (), *how)
+
     def _answer(
-        self, name: str, x: ArrayLike, takes: Shape, context: ArrayLike | None, gives: Shape
+        self,
+        name: str,
+        x: ArrayLike,
+        takes: Shape,
+        context: ArrayLike | None,
+        gives: Shape,
+        *how: object,
     ) -> Array:
         rows = Rows.of(x, takes, context, self.context_size, name)
         result = new_array(rows.batch + gives)
-        Call().run(name, self._handle, *rows.arguments(), address(result))
+        Call().run(name, self._handle, *rows.arguments(), *how, address(result))
         return result[()]
 
     def sample(
@@ -142,7 +188,9 @@ class Model:
         *,
         context: ArrayLike | None = None,
         weights: ArrayLike | None = None,
-        validation: float | Dataset | ArrayLike = 0.0,
+        signed_weights: ArrayLike | None = None,
+        integer_columns: Sequence[int] = (),
+        validation: float | Dataset | ArrayLike | None = None,
         loss: Loss | None = None,
         **options: Unpack[FitOptions],
     ) -> FitReport:
@@ -151,8 +199,68 @@ class Model:
         `validation` is the share of the rows to hold out, or other rows. After an exception or
         Ctrl-C the model has its last good parameters, or with validation its best so far.
         """
+        data = Dataset(x, targets, context, weights, signed_weights)
         with self._fitting() as handle:
-            return train(handle, Dataset(x, targets, context, weights), loss, validation, options)
+            return train(handle, data, integer_columns, loss, validation, options)
+
+    def fit_to_density(
+        self,
+        target: LogDensity | DensityFunction,
+        context: ArrayLike | None = None,
+        **options: Unpack[FitOptions],
+    ) -> FitReport:
+        """Runs Adam on the reverse KL divergence from this flow to the target. It needs no data."""
+        require_known(options, FitOptions.__annotations__, "fit")
+        call, held, given = self._beside(target, context)
+        with self._fitting() as handle:
+            return run_fit(call, "fit_to_density", (handle, held, address(given)), dict(options))
+
+    def importance_sample(
+        self,
+        target: LogDensity | DensityFunction,
+        samples: int = 100_000,
+        context: ArrayLike | None = None,
+        seed: int | None = None,
+    ) -> WeightedSamples:
+        """This flow's samples, weighted to follow the target, and the target's integral."""
+        call, held, given = self._beside(target, context)
+        return importance_sample(call, self._handle, held, given, samples, seed)
+
+    def sample_chains(
+        self,
+        target: LogDensity | DensityFunction,
+        context: ArrayLike | None = None,
+        **options: Unpack[ChainOptions],
+    ) -> Chains:
+        """Draws from the target, by Hamiltonian Monte Carlo in the latent space of this flow."""
+        call, held, given = self._beside(target, context)
+        arguments = (self._handle, held, address(given))
+        return run_chains(call, "sample_through_flow", arguments, held.size, options)
+
+    def sample_parameters(
+        self,
+        observed: ArrayLike,
+        prior: LogDensity | DensityFunction,
+        **options: Unpack[ChainOptions],
+    ) -> Chains:
+        """Draws of the context from its posterior, with this model as the likelihood.
+
+        `observed` is one point, or independent ones.
+        """
+        if self.context_size == 0:
+            raise Error("sample_parameters: expected a model with a Context, found none")
+        call, rows = Call(), as_table(observed, self.output_shape, "observed")
+        held = HeldDensity(call, prior, self.context_size, "prior")
+        arguments = (self._handle, len(rows), address(rows), held)
+        return run_chains(call, "sample_parameters", arguments, held.size, options)
+
+    def _beside(
+        self, target: LogDensity | DensityFunction, context: ArrayLike | None
+    ) -> tuple[Call, HeldDensity, Array | None]:
+        call, given = Call(), as_context(context, self.context_size)
+        if given is not None and len(given) != 1:
+            raise Error(f"context: expected 1 row, found {len(given)}")
+        return call, HeldDensity(call, target, math.prod(self.output_shape), "target"), given
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -225,6 +333,12 @@ class Model:
     def emit_c(self, name: str, path: FilePath) -> None:
         """Writes a C99 header that needs no library. Every name in it starts with `name`."""
         check(library().leftinv_emit_c(self._handle, c_text(name, "name"), c_path(path)))
+
+    def to_torch(self) -> "TorchModule":
+        """A torch.nn.Module with a copy of this model's numbers as its parameters."""
+        from leftinv.torch_module import TorchModule
+
+        return TorchModule(self)
 
     def __copy__(self) -> Self:
         return self._of(self._snapshot())

@@ -2,18 +2,19 @@
 
 import ctypes
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
-from leftinv.arrays import address, as_context, as_table, context_arguments
-from leftinv.callbacks import Call
+from leftinv.arguments import FilePath, c_columns, c_path, c_text, fill, require_known
+from leftinv.arrays import Array, Shape, address, as_context, as_table, context_arguments
+from leftinv.callbacks import Call, require_callable
 from leftinv.errors import Error
 from leftinv.handle import Handle
-from leftinv.library import Data, FilePath, Report, c_path, c_text, fill, library
+from leftinv.library import Data, Report, library
 
 Loss = Literal["likelihood", "reconstruction", "squared_error"]
 
@@ -26,6 +27,7 @@ class Dataset:
     targets: ArrayLike | None = None
     context: ArrayLike | None = None
     weights: ArrayLike | None = None
+    signed_weights: ArrayLike | None = None
 
 
 @dataclass
@@ -68,26 +70,26 @@ class FitOptions(TypedDict, total=False):
 class HeldData:
     """A leftinv_data, with the arrays that it points to."""
 
-    def __init__(self, handle: Handle, data: Dataset, place: str = "") -> None:
-        def beside(values: ArrayLike | None, sample: tuple[int, ...], what: str) -> Any:
+    def __init__(self, handle: Handle, data: Dataset, integer_columns: Sequence[int]) -> None:
+        def beside(values: ArrayLike | None, sample: Shape, what: str) -> Array | None:
             table = None if values is None else as_table(values, sample, what)
             if table is not None and len(table) != len(x):
                 raise Error(f"{what}: expected {len(x)} rows, as x has, found {len(table)}")
             return table
 
-        try:
-            has_targets = data.targets is not None
-            x = as_table(data.x, handle.input_shape if has_targets else handle.output_shape, "x")
-            targets = beside(data.targets, handle.output_shape, "targets")
-            weights = beside(data.weights, (1,), "weights")
-            context = as_context(data.context, handle.context_size)
-        except Error as error:
-            raise Error(f"{place}{error}") from None
+        is_signed = data.signed_weights is not None
+        if is_signed and data.weights is not None:
+            raise Error("expected weights or signed_weights, found both")
+        x = as_table(
+            data.x, handle.output_shape if data.targets is None else handle.input_shape, "x"
+        )
+        targets = beside(data.targets, handle.output_shape, "targets")
+        weights = beside(data.signed_weights if is_signed else data.weights, (1,), "weights")
+        context = as_context(data.context, handle.context_size)
         self._arrays = (x, targets, weights, context)
+        rows = (len(x), address(x), address(targets), *context_arguments(context))
         self._as_parameter_ = ctypes.pointer(
-            Data(
-                len(x), address(x), address(targets), *context_arguments(context), address(weights)
-            )
+            Data(*rows, address(weights), is_signed, *c_columns(integer_columns))
         )
 
 
@@ -103,18 +105,15 @@ def update(report: FitReport, latest: Report) -> None:
 def run_fit(call: Call, name: str, arguments: Sequence[object], given: dict[str, Any]) -> FitReport:
     """Calls the C function of that name, whose last arguments are the options and the report."""
     report, options, plain = FitReport(), library().leftinv_default_options(), dict(given)
-    known = [*FitOptions.__annotations__, "validation"]
-    if unknown := plain.keys() - known:
-        raise Error(f"fit: expected options among {', '.join(known)}, found {min(unknown)}")
 
     frozen = plain.pop("frozen", ())
-    names = [
-        c_text(each, "fit, frozen") for each in ([frozen] if isinstance(frozen, str) else frozen)
-    ]
+    is_list = isinstance(frozen, Iterable) and not isinstance(frozen, str)
+    names = [c_text(each, "fit, frozen") for each in (frozen if is_list else [frozen])]
     options.frozen = (ctypes.c_char_p * (len(names) + 1))(*names)
     if (checkpoint := plain.pop("checkpoint", None)) is not None:
         options.checkpoint = c_path(checkpoint, "fit, checkpoint")
     if (on_step := plain.pop("on_step", None)) is not None:
+        require_callable(on_step, "fit, on_step")
 
         def stops(pointer: int) -> bool:
             update(report, Report.from_address(pointer))
@@ -133,22 +132,24 @@ def run_fit(call: Call, name: str, arguments: Sequence[object], given: dict[str,
 def train(
     handle: Handle,
     data: Dataset,
+    integer_columns: Sequence[int],
     loss: Loss | None,
-    validation: float | Dataset | ArrayLike,
+    validation: float | Dataset | ArrayLike | None,
     options: FitOptions,
 ) -> FitReport:
+    require_known(options, FitOptions.__annotations__, "fit")
     name = loss or ("likelihood" if data.targets is None else "squared_error")
     if name == "squared_error" and data.targets is None:
         raise Error("targets: expected them for this loss, found none")
-    given, held_out = dict(options), None
+    training, held_out, given = HeldData(handle, data, integer_columns), None, dict(options)
     if isinstance(validation, Real):
         given["validation"] = validation
-    else:
+    elif validation is not None:
         rows = validation if isinstance(validation, Dataset) else Dataset(validation)
-        if (rows.targets is None) != (data.targets is None):
-            raise Error(
-                "validation: expected targets in both sets of rows or in neither, found one"
-            )
-        held_out = HeldData(handle, rows, "validation, ")
-    arguments = (handle, c_text(name, "loss"), HeldData(handle, data), held_out)
-    return run_fit(Call(), "train", arguments, given)
+        try:
+            if (rows.targets is None) != (data.targets is None):
+                raise Error("targets: expected them in both sets of rows or in neither, found one")
+            held_out = HeldData(handle, rows, integer_columns)
+        except Error as error:
+            raise Error(f"validation, {error}") from None
+    return run_fit(Call(), "train", (handle, c_text(name, "loss"), training, held_out), given)

@@ -6,7 +6,8 @@
 #include "leftinv/c_interface/interrupts.hpp"
 #include "leftinv/c_interface/tables.hpp"
 #include "leftinv/leftinv.h"
-#include "leftinv/model/gradient.hpp"
+#include "leftinv/model/arrays.hpp"
+#include "leftinv/model/integers.hpp"
 #include "leftinv/runtime/route.hpp"
 
 using namespace leftinv;
@@ -19,10 +20,9 @@ namespace {
 int answer(const leftinv_model* model, Side reads, std::int64_t rows, const double* in,
            const double* context, std::int64_t context_rows, double* out, const auto& ask) {
   return with(model, [&]<class T>(const AnyModel<T>& any) {
-    const auto all =
-        table_at(in, rows, reads == Side::output ? any.outputs() : any.inputs(), "input");
+    const auto all = table_at(in, rows, width_of(any, reads), "input");
     const ContextRows contexts(any.context_size(), context, context_rows, rows);
-    in_parts(rows, [&](Index first, Index count) {
+    in_parts(any, rows, [&](Index first, Index count) {
       const Batch<T> result = ask(contexts.given_to(any, first, count),
                                   all.middleRows(first, count).template cast<T>());
       table_at(out, rows, result.cols(), "output").middleRows(first, count) =
@@ -31,25 +31,31 @@ int answer(const leftinv_model* model, Side reads, std::int64_t rows, const doub
   });
 }
 
-// The next samples of the base, as AnyModel::sample draws them.
 template <class T>
-Batch<T> latents(const AnyModel<T>& model, Index count, Random& random) {
-  const Network<T>& network = network_of(model);
-  const Noise& counts = network.definition().noise;
-  const Index sites = sites_of(network.outline().input, network.grid());
-  Batch<T> noise(count, (counts.normal + counts.uniform) * sites);
-  draw_noise(rows_in(noise), counts.normal * sites, random);
-
-  Manner<T> manner;
-  if (const auto given = Access::context(model)) {
-    const Index size = model.context_size();
-    manner.context = {{given->data(), std::ssize(*given) / size, size, size}, given};
-  }
-  Batch<T> z(count, model.inputs());
-  const std::array<Stage<T>, 1> stages{{{&network}}};
-  Route<T>(stages, manner).run(Task::latent, rows_in(noise).read_only(), rows_in(z));
-  return z;
+Batch<T> from_noise(const AnyModel<T>& model, const Batch<T>& noise) {
+  const GivenNetwork<T> given = given_network(model);
+  const std::array<Stage<T>, 1> stages{{{&given.network}}};
+  const Manner<T> manner{given.context};
+  Batch<T> z(noise.rows(), model.inputs());
+  Route<T>(stages, manner).run(Task::latent, rows_in(noise), rows_in(z));
+  return model.forward(z);
 }
+
+// What log_mass asks of a flow.
+template <class T>
+struct InterruptibleFlow {
+  const AnyModel<T>& model;
+  const ContextRows& contexts;
+
+  [[nodiscard]] Batch<T, 1> log_prob(const Batch<T>& y) const {
+    Batch<T, 1> result(y.rows());
+    in_parts(model, y.rows(), [&](Index first, Index count) {
+      result.middleRows(first, count) =
+          contexts.given_to(model, first, count).log_prob(y.middleRows(first, count));
+    });
+    return result;
+  }
+};
 
 }  // namespace
 
@@ -77,23 +83,46 @@ int leftinv_log_prob(const leftinv_model* model, std::int64_t rows, const double
                 [](const auto& any, const auto& in) { return any.log_prob(in); });
 }
 
-int leftinv_score(const leftinv_model* model, std::int64_t rows, const double* y,
-                  const double* context, std::int64_t context_rows, double* gradient) {
-  return answer(model, Side::output, rows, y, context, context_rows, gradient,
-                [](const auto& any, const auto& in) { return score(any)(in).inputs; });
+int leftinv_log_mass(const leftinv_model* model, std::int64_t rows, const double* y,
+                     const double* context, std::int64_t context_rows,
+                     const std::int64_t* integer_columns, std::int64_t integer_count, int points,
+                     std::uint64_t seed, double* log_mass) {
+  return with(model, [&]<class T>(const AnyModel<T>& any) {
+    const ContextRows contexts(any.context_size(), context, context_rows, rows);
+    table_at(log_mass, rows, 1, "output") =
+        leftinv::log_mass(InterruptibleFlow<T>{any, contexts},
+                          table_at(y, rows, any.outputs(), "input").template cast<T>(),
+                          columns_at(integer_columns, integer_count), {points, Seed{seed}})
+            .template cast<double>();
+  });
+}
+
+int leftinv_noise_sizes(const leftinv_model* model, std::int64_t* normal, std::int64_t* uniform) {
+  return with(model, [&](const auto& any) {
+    *present(normal, "normal") = noise_sizes(any).normal;
+    *present(uniform, "uniform") = noise_sizes(any).uniform;
+  });
+}
+
+int leftinv_from_noise(const leftinv_model* model, std::int64_t rows, const double* noise,
+                       const double* context, std::int64_t context_rows, double* y) {
+  return answer(
+      model, Side::noise, rows, noise, context, context_rows, y,
+      []<class T>(const AnyModel<T>& any, const auto& in) { return from_noise<T>(any, in); });
 }
 
 int leftinv_sample(const leftinv_model* model, std::int64_t rows, std::uint64_t seed,
                    const double* context, std::int64_t context_rows, double* y) {
-  return with(model, [&](const auto& any) {
+  return with(model, [&]<class T>(const AnyModel<T>& any) {
     auto all = table_at(y, rows, any.outputs(), "output");
     const ContextRows contexts(any.context_size(), context, context_rows, rows);
-    require_task(network_of(any).definition().claims, Task::latent, "sample");
-    Random random(Seed{seed}, 1);
-    in_parts(rows, [&](Index first, Index count) {
-      const auto given = contexts.given_to(any, first, count);
+    const NoiseSizes sizes = noise_sizes(any);
+    Random random(Seed{seed}, 1);  // as AnyModel::sample draws
+    in_parts(any, rows, [&](Index first, Index count) {
+      Batch<T> noise(count, sizes.all());
+      draw_noise(rows_in(noise), sizes.normal, random);
       all.middleRows(first, count) =
-          given.forward(latents(given, count, random)).template cast<double>();
+          from_noise(contexts.given_to(any, first, count), noise).template cast<double>();
     });
   });
 }

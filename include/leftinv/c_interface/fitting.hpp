@@ -61,28 +61,27 @@ int fitting(leftinv_model* model, const leftinv_options* given, leftinv_report* 
             const auto& fit) {
   return with(model, [&]<class T>(AnyModel<T>& any) {
     FitOptions options = options_from(*present(given, "options"));
-    Interrupts interrupts;
-    bool is_interrupted = false;
+    bool was_interrupted = false;
     options.on_step = [&](const FitReport& so_far) {
       const leftinv_report view = view_of(so_far, given->user);
       if (given->on_step != nullptr && given->on_step(&view) != 0) return false;
-      is_interrupted = interrupts.arrived();
-      return !is_interrupted;
+      was_interrupted = is_interrupted();
+      return !was_interrupted;
     };
     const AnyModel<T> before = any;
-    const auto drop_stale_probes = [&] {
+    const auto note_change = [&] {
       if (!std::ranges::equal(network_of(before).stored(), network_of(any).stored()))
-        model->probes.clear();
+        model->forget_probes_and_spares();
     };
     try {
       last_report = fit(any, options);
     } catch (...) {
-      drop_stale_probes();
+      note_change();
       throw;
     }
-    drop_stale_probes();
+    note_change();
     if (report != nullptr) *report = view_of(last_report, given->user);
-    if (is_interrupted) interrupts.require_none();
+    if (was_interrupted) fail_as_interrupted();
   });
 }
 

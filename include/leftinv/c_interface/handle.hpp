@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "leftinv/base/error.hpp"
+#include "leftinv/c_interface/spares.hpp"
 #include "leftinv/leftinv.h"
 #include "leftinv/model/any_model.hpp"
 
@@ -27,6 +29,14 @@ struct leftinv_model {
   std::string description;
   std::string cpp_type;
   std::vector<leftinv::detail::c::Probe> probes;
+  std::shared_ptr<leftinv::detail::c::Spares> spares =
+      std::make_shared<leftinv::detail::c::Spares>();
+
+  // Both belong to the numbers that the model had.
+  void forget_probes_and_spares() {
+    probes.clear();
+    spares = std::make_shared<leftinv::detail::c::Spares>();
+  }
 };
 
 namespace leftinv::detail::c {

@@ -1,52 +1,51 @@
 // Lets the caller stop a long call.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 
 #include "leftinv/base/error.hpp"
 #include "leftinv/leftinv.h"
+#include "leftinv/model/either_model.hpp"
 
 namespace leftinv::detail::c {
 
-inline thread_local leftinv_interrupt interrupt_of_this_thread{};
-
-// It asks seldom, since the caller may have to wait for a lock to answer.
-class Interrupts {
- public:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds period{50};
-
-  [[nodiscard]] bool arrived() {
-    if (!has_arrived_ && interrupt_.wanted != nullptr && Clock::now() - asked_ >= period) {
-      has_arrived_ = interrupt_.wanted(interrupt_.user) != 0;
-      asked_ = Clock::now();
-    }
-    return has_arrived_;
-  }
-
-  void require_none() {
-    if (arrived()) fail("the call was interrupted");
-  }
-
- private:
-  leftinv_interrupt interrupt_ = interrupt_of_this_thread;
-  Clock::time_point asked_ = Clock::now();
-  bool has_arrived_ = false;
+struct Watch {
+  leftinv_interrupt interrupt{};
+  std::chrono::steady_clock::time_point asked = std::chrono::steady_clock::now();
 };
 
-// Calls work(first, count) on parts of the rows, which grow until they take a while. Parts are
-// whole tiles, and the last is not a short one, so no result depends on the clock.
-void in_parts(std::int64_t rows, const auto& work) {
-  constexpr std::int64_t tile = 64;
-  Interrupts interrupts;
-  for (std::int64_t first = 0, size = tile; first < rows;) {
-    interrupts.require_none();
-    const std::int64_t count = rows - first < size + tile ? rows - first : size;
-    const auto start = Interrupts::Clock::now();
-    work(first, count);
-    first += count;
-    if (Interrupts::Clock::now() - start < Interrupts::period / 10) size *= 2;
+inline thread_local Watch watch;
+
+// It asks seldom, since the caller may have to wait for a lock to answer.
+inline bool is_interrupted() {
+  constexpr std::chrono::milliseconds period{50};
+  if (watch.interrupt.wanted == nullptr || std::chrono::steady_clock::now() - watch.asked < period)
+    return false;
+  const bool wanted = watch.interrupt.wanted(watch.interrupt.user) != 0;
+  watch.asked = std::chrono::steady_clock::now();
+  return wanted;
+}
+
+[[noreturn]] inline void fail_as_interrupted() { fail("the call was interrupted"); }
+
+inline void stop_if_interrupted() {
+  if (is_interrupted()) fail_as_interrupted();
+}
+
+// Whole tiles, so that rows get the same bits in parts as at once.
+template <class T>
+std::int64_t part_size(const AnyModel<T>& model) {
+  return 4 * network_of(model).lanes();
+}
+
+// Calls work(first, count) for each part of the rows.
+template <class T>
+void in_parts(const AnyModel<T>& model, std::int64_t rows, const auto& work) {
+  for (std::int64_t first = 0; first < rows; first += part_size(model)) {
+    stop_if_interrupted();
+    work(first, std::min(part_size(model), rows - first));
   }
 }
 

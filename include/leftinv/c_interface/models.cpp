@@ -79,7 +79,7 @@ Probe copy_of(const leftinv_probe& probe) {
 const char* leftinv_error() { return last_error.c_str(); }
 
 leftinv_interrupt leftinv_set_interrupt(leftinv_interrupt interrupt) {
-  return std::exchange(interrupt_of_this_thread, interrupt);
+  return std::exchange(watch, {interrupt}).interrupt;
 }
 
 leftinv_model* leftinv_load(const char* path, int bits) {
@@ -161,7 +161,7 @@ int leftinv_set_numbers(leftinv_model* model, const double* numbers) {
         roundable<T>(outline, std::span(present(numbers, "numbers"), outline.numbers));
     const std::vector<T> rounded(given.begin(), given.end());
     changing(any, [&](Network<T>& network) { network.store(rounded, "numbers"); });
-    model->probes.clear();
+    model->forget_probes_and_spares();
   });
 }
 

@@ -18,17 +18,19 @@
 namespace leftinv::detail {
 
 // Usage: PROGRAM SEED PATH
-template <class F>
-int save_new_model(const char* cpp_type, char** arguments) {
+template <class F, class T>
+int save_new_model(const char* cpp_type, Grid (*make_grid)(), char** arguments) {
   static_assert(rule::Obeyed<decltype(as_model<F>())>);
   // A stand-in keeps a broken rule to one error.
   using Sound = std::conditional_t<rule::Obeyed<decltype(as_model<F>())>, F, On<Vec<1>>>;
   try {
-    const auto definition = definition_of<Sound, double>({});
+    const auto definition = definition_of<Sound, T>(make_grid());
     const std::vector<double> numbers =
         first_numbers<Sound>(definition->outline, Seed{std::stoull(arguments[1])});
+    const Network<T> network(definition, std::span(numbers));
+    network.require_factors();
     const TensorFile beside{{{cpp_type_key, cpp_type}}, {}};
-    save_network(Network<double>(definition, std::span(numbers)), arguments[2], &beside);
+    save_network(network, arguments[2], &beside);
     return 0;
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);

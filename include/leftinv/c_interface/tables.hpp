@@ -4,8 +4,11 @@
 #include <Eigen/Core>
 #include <cstdint>
 #include <type_traits>
+#include <vector>
 
 #include "leftinv/c_interface/handle.hpp"
+#include "leftinv/model/either_model.hpp"
+#include "leftinv/runtime/training/loss_text.hpp"
 
 namespace leftinv::detail::c {
 
@@ -14,6 +17,36 @@ auto table_at(Number* numbers, std::int64_t rows, Eigen::Index columns, const ch
   if (rows < 0) fail(what, ": expected a number of rows from 0, found ", rows);
   using Rows = std::conditional_t<std::is_const_v<Number>, const Batch<double>, Batch<double>>;
   return Eigen::Map<Rows>(rows > 0 ? present(numbers, what) : numbers, rows, columns);
+}
+
+inline std::vector<Eigen::Index> columns_at(const std::int64_t* columns, std::int64_t count) {
+  if (count < 0) fail("integer columns: expected a count from 0, found ", count);
+  if (count > 0) present(columns, "integer columns");
+  return {columns, columns + count};
+}
+
+// The numbers of noise that make one sample: standard normal ones, then ones uniform on (0, 1).
+struct NoiseSizes {
+  Index normal;
+  Index uniform;
+
+  [[nodiscard]] Index all() const { return normal + uniform; }
+};
+
+template <class T>
+NoiseSizes noise_sizes(const AnyModel<T>& model) {
+  const Definition& definition = network_of(model).definition();
+  require_task(definition.claims, Task::latent, "sample");
+  const Index sites = sites_of(definition.outline.input, definition.grid);
+  return {definition.noise.normal * sites, definition.noise.uniform * sites};
+}
+
+// `either` stands for one number.
+template <class T>
+Index width_of(const AnyModel<T>& model, Side side) {
+  if (side == Side::noise) return noise_sizes(model).all();
+  if (side == Side::either) return 1;
+  return side == Side::input ? model.inputs() : model.outputs();
 }
 
 // The context of `rows` samples.

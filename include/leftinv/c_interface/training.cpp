@@ -27,9 +27,10 @@ Dataset<T> dataset_of(const AnyModel<T>& model, const leftinv_data& given, bool 
               ? all.given(context.table())
               : all.given(Batch<double>(context.table().replicate(given.rows, 1)));
   }
+  all = all.dequantised(columns_at(given.integer_columns, given.integer_count));
   if (given.weights == nullptr) return all;
   const auto weights = table_at(given.weights, given.rows, 1, "weights");
-  return all.weighted(weights);
+  return given.weights_are_signed != 0 ? all.with_signed_weights(weights) : all.weighted(weights);
 }
 
 }  // namespace
@@ -79,7 +80,7 @@ int leftinv_train(leftinv_model* model, const char* loss, const leftinv_data* tr
 int leftinv_fit(leftinv_model* model, const char* loss, std::int64_t rows, const double* data,
                 const double* targets, const double* context, std::int64_t context_rows, int steps,
                 int batch, double learning_rate, std::uint64_t seed) {
-  const leftinv_data training{rows, data, targets, context, context_rows, nullptr};
+  const leftinv_data training{rows, data, targets, context, context_rows, nullptr, 0, nullptr, 0};
   leftinv_options options = leftinv_default_options();
   options.steps = steps;
   options.batch = batch;
