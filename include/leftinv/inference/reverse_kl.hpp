@@ -77,8 +77,7 @@ TrainingData<T> linearised_at_samples(const GivenNetwork<T>& flow, const Density
   return {{noise, held(std::move(known), 2 * n + 1), repeated_context(flow, rows)}};
 }
 
-// There are no data to take units from, so each new ActNorm takes them from scouts. Their outliers
-// are pulled in, since a flow that starts too wide meets huge gradients.
+// There are no data to take units from, so each new ActNorm takes them from scouts.
 template <class T>
 void take_units(Network<T>& network, const GivenNetwork<T>& flow, const Density& target,
                 const FitOptions& options) {
@@ -88,16 +87,9 @@ void take_units(Network<T>& network, const GivenNetwork<T>& flow, const Density&
   };
   if (options.steps == 0 || std::ranges::none_of(network.outline().layers, is_new)) return;
   const Index n = target.size();
-  std::vector<double> scouts = scout(within(target, network.outline().output, "fit"), options.seed);
+  const std::vector<double> scouts =
+      scout(within(target, network.outline().output, "fit"), options.seed);
   const Index rows = std::ssize(scouts) / n;
-  std::vector<double> column(rows);
-  for (Index k = 0; k < n; ++k) {
-    for (Index i = 0; i < rows; ++i) column[i] = scouts[i * n + k];
-    std::ranges::sort(column);
-    for (Index i = 0; i < rows; ++i)
-      scouts[i * n + k] =
-          std::clamp(scouts[i * n + k], column[rows / 10], column[rows - 1 - rows / 10]);
-  }
   const TrainingData<T> data{{Held<T>::of(Samples<const double>{scouts.data(), rows, n, n}),
                               {},
                               repeated_context(flow, rows)}};

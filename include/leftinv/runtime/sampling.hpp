@@ -22,7 +22,7 @@ struct LocalChains {
 };
 ChainRun run_chains(const DensityFunction& density, const LocalChains& plan, Random& random);
 
-// A few dozen points that have moved to where the density has its mass.
+// A few dozen points that have moved to where the density has its mass. Outliers are pulled in.
 std::vector<double> scout(const Density& density, Seed seed);
 
 ChainReport diagnose(std::span<const double> draws, Index size, Index chains);

@@ -30,9 +30,9 @@ LEFTINV_BODY ChainRun run_chains(const DensityFunction& density, const LocalChai
   Record record;
   for (int turn = 0; turn < plan.transitions; ++turn) {
     const Transition last =
-        Trajectories(points, metric, step, random).run(density, plan.leaps, false);
+        Trajectories(points, metric, {&step, 1}, random).run(density, plan.leaps, false);
     if (turn < plan.transitions / 2) {
-      step = std::min(tuned_step(step, last, plan.chains, 0.5), longest);
+      step = std::min(tuned_step(step, last, 0.5), longest);
     } else {
       record.add(last);
       record.draws.push_back(points.x);
@@ -41,12 +41,21 @@ LEFTINV_BODY ChainRun run_chains(const DensityFunction& density, const LocalChai
   return record.judged([](const Matrix& x) { return x; });
 }
 
+// A flow that starts too wide meets huge gradients, so the outer half is pulled in.
 LEFTINV_BODY std::vector<double> scout(const Density& density, Seed seed) {
   using namespace sampling;
   Random random(seed, 8);
   const Unbounded space(density.low, density.high);
-  const Matrix x = space.points_at(
+  Matrix x = space.points_at(
       scouts_on(space, space.pulled_back(density.function), Matrix(0, density.size()), random));
+  for (Index k = 0; k < x.columns(); ++k) {
+    std::vector<double> column = x.column(k);
+    const double median = quantile(sorted(column), 0.5);
+    for (double& entry : column) entry = std::abs(entry - median);
+    const double reach = quantile(sorted(column), 0.5);
+    for (Index i = 0; i < x.rows(); ++i)
+      x[i][k] = std::clamp(x[i][k], median - reach, median + reach);
+  }
   return {x.all().begin(), x.all().end()};
 }
 

@@ -34,25 +34,27 @@ struct Points {
     }
   }
 
-  void take(Index row, const Points& other) {
-    x.set_row(row, other.x[row]);
-    values[row] = other.values[row];
-    gradients.set_row(row, other.gradients[row]);
+  void take(Index row, const Points& other, Index from) {
+    x.set_row(row, other.x[from]);
+    values[row] = other.values[from];
+    gradients.set_row(row, other.gradients[from]);
   }
 };
 
-// Shares of the chains, but for the count of divergences.
+// `accepted` and `turned` are shares of the chains.
 struct Transition {
   double accepted = 0;
-  double accuracy = 0;  // the chance of acceptance at the last point that had mass
-  double turned = 0;    // began to come back, or ended early
+
+  double turned = 0;  // began to come back, or ended early
   std::int64_t divergences = 0;
+  std::vector<double> chances;  // of acceptance, at the last point of each chain that had mass
 };
 
 class Trajectories {
  public:
-  // Each chain has a step of its own. Some are much shorter, for the narrow parts of a density.
-  Trajectories(Points& points, Metric& metric, double step, Random& random)
+  // There is one step for all, or one for each. They are jittered, and some are made much shorter,
+  // for the narrow parts of a density.
+  Trajectories(Points& points, Metric& metric, std::span<const double> steps, Random& random)
       : points_(points),
         metric_(metric),
         random_(random),
@@ -67,7 +69,8 @@ class Trajectories {
     for (Index i = 0; i < std::ssize(chains_); ++i) {
       const bool is_short = random.below(8) == 0;
       const double u = random.uniform();
-      chains_[i].step = step * (is_short ? std::exp2(-4 * u) : 0.75 + 0.5 * u);
+      chains_[i].step =
+          steps[i % std::ssize(steps)] * (is_short ? std::exp2(-4 * u) : 0.75 + 0.5 * u);
       chains_[i].energy = energy(i);
     }
   }
@@ -81,13 +84,13 @@ class Trajectories {
     for (Index i = 0; i < std::ssize(chains_); ++i) {
       const Chain& chain = chains_[i];
       const bool accepted = random_.uniform() < chain.chance && chain.runs;
-      if (accepted) points_.take(i, ends_);
+      if (accepted) points_.take(i, ends_, i);
       for (Index k = 0; k < size_; ++k) {
         forces_[i][k] = accepted ? forces_[i][k] - first_forces_[i][k] : 0;
         if (!accepted) moves_[i][k] = 0;
       }
       result.accepted += accepted ? share : 0;
-      result.accuracy += chain.chance * share;
+      result.chances.push_back(chain.chance);
       result.turned += chain.has_turned || !chain.runs ? share : 0;
       result.divergences += chain.has_diverged ? 1 : 0;
     }

@@ -46,7 +46,7 @@ class Jumps {
     for (Index i = 0; i < chains; ++i) {
       const double gain = offers.values[i] - points.values[i] + here[i] - there[i];
       if (!(std::log(random.uniform()) < gain)) continue;
-      points.take(i, offers);
+      points.take(i, offers, i);
       ++jumped;
     }
     return jumped / static_cast<double>(chains);

@@ -24,62 +24,128 @@ inline std::vector<Index> rows_with_mass(const Points& points) {
   return rows;
 }
 
-// `count` points that have mass: from the candidates if any has, and else from around the origin,
-// at distances that grow and shrink in turn.
-inline Points starts_for(const DensityFunction& density, Matrix candidates, Index count,
-                         Random& random) {
+inline std::vector<double> sorted_values(const Points& points) {
+  std::vector<double> values = points.values;
+  std::erase_if(values, [](double value) { return !is_finite(value); });
+  return sorted(std::move(values));
+}
+
+// Normal points, some of which have mass. Their scale grows and shrinks in turn until that is so,
+// and then grows while they lie on a steep slope and that finds higher ones.
+inline Points around_origin(const DensityFunction& density, Index count, Index size,
+                            Random& random) {
+  const auto drawn = [&](double scale) {
+    Matrix x(count, size);
+    for (double& entry : x.all()) entry = scale * random.normal();
+    return Points(density, std::move(x));
+  };
   constexpr int tries = 25;
-  for (int turn = 0; turn <= tries; ++turn) {
-    if (candidates.rows() > 0) {
-      const std::vector<Index> usable = rows_with_mass({density, candidates});
-      std::vector<Index> chosen(usable.empty() ? 0 : count);
-      for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = usable[i % usable.size()];
-      if (!usable.empty()) return {density, picked(candidates, chosen)};
+  for (int turn = 0; turn < tries; ++turn) {
+    double scale = 2 * std::pow(10.0, turn % 2 == 0 ? -turn / 2 : (turn + 1) / 2);
+    Points points = drawn(scale);
+    std::vector<double> values = sorted_values(points);
+    if (values.empty()) continue;
+    while (values.back() - values.front() > 1e6) {
+      Points wider = drawn(scale *= 10);
+      std::vector<double> others = sorted_values(wider);
+      if (others.empty() || others.back() <= values.back()) break;
+      points = std::move(wider);
+      values = std::move(others);
     }
-    candidates = Matrix(std::max(count, 4 * scout_count), candidates.columns());
-    const double scale = 2 * std::pow(10.0, turn % 2 == 0 ? -turn / 2 : (turn + 1) / 2);
-    for (double& entry : candidates.all()) entry = scale * random.normal();
+    return points;
   }
   fail("the log-density: expected a finite value and gradient at some point, found none at ",
-       tries * candidates.rows(), " points of all sizes; give bounds, or a start");
+       tries * count, " points of all sizes; give bounds, or a start");
+}
+
+// `count` points that have mass: from the candidates if any has, and else from around the origin.
+inline Points starts_for(const DensityFunction& density, Matrix candidates, Index count,
+                         Random& random) {
+  std::vector<Index> usable;
+  if (candidates.rows() > 0) usable = rows_with_mass({density, candidates});
+  if (usable.empty()) {
+    Points found =
+        around_origin(density, std::max(count, 4 * scout_count), candidates.columns(), random);
+    usable = rows_with_mass(found);
+    // From high on a cliff, a chain would fall into whatever narrow place lies below it.
+    const std::vector<double> values = sorted_values(found);
+    const double usual_gap =
+        values.back() - quantile(values, 0.98) + static_cast<double>(found.x.columns());
+    std::erase_if(usable,
+                  [&](Index i) { return values.back() - found.values[i] > 100 * usual_gap; });
+    candidates = std::move(found.x);
+  }
+  std::vector<Index> chosen(count);
+  for (std::size_t i = 0; i < chosen.size(); ++i) chosen[i] = usable[i % usable.size()];
+  return {density, picked(candidates, chosen)};
 }
 
 // The median and the width of the middle two thirds, of each coordinate and then of the values.
-inline std::vector<std::pair<double, double>> extents_of(const Points& points) {
-  std::vector<std::pair<double, double>> extents;
+using Spreads = std::vector<std::pair<double, double>>;
+
+inline Spreads spreads_in(const Points& points) {
+  Spreads spreads;
   for (Index k = 0; k <= points.x.columns(); ++k) {
     const auto numbers = sorted(k < points.x.columns() ? points.x.column(k) : points.values);
-    extents.emplace_back(quantile(numbers, 0.5),
+    spreads.emplace_back(quantile(numbers, 0.5),
                          quantile(numbers, 5.0 / 6) - quantile(numbers, 1.0 / 6));
   }
-  return extents;
+  return spreads;
 }
 
-// Moves them until their extents stay the same. There is no result if they run off to infinity.
+inline bool are_alike(const Spreads& a, const Spreads& b) {
+  for (std::size_t k = 0; k < a.size(); ++k) {
+    const auto [narrow, wide] = std::minmax(a[k].second, b[k].second);
+    const double slack = k + 1 == a.size() ? 1 : 0;  // the values may all be the same
+    if (wide > 2 * narrow + slack || std::abs(a[k].first - b[k].first) > wide / 2 + slack)
+      return false;
+  }
+  return true;
+}
+
+// A scout that is far below the best, and is not catching up, joins one of the others. Returns
+// how many did.
+inline Index recall_stragglers(Points& points, const std::vector<double>& values_before,
+                               Mover& mover) {
+  const double best = std::ranges::max(points.values);
+  const double far = 50 + 5 * static_cast<double>(points.x.columns());
+  std::vector<Index> kept;
+  std::vector<Index> lost;
+  for (Index i = 0; i < points.x.rows(); ++i) {
+    const double gap = best - points.values[i];
+    (gap > far && points.values[i] - values_before[i] < gap ? lost : kept).push_back(i);
+  }
+  for (const Index i : lost) {
+    const Index other = kept[mover.random().below(kept.size())];
+    points.take(i, points, other);
+    mover.copy_step(i, other);
+  }
+  return std::ssize(lost);
+}
+
+// Moves them until they are as they were half of their time ago. There is no result if they run off
+// to infinity.
 inline std::optional<Matrix> settled(const Unbounded& space, const DensityFunction& density,
                                      Points points, Random& random,
                                      const std::function<void()>& on_transition) {
-  Mover mover(Metric(std::vector<double>(points.x.columns(), 1)), random, on_transition);
-  auto before = extents_of(points);
-  for (int round = 0, calm = 0; round < 60 && calm < 3; ++round) {
+  Mover mover(Metric(std::vector<double>(points.x.columns(), 1)), random, on_transition,
+              points.x.rows());
+  std::vector<Spreads> history;
+  for (int round = 0, calm = 0; round < 100 && calm < 2; ++round) {
+    const std::vector<double> values_before = points.values;
     double accepted = 0;
     for (int turn = 0; turn < 10; ++turn) {
       accepted += mover.tune(density, points, 1, 32).accepted;
       mover.learn_metric();
     }
+    const Index recalled = round > 0 ? recall_stragglers(points, values_before, mover) : 0;
     const Matrix x = space.points_at(points.x);
     if (std::ranges::any_of(x.all(), [](double entry) { return std::abs(entry) > 1e100; }))
       return {};
-    const auto now = extents_of(points);
-    bool is_calm = accepted > 5;
-    for (std::size_t k = 0; k < now.size(); ++k) {
-      const auto [narrow, wide] = std::minmax(before[k].second, now[k].second);
-      const double slack = k + 1 == now.size() ? 1 : 0;  // the values may all be the same
-      is_calm &= wide <= 2 * narrow + slack &&
-                 std::abs(now[k].first - before[k].first) <= wide / 2 + slack;
-    }
+    history.push_back(spreads_in(points));
+    const bool is_calm = round >= 5 && accepted > 5 && 8 * recalled < points.x.rows() &&
+                         are_alike(history[round / 2], history[round]);
     calm = is_calm ? calm + 1 : 0;
-    before = now;
   }
   return std::move(points.x);
 }
