@@ -59,7 +59,7 @@ def check_use(site, folder):
     }
     subprocess.run([sys.executable, "-c", USE, site], cwd=folder, env=environment, check=True)
     read = (folder / "read").read_text().split()
-    others = [path for path in read if re.search("boost|[Ee]igen|xsimd|xtensor|nlohmann", path)]
+    others = [path for path in read if re.search("/(boost|Eigen|xsimd|nlohmann)/", path)]
     assert others
     assert all(path.startswith(str(site)) for path in others)
 
