@@ -51,6 +51,8 @@ const char* leftinv_description(const leftinv_model* model);
 const char* leftinv_injectivity(const leftinv_model* model);
 const char* leftinv_surjectivity(const leftinv_model* model);
 const char* leftinv_cpp_type(const leftinv_model* model);
+/* Replaces that last text, which is saved with the model and never checked. */
+int leftinv_set_cpp_type(leftinv_model* model, const char* cpp_type);
 
 /* A model's numbers are one array: its parameters, and then its buffers, which are never trained.
    The counts are -1 for NULL. set_numbers checks them all before it changes any. */

@@ -81,7 +81,7 @@ def test_an_error_is_one_line(monkeypatch, name, cpp_type, message):
 
 def test_another_compiler_than_the_runtimes_and_a_type_of_several_lines(monkeypatch):
     monkeypatch.setenv("CXX", "clang++-19")
-    text = 'Injective<On<Vec<1>>,  // "é" \\ ??/ x\n  Elementwise<x + exp(x)>>  // the end'
+    text = 'Injective<On<Vec<1>>,  // "é"\n  Elementwise<x + exp(x)>>  // the end'
     model = leftinv.Model(text)
     assert model.cpp_type == text
     assert model.forward([0, 1]).ravel() == pytest.approx([1, 1 + np.e])

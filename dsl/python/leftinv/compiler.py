@@ -11,7 +11,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from leftinv.arguments import c_text
 from leftinv.diagnostics import complaint_in
 from leftinv.errors import Error
 from leftinv.library import NATIVE
@@ -32,7 +31,6 @@ HEADERS = (
 def source_of(cpp_type: str, grid: str, bits: int) -> str:
     headers = [file for each in HEADERS for file in sorted((INCLUDE / "leftinv").glob(each))]
     includes = "".join(f"#include <{file.relative_to(INCLUDE)}>\n" for file in headers)
-    literal = "".join(f"\\{byte:03o}" for byte in c_text(cpp_type, "cpp_type"))
     return f"""{includes}
 using namespace leftinv;
 using namespace leftinv::symbols;
@@ -44,7 +42,7 @@ Grid grid() {{ return
 {grid}
 ; }}
 int main(int, char** arguments) {{
-  return detail::save_new_model<Network, {"float" if bits == 32 else "double"}>("{literal}", grid, arguments);
+  return detail::save_new_model<Network, {"float" if bits == 32 else "double"}>(grid, arguments);
 }}
 """
 

@@ -156,7 +156,7 @@ SIGNATURES: list[tuple[str, Any, tuple[Any, ...]]] = [
     ("sample_through_flow", c_int, (*FLOW_AND_TARGET, *CHAINS)),
     ("sample_parameters", c_int, (c_void_p, c_int64, c_void_p, POINTER(Density), *CHAINS)),
     ("diagnose_chains", c_int, (c_int64, c_int64, c_void_p, c_int, POINTER(ChainResults))),
-    ("save", c_int, (c_void_p, c_char_p)),
+    ("save set_cpp_type", c_int, (c_void_p, c_char_p)),
     ("emit_c", c_int, (c_void_p, c_char_p, c_char_p)),
 ]
 

@@ -69,10 +69,13 @@ class Model:
     def __init__(
         self, cpp_type: str, seed: int = 0, dtype: DTypeLike = np.float64, *, grid: str = "Grid()"
     ) -> None:
-        precision, number = precision_of(dtype), c_count(seed, "seed", 64)
+        text, precision = c_text(cpp_type, "cpp_type"), precision_of(dtype)
+        source = source_of(cpp_type, grid, 8 * precision.itemsize)
         with scratch_file() as path:
-            save_new_model(source_of(cpp_type, grid, 8 * precision.itemsize), number, path)
-            self._start(Handle.load(path, precision))
+            save_new_model(source, c_count(seed, "seed", 64), path)
+            handle = Handle.load(path, precision)
+        check(library().leftinv_set_cpp_type(handle, text))
+        self._start(handle)
 
     def _start(self, handle: Handle) -> None:
         self._handle = handle

@@ -140,6 +140,10 @@ const char* leftinv_cpp_type(const leftinv_model* model) {
                                [&](const auto& /*any*/) { return model->cpp_type.c_str(); });
 }
 
+int leftinv_set_cpp_type(leftinv_model* model, const char* cpp_type) {
+  return guarded([&] { present(model, "model")->cpp_type = present(cpp_type, "cpp_type"); });
+}
+
 std::int64_t leftinv_number_count(const leftinv_model* model) {
   return count_in(model, [](const Outline& outline) { return outline.numbers; });
 }

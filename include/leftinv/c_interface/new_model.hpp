@@ -1,5 +1,5 @@
 // The program that the Python package compiles for a type: it saves a new model of that type.
-// It makes no Model, and so needs neither Eigen nor the time to compile it.
+// It makes no Model, and so needs no library's headers but Hana's.
 #pragma once
 
 #include <cstdio>
@@ -9,17 +9,15 @@
 #include <type_traits>
 #include <vector>
 
-#include "leftinv/io/stored_tensor.hpp"
 #include "leftinv/layers/on.hpp"
 #include "leftinv/model/network_text.hpp"
-#include "leftinv/runtime/file_names.hpp"
 #include "leftinv/runtime/files.hpp"
 
 namespace leftinv::detail {
 
 // Usage: PROGRAM SEED PATH
 template <class F, class T>
-int save_new_model(const char* cpp_type, Grid (*make_grid)(), char** arguments) {
+int save_new_model(Grid (*make_grid)(), char** arguments) {
   static_assert(rule::Obeyed<decltype(as_model<F>())>);
   // A stand-in keeps a broken rule to one error.
   using Sound = std::conditional_t<rule::Obeyed<decltype(as_model<F>())>, F, On<Vec<1>>>;
@@ -29,8 +27,7 @@ int save_new_model(const char* cpp_type, Grid (*make_grid)(), char** arguments) 
         first_numbers<Sound>(definition->outline, Seed{std::stoull(arguments[1])});
     const Network<T> network(definition, std::span(numbers));
     network.require_factors();
-    const TensorFile beside{{{cpp_type_key, cpp_type}}, {}};
-    save_network(network, arguments[2], &beside);
+    save_network(network, arguments[2]);
     return 0;
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);

@@ -86,5 +86,5 @@ int leftinv_fit(leftinv_model* model, const char* loss, std::int64_t rows, const
   options.batch = batch;
   options.learning_rate = learning_rate;
   options.seed = seed;
-  return leftinv_train(model, loss, &training, nullptr, &options, nullptr);
+  return ::leftinv_train(model, loss, &training, nullptr, &options, nullptr);
 }
