@@ -28,3 +28,4 @@
 #include "leftinv/layers/sigmoidal.hpp"
 #include "leftinv/layers/spline.hpp"
 #include "leftinv/layers/system.hpp"
+#include "leftinv/layers/wiring.hpp"

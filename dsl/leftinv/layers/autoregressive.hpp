@@ -40,12 +40,13 @@ struct AutoregressiveOn {
   static Tensor inverse(auto& op, const auto& p, const Tensor& y) {
     const Degrees degrees = degrees_for(y.rows(), op.with_context(y.slice(0, 0)).rows());
     const auto dense = [&](int k, const Tensor& v) {
-      const Tensor w = p.inner.block(k, 0);
+      const auto [w, bias] = weights_at(p, Conditioner::sides + k);
       const auto mask = [&](int i, int j) { return degrees.reads(k, i, j); };
-      return op.affine(w * op.constant(w.rows(), w.sites(), mask), v, p.inner.block(k, 1));
+      return op.affine(w * op.constant(w.rows(), w.sites(), mask), v, bias);
     };
+    const auto side = [&](int j, int /*k*/) { return weights_at(p, j); };
     const Tensor given =
-        Conditioner::wiring(op, dense, op.with_context(features_for<TheLaw>(op, y)));
+        Conditioner::wiring(op, dense, side, op.with_context(features_for<TheLaw>(op, y)));
     return TheLaw::template inverse<Domain>(op, y, p.symbols, given);
   }
 
@@ -68,12 +69,18 @@ struct AutoregressiveOn {
         Tensor& v = seen[static_cast<std::size_t>(k)];
         v = op.concat(v, part);
         const std::vector<int> rows = degrees.units(k + 1, stage, stage);
-        const Tensor bias = p.inner.block(k, 1).pick(rows);
+        const int layer = Conditioner::sides + k;
+        const Tensor bias = p.inner.block(layer, 1).pick(rows);
         if (rows.empty() || v.rows() == 0) return bias;
-        const Tensor columns = op.transpose(p.inner.block(k, 0).pick(rows));
+        const Tensor columns = op.transpose(p.inner.block(layer, 0).pick(rows));
         return op.affine(op.transpose(columns.pick(degrees.units(k, 0, stage))), v, bias);
       };
-      const Tensor given = Conditioner::wiring(op, dense, fresh);
+      const auto side = [&](int j, int k) {
+        const std::vector<int> rows = degrees.units(k, stage, stage);
+        const auto [weight, bias] = weights_at(p, j);
+        return std::array{weight.pick(rows), bias.pick(rows)};
+      };
+      const Tensor given = Conditioner::wiring(op, dense, side, fresh);
       const std::vector<int> channels = rows_at(stage, n, 1);
       const Tensor y = TheLaw::template forward<Domain>(
           quiet, x.pick(channels), p.symbols.pick(rows_at(stage, n, TheLaw::trained)), given);
@@ -121,7 +128,7 @@ struct Autoregressive {
   }
 
   static constexpr Setting inner_setting(const Setting& setting) {
-    return detail::conditioner_setting<TheLaw>(setting, N);
+    return detail::conditioner_setting<TheLaw, Conditioner>(setting, N);
   }
 
   static constexpr Description describe(const Setting& setting) {
@@ -133,8 +140,10 @@ struct Autoregressive {
       return refusal(Violation{Rule::ranks_must_count_from_0_without_gaps});
     }
     if constexpr (detail::HasWiring<Conditioner>) {
-      const Violation unfit = detail::unfit_for_wiring<typename Conditioner::Activation>();
-      if (unfit) return refusal(unfit);
+      if (const Violation unfit = Conditioner::unfit(setting.context)) return refusal(unfit);
+      for (int i = 0; Conditioner::mixes_units && i < N; ++i) {
+        if (Order::rank(i, N) > 0) return refusal(Violation{Rule::masked_units_cannot_be_normalised});
+      }
     } else {
       return refusal(Violation{Rule::autoregressive_needs_an_mlp_or_a_resnet});
     }

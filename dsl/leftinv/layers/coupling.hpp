@@ -99,12 +99,14 @@ struct CouplingOn {
 
 // A conditioner reads `channels` and then the context. It starts at zero, so that a new layer is
 // the identity.
-template <class TheLaw>
+template <class TheLaw, class Conditioner>
 constexpr Setting conditioner_setting(const Setting& setting, int channels) {
   const Space input =
       setting.input.with_channels(channels * features_per_channel<TheLaw>() + setting.context);
   const bool only_channels = setting.context == 0 && !HasFeatures<TheLaw>;
-  return {.input = only_channels ? input : input.with_domain({}), .starts_at_zero = true};
+  constexpr bool has_sides = requires { requires Conditioner::sides > 0; };
+  return {.input = only_channels ? input : input.with_domain({}),
+          .starts_at_zero = true, .context = has_sides ? setting.context : 0};
 }
 
 template <class Conditioner, int Outputs>
@@ -149,7 +151,7 @@ struct Coupling {
   }
 
   static constexpr Setting inner_setting(const Setting& setting) {
-    Setting inner = detail::conditioner_setting<TheLaw>(setting, Parts::kept);
+    Setting inner = detail::conditioner_setting<TheLaw, Conditioner>(setting, Parts::kept);
     if (!setting.input.is_uniform() && Parts::kept > 0) {
       const Space kept = Parts::part_of(setting.input, 0, Parts::kept);
       const int more = detail::angles_in(kept) + setting.context;

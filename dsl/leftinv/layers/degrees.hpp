@@ -24,6 +24,12 @@ struct LastToFirst : detail::FitsAnySize {
   static constexpr int rank(int i, int n) { return n - 1 - i; }
 };
 
+// The conditioner reads only the context.
+struct AllAtOnce : detail::FitsAnySize {
+  static std::string name() { return "AllAtOnce"; }
+  static constexpr int rank(int /*i*/, int /*n*/) { return 0; }
+};
+
 // A rank for each channel. Channels of equal rank are made together.
 template <int... Rank>
 struct Ranks {

@@ -1,6 +1,7 @@
 // Conditioners given by their hidden widths. The layer that holds one supplies the other sizes.
 //
-// Each also states its `wiring` against dense(k, x), the k-th affine map. An autoregressive layer
+// Each also states its `wiring` against dense(k, x), the k-th affine map, and side(j, k), the
+// weight and bias of the j-th side branch, which meets the input of map k. An autoregressive layer
 // reads that text with masks, or for a few units at a time.
 #pragma once
 
@@ -19,6 +20,10 @@ template <class... Ls>
 Chain<Ls...> as_chain(List<Ls...> /*layers*/);
 
 struct OnlyAConditioner {
+  // The layers of its `Weights` that come before the affine maps.
+  static constexpr int sides = 0;
+  static constexpr bool mixes_units = false;
+
   static constexpr Description describe(const Setting& /*setting*/) {
     return refusal(Violation{Rule::mlp_is_only_a_conditioner});
   }
@@ -33,6 +38,10 @@ constexpr Violation unfit_for_wiring() {
     }
   }
   return Violation{Rule::activation_must_be_a_formula_without_symbols};
+}
+
+auto weights_at(const auto& p, int layer) {
+  return std::array{p.inner.block(layer, 0), p.inner.block(layer, 1)};
 }
 
 template <class Activation, class Tensor>
@@ -57,7 +66,11 @@ struct MlpWith : detail::OnlyAConditioner {
   template <int Outputs>
   using Weights = Chain<detail::LinearTo<Hidden>..., detail::LinearTo<Outputs>>;
 
-  static auto wiring(auto& op, auto&& dense, auto x) {
+  static constexpr Violation unfit(int /*context*/) {
+    return detail::unfit_for_wiring<Activation>();
+  }
+
+  static auto wiring(auto& op, auto&& dense, auto&& /*side*/, auto x) {
     constexpr int last = sizeof...(Hidden);
     for (int k = 0; k < last; ++k) x = detail::activated<Activation>(op, dense(k, x));
     return dense(last, x);
@@ -78,19 +91,20 @@ struct Wired {
 
   static std::string name() { return Conditioner::name(); }
   static constexpr Setting inner_setting(const Setting& setting) {
-    return {.input = setting.input, .starts_at_zero = setting.starts_at_zero};
+    return {.input = setting.input, .starts_at_zero = setting.starts_at_zero, .context = setting.context};
   }
   static constexpr Description describe(const Setting& setting) {
     const Summary weights = analyse<Inner>(inner_setting(setting)).summary;
-    const Violation unfit = unfit_for_wiring<typename Conditioner::Activation>();
+    const Violation unfit = Conditioner::unfit(setting.context);
     if (unfit || weights.violation) return refusal(unfit ? unfit : weights.violation);
     return {.output = weights.output};
   }
   static auto forward(auto& op, const auto& p, const auto& x) {
     const auto dense = [&](int k, const auto& v) {
-      return op.affine(p.inner.block(k, 0), v, p.inner.block(k, 1));
+      const auto [weight, bias] = weights_at(p, Conditioner::sides + k);
+      return op.affine(weight, v, bias);
     };
-    return Conditioner::wiring(op, dense, x);
+    return Conditioner::wiring(op, dense, [&](int j, int /*k*/) { return weights_at(p, j); }, x);
   }
 };
 
@@ -119,7 +133,11 @@ struct ResNet : detail::OnlyAConditioner {
   template <int Outputs>
   using Weights = Chain<Repeat<1 + 2 * Blocks, detail::LinearTo<Width>>, detail::LinearTo<Outputs>>;
 
-  static auto wiring(auto& op, auto&& dense, const auto& x) {
+  static constexpr Violation unfit(int /*context*/) {
+    return detail::unfit_for_wiring<Activation>();
+  }
+
+  static auto wiring(auto& op, auto&& dense, auto&& /*side*/, const auto& x) {
     auto v = dense(0, x);
     for (int block = 0; block < Blocks && v.rows() > 0; ++block) {
       const auto inner = dense(2 * block + 1, detail::activated<Activation>(op, v));

@@ -58,7 +58,7 @@ namespace detail {
 
 // (value, widths, heights, raw slopes, raw rotation) -> (image or preimage, ln dy/dx).
 // Widths and heights are positive and in any units.
-template <int Bins, class Where, double LogSlopeLimit, bool Inverts>
+template <int Bins, class Where, class Knots, bool Inverts>
 struct SplineMap {
   static constexpr bool rotates = Where::ends == Ends::joined;
   static constexpr int inputs = Where::ends == Ends::one ? 3 * Bins : 3 * Bins + 2;
@@ -127,7 +127,7 @@ struct SplineMap {
   static constexpr Scalar raw_slope(const Scalar* slopes, int knot) {
     if (Where::ends == Ends::free) return slopes[knot];
     if (Where::ends == Ends::joined) return slopes[knot % Bins];
-    return knot % Bins == 0 ? slopes[0].constant(0) : slopes[knot - 1];
+    return knot % Bins == 0 ? slopes[0].constant(Knots::raw_unit_slope) : slopes[knot - 1];
   }
 
   // The bin that holds `share` of the sum of `own`, chosen without a branch. The choice and the
@@ -163,38 +163,41 @@ struct SplineMap {
     const Scalar other_share = bin.size * knots[Bins];
     const Scalar own_share = chosen(own) * bin.total;
     bin.s = Inverts ? own_share / other_share : other_share / own_share;
-    bin.d0 = BoundedExp<LogSlopeLimit>::of(chosen(raw));
-    bin.d1 = BoundedExp<LogSlopeLimit>::of(chosen(raw + 1));
+    bin.d0 = Knots::slope(chosen(raw));
+    bin.d1 = Knots::slope(chosen(raw + 1));
     return bin;
   }
 };
 
-}  // namespace detail
+// Widths, heights and slopes as exponentials of numbers that are clipped smoothly.
+template <double Least>
+struct ClippedKnots {
+  static constexpr double limit = -real::log(Least);
+  static constexpr double raw_unit_slope = 0;
+  static constexpr Scalar slope(const Scalar& raw) { return BoundedExp<limit>::of(raw); }
 
-// The conditioner gives widths, heights, slopes and, on the circle, a rotation; zeros give the
-// identity. Slopes at knots, and ratios of widths or of heights, lie between Least and 1 / Least.
-template <int Bins, class Where = OnLine<>, double Least = 0.001>
-  requires(Least >= 1e-6 && Least < 1)
-struct Spline : Where {
-  static constexpr int trained = 0;
-  static constexpr int conditioned = Where::ends == detail::Ends::one ? 3 * Bins - 1 : 3 * Bins + 1;
-
-  static std::string name() {
-    if (Least != 0.001) return detail::spelled("Spline", Bins, Where::name(), Least);
-    return Where::name() == OnLine<>::name() ? detail::spelled("Spline", Bins)
-                                             : detail::spelled("Spline", Bins, Where::name());
+  template <int Bins, int Count>
+  static auto inputs(auto& op, const auto& value, const auto& given) {
+    return law_inputs<Count, 2 * Bins, limit / 2>(op, value, given);
   }
+};
+
+// `Knots` makes the conditioner's numbers positive.
+template <int Bins, class Where, class Knots>
+struct SplineLaw {
+  static constexpr int trained = 0;
+  static constexpr int conditioned = Where::ends == Ends::one ? 3 * Bins - 1 : 3 * Bins + 1;
 
   static constexpr Description describe(const Space& input) {
     constexpr Interval box = Where::box;
     if (Bins < 2 || Bins > 32) return refusal(Violation{Rule::spline_needs_2_to_32_bins});
-    if (Where::ends != detail::Ends::one && !box.contains(input.domain)) {
+    if (Where::ends != Ends::one && !box.contains(input.domain)) {
       return refusal(Violation{Rule::values_must_lie_in_the_domain});
     }
     // Without a rotation the ends of the box stay where they are.
     const bool fills = input.domain.contains(
-        Where::ends == detail::Ends::joined ? box : Interval::open(box.low, box.high));
-    return {.output = fills ? input : input.with_domain(detail::intervals::hull(input.domain, box)),
+        Where::ends == Ends::joined ? box : Interval::open(box.low, box.high));
+    return {.output = fills ? input : input.with_domain(intervals::hull(input.domain, box)),
             .injective = proved("every bin has a positive width, height and slope"),
             .onto = fills ? proved("its bins cover the box") : refuted("its input is restricted"),
             .off_range = OffRange::defined,
@@ -213,11 +216,24 @@ struct Spline : Where {
  private:
   template <bool Inverts, class Tensor>
   static Tensor apply(auto& op, const Tensor& value, const Tensor& given) {
-    constexpr double limit = -detail::real::log(Least);
-    const auto in = detail::law_inputs<conditioned, 2 * Bins, limit / 2>(op, value, given);
-    const auto out = op.template apply<detail::SplineMap<Bins, Where, limit, Inverts>>(in);
+    const auto in = Knots::template inputs<Bins, conditioned>(op, value, given);
+    const auto out = op.template apply<SplineMap<Bins, Where, Knots, Inverts>>(in);
     op.add_log_det(out[1]);
     return out[0];
+  }
+};
+
+}  // namespace detail
+
+// The conditioner gives widths, heights, slopes and, on the circle, a rotation; zeros give the
+// identity. Slopes at knots, and ratios of widths or of heights, lie between Least and 1 / Least.
+template <int Bins, class Where = OnLine<>, double Least = 0.001>
+  requires(Least >= 1e-6 && Least < 1)
+struct Spline : Where, detail::SplineLaw<Bins, Where, detail::ClippedKnots<Least>> {
+  static std::string name() {
+    if (Least != 0.001) return detail::spelled("Spline", Bins, Where::name(), Least);
+    return Where::name() == OnLine<>::name() ? detail::spelled("Spline", Bins)
+                                             : detail::spelled("Spline", Bins, Where::name());
   }
 };
 

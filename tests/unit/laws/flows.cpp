@@ -1,4 +1,5 @@
 #include <leftinv/leftinv.hpp>
+#include <leftinv/pytorch.hpp>
 
 #include "support/laws.hpp"
 
@@ -29,6 +30,22 @@ TEST_CASE("autoregressive layers with tied ranks, trained symbols, and either di
   check_laws<Bijective<Autoregressive<5, Mixed, ResNet<7, 1, SiLU>, Ranks<2, 0, 1, 0, 2>>,
                        Inverse<Autoregressive<5, Additive, Mlp<>>>>,
              Is::bijective>({.perturbation = 0.3});
+}
+
+TEST_CASE("wirings, and the laws of PyTorch's libraries") {
+  using namespace wiring;
+  using Gated = Wiring<Dense<5>, AddContext<Tanh>,
+                       Skip<Rescale, SiLU, Dense<2>, AddContext<>, Tanh, Dense<5>, GateByContext>>;
+  using Normalised = Wiring<Dense<4>, LayerNorm<0.1>, Tanh>;
+  testing::check_new_laws<
+      Bijective<Context<2, Normalised::Network<3>>,
+                Autoregressive<3, NflowsSpline<3, OnLine<2>, 0.01>, Gated, LastToFirst>,
+                Coupling<3, GlasflowAffine, Gated>,
+                Autoregressive<3, NflowsSoftplusAffine, Normalised, AllAtOnce>>,
+      Is::bijective>({.perturbation = 0.3});
+  testing::check_new_laws<Bijective<Base<Uniform<angles>>, Autoregressive<2, ZukoCircularSpline<3>,
+                                                                          Wiring<Dense<3>, Rescale, Tanh>>>,
+                          Is::bijective>({.perturbation = 0.3});
 }
 
 }  // namespace

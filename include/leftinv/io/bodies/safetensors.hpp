@@ -31,15 +31,12 @@ inline constexpr std::uint64_t max_safetensors_header = 100'000'000;
 inline void refuse_pickle(const std::string& file, std::string_view start) {
   const bool is_pickle = start.size() > 1 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5;
   if (!is_pickle && !start.starts_with("PK\3\4")) return;
-  std::string literal = "\"";
-  for (const char letter : file) {
-    if (letter == '"' || letter == '\\') literal += '\\';
-    literal += letter;
-  }
-  fail(file, ": expected a safetensors file, found a PyTorch pickle. Convert it in Python:\n",
-       "import torch, safetensors.torch; safetensors.torch.save_file({k: v.contiguous().clone() ",
-       "for k, v in torch.load(", literal,
-       "\", map_location=\"cpu\", weights_only=True).items()}, ", literal, ".safetensors\")");
+  const std::string literal = python_literal(file);
+  throw FoundPickle(
+      file + ": expected a safetensors file, found a PyTorch pickle. Convert it in Python:\n" +
+      "import torch, safetensors.torch; safetensors.torch.save_file({k: v.contiguous().clone() " +
+      "for k, v in torch.load(" + literal + ", map_location=\"cpu\", weights_only=True).items()}, " +
+      python_literal(file + ".safetensors") + ")");
 }
 
 inline std::string read_safetensors_header(InputFile& file) {

@@ -1,0 +1,192 @@
+"""Compares a model with the module that it was made from, both in double."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from leftinv.arrays import Array
+from leftinv.errors import Error
+from leftinv.importer.reader import Flow, Reader
+from leftinv.importer.tracer import numbers
+from leftinv.model import Model
+
+TOLERANCE = 5e-6  # of the size of a result plus the number of features
+OWN_ROWS = 4096
+WIDE_ROWS = 96
+WIDENINGS = 1, 2, 4, 10, 100, 1e4
+PROBES = 16  # of each of the first three widenings
+
+
+@dataclass
+class Rows:
+    """The context has no columns if the flow takes none."""
+
+    x: Array
+    context: Array
+
+    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64] | slice) -> "Rows":
+        return Rows(self.x[rows], self.context[rows])
+
+    @property
+    def given(self) -> Array | None:
+        return self.context if self.context.shape[1] else None
+
+
+def spread_of(table: Array) -> Array:
+    """That of each column; for a constant one, its size."""
+    deviation, size = table.std(axis=0), np.abs(table).max(axis=0)
+    return np.where(deviation > 1e-14 * size, deviation, np.where(size > 0, size, 1))
+
+
+class Comparison:
+    """An answer is a row of the log-density and then the latent."""
+
+    def __init__(self, reader: Reader, flow: Flow, model: Model, own: Rows) -> None:
+        self.reader, self.flow, self.model = reader, flow, model
+        self.random = np.random.default_rng(0)
+        self.centre = Rows(own.x.mean(axis=0), own.context.mean(axis=0))
+        self.spread = Rows(spread_of(own.x), spread_of(own.context))
+        self.own = own
+
+    def run(self) -> dict[str, Array]:
+        """Gives the probes. None is one of the user's rows, which a model file must not carry."""
+        chosen = np.unique(np.linspace(0, len(self.own.x) - 1, OWN_ROWS).astype(np.int64))
+        self._compare(self.own[chosen], self._theirs(self.own[chosen]), "your row", chosen)
+        for clamp in self.reader.clamps:
+            clamp.eps = 0
+
+        kept = []
+        for widening in WIDENINGS:
+            for drawn in self._wide_rows(widening):
+                answers = self._theirs_where_defined(drawn)
+                usable = (np.abs(answers) < 1e100).all(axis=1)
+                rows, answers = drawn[usable], answers[usable]
+                exact = self._compare(rows, answers, f"a row {widening:g} times as wide as yours")
+                kept.append(np.hstack([rows.x, rows.context, answers])[exact][: PROBES // 2])
+                if widening == 1:
+                    self._require_an_inverse(rows)
+        table = np.vstack(kept)[: 3 * PROBES]
+        if len(table) == 0:
+            self._refuse("finite densities near your rows", "none")
+        n, c = self.own.x.shape[1], self.own.context.shape[1]
+        parts = np.split(table, [n, n + c, n + c + 1], axis=1)
+        names = "x", "context", "log_prob", "latent"
+        return {name: part for name, part in zip(names, parts, strict=True) if part.size}
+
+    def _wide_rows(self, widening: float) -> Iterator[Rows]:
+        """From a wide normal around the user's rows, and from the model at wide latents."""
+
+        def noise(like: Array) -> Array:
+            return widening * self.random.standard_normal((WIDE_ROWS, len(like)))
+
+        context = self.centre.context + self.spread.context * noise(self.spread.context)
+        x = self.centre.x + self.spread.x * noise(self.spread.x)
+        if "Uniform<angles>" in str(self.model.cpp_type):  # zuko reads other angles as they are
+            x = (x + np.pi) % (2 * np.pi) - np.pi
+        rows = Rows(x, context)
+        yield rows
+        if "Uniform<" in str(self.model.cpp_type):
+            x = self.model.sample(WIDE_ROWS, rows.given, seed=int(widening))
+        else:
+            x = self.model.forward(noise(self.spread.x), rows.given)
+        yield Rows(x, context)[np.isfinite(x).all(axis=1)]
+
+    def _tensors(self, rows: Rows) -> tuple[Tensor, Tensor | None, Tensor | None]:
+        """x, the context as users give it, and the embedded one."""
+        x = torch.tensor(rows.x)
+        if self.reader.context_shape is None:
+            return x, None, None
+        c = torch.tensor(rows.context).reshape(-1, *self.reader.context_shape)
+        return x, c, self.reader.embedded(c.clone())
+
+    def _theirs(self, rows: Rows) -> Array:
+        x, c, embedded = self._tensors(rows)
+        latent = self.flow.base.standardise(self.flow.to_latent(x.clone(), embedded), embedded)
+        return np.column_stack([numbers(self.flow.log_prob(x, c)).ravel(), numbers(latent)])
+
+    def _theirs_where_defined(self, rows: Rows) -> Array:
+        """One row outside its domain makes a library reject the whole batch."""
+        try:
+            return self._theirs(rows)
+        except Exception:
+            half = len(rows.x) // 2
+            if half == 0:
+                return np.full((len(rows.x), 1 + rows.x.shape[1]), np.nan)
+            parts = rows[:half], rows[half:]
+            return np.vstack([self._theirs_where_defined(part) for part in parts])
+
+    def _ours(self, rows: Rows) -> Array:
+        answers = self.model.log_prob(rows.x, rows.given), self.model.inverse(rows.x, rows.given)
+        return np.column_stack(answers)
+
+    def _slack(self, rows: Rows, wanted: Array) -> Array:
+        """How far the module's own answers move when its rows are rounded as its constants were."""
+
+        def shaken(table: Array, spread: Array) -> Array:
+            step = 1e-7 * spread + 1e-15 * np.abs(table)
+            return table + step * self.random.standard_normal(table.shape)
+
+        moves = [
+            self._theirs_where_defined(
+                Rows(shaken(rows.x, self.spread.x), shaken(rows.context, self.spread.context))
+            )
+            - wanted
+            for _ in range(4)
+        ]
+        return np.asarray(20 * np.nan_to_num(np.abs(moves), nan=np.inf, posinf=np.inf).max(axis=0))
+
+    def _compare(
+        self, rows: Rows, wanted: Array, what: str, numbering: NDArray[np.int64] | None = None
+    ) -> NDArray[np.bool_]:
+        """Tells which rows agree without any slack."""
+        found = self._ours(rows)
+        size = np.abs(wanted)
+        size[:, 1:] = size[:, 1:].max(axis=1, keepdims=True)
+        allowed = TOLERANCE * (rows.x.shape[1] + np.nan_to_num(size, posinf=0))
+        error = np.abs(found - wanted)
+        error[(found[:, 0] == -np.inf) & (wanted[:, 0] == -np.inf)] = 0
+        exact = (error <= allowed).all(axis=1)
+        doubtful = np.flatnonzero(~exact)
+        if len(doubtful):
+            slack = self._slack(rows[doubtful], wanted[doubtful])
+            if numbering is not None:
+                slack[np.isinf(slack)] = 0
+            fits = (error[doubtful] <= allowed[doubtful] + slack) | np.isinf(slack)
+            for i, column in np.argwhere(~fits)[:1]:
+                row = doubtful[i]
+                self._refuse(
+                    f"the module's {'latent' if column else 'log_prob'} of {wanted[row, column]:.9g}"
+                    f" at {what}{'' if numbering is None else f' {numbering[row]}'}",
+                    f"that its layers give {found[row, column]:.9g}",
+                )
+        return np.asarray(exact)
+
+    def _require_an_inverse(self, rows: Rows) -> None:
+        """Samples come from the module's other direction, which log_prob never runs."""
+        if len(rows.x) == 0:
+            return
+        x, _, c = self._tensors(rows)
+        z = self.flow.to_latent(x, c)
+        again = self.flow.to_latent(self.flow.to_data(z.clone(), c), c)
+        error = float(((again - z).abs() / (1 + z.abs())).amax(1).nan_to_num(np.inf).median())
+        if error > 1e-4:
+            self._refuse("two directions that undo each other", f"an error of {error:.2g}")
+
+    def _refuse(self, expected: str, found: str) -> NoReturn:
+        causes = list(self.reader.suspects())[:5]
+        causes += [
+            f"{self.reader.name(each)} clamps rows within {each.eps} of 0 and 1"
+            for each in self.reader.clamps
+            if each.eps
+        ]
+        if "Uniform<angles>" in str(self.model.cpp_type) and (np.abs(self.own.x) > np.pi).any():
+            causes.append("angles must lie between -pi and pi")
+        raise Error(
+            f"from_torch, {self.reader.name(self.reader.root)}: expected {expected}, found {found}"
+            + "".join(f"\n  {cause}" for cause in causes)
+        )
