@@ -3,6 +3,7 @@
 from leftinv.chains import ChainOptions, Chains, diagnose_chains, sample_chains
 from leftinv.densities import LogDensity
 from leftinv.errors import Error
+from leftinv.importer import from_torch
 from leftinv.importance import WeightedSamples
 from leftinv.model import Model, load
 from leftinv.training import Dataset, FitOptions, FitReport

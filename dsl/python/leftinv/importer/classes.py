@@ -13,7 +13,7 @@ LIBRARIES = {"FrEIA", "glasflow", "nessai", "nflows", "normflows", "pyknos", "sb
 def is_a(thing: object, library: str, *names: str) -> bool:
     """glasflow's and pyknos' copies of nflows count as nflows."""
     return any(
-        each.__name__ in names and library in each.__module__.split(".")
+        each.__qualname__ in names and library in each.__module__.split(".")
         for each in type(thing).__mro__
     )
 

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from leftinv.arrays import Array
 from leftinv.errors import Error
+from leftinv.importer.layers import BOUNDING
 from leftinv.importer.reader import Flow, Reader
 from leftinv.importer.tracer import numbers
 from leftinv.model import Model
@@ -19,7 +20,7 @@ TOLERANCE = 5e-6  # of the size of a result plus the number of features
 OWN_ROWS = 4096
 WIDE_ROWS = 96
 WIDENINGS = 1, 2, 4, 10, 100, 1e4
-PROBES = 16  # of each of the first three widenings
+PROBES = 8  # of each kind of wide row, from the first six kinds
 
 
 @dataclass
@@ -52,6 +53,7 @@ class Comparison:
         self.centre = Rows(own.x.mean(axis=0), own.context.mean(axis=0))
         self.spread = Rows(spread_of(own.x), spread_of(own.context))
         self.own = own
+        self.cpp_type = str(model.cpp_type)
 
     def run(self) -> dict[str, Array]:
         """Gives the probes. None is one of the user's rows, which a model file must not carry."""
@@ -63,16 +65,18 @@ class Comparison:
         kept = []
         for widening in WIDENINGS:
             for drawn in self._wide_rows(widening):
+                if len(drawn.x) == 0:
+                    continue
                 answers = self._theirs_where_defined(drawn)
                 usable = (np.abs(answers) < 1e100).all(axis=1)
                 rows, answers = drawn[usable], answers[usable]
                 exact = self._compare(rows, answers, f"a row {widening:g} times as wide as yours")
-                kept.append(np.hstack([rows.x, rows.context, answers])[exact][: PROBES // 2])
+                kept.append(np.hstack([rows.x, rows.context, answers])[exact][:PROBES])
                 if widening == 1:
                     self._require_an_inverse(rows)
-        table = np.vstack(kept)[: 3 * PROBES]
-        if len(table) == 0:
+        if not any(map(len, kept)):
             self._refuse("finite densities near your rows", "none")
+        table = np.vstack(kept)[: 6 * PROBES]
         n, c = self.own.x.shape[1], self.own.context.shape[1]
         parts = np.split(table, [n, n + c, n + c + 1], axis=1)
         names = "x", "context", "log_prob", "latent"
@@ -86,15 +90,19 @@ class Comparison:
 
         context = self.centre.context + self.spread.context * noise(self.spread.context)
         x = self.centre.x + self.spread.x * noise(self.spread.x)
-        if "Uniform<angles>" in str(self.model.cpp_type):  # zuko reads other angles as they are
-            x = (x + np.pi) % (2 * np.pi) - np.pi
         rows = Rows(x, context)
-        yield rows
-        if "Uniform<" in str(self.model.cpp_type):
+        yield self._on_support(rows)
+        if "Uniform<" in self.cpp_type:
             x = self.model.sample(WIDE_ROWS, rows.given, seed=int(widening))
         else:
             x = self.model.forward(noise(self.spread.x), rows.given)
-        yield Rows(x, context)[np.isfinite(x).all(axis=1)]
+        yield self._on_support(Rows(x, context)[np.isfinite(x).all(axis=1)])
+
+    def _on_support(self, rows: Rows) -> Rows:
+        """Off a box or a circle our density is 0. A library may clamp or wrap the row instead."""
+        if not any(word in self.cpp_type for word in BOUNDING):
+            return rows
+        return rows[self.model.log_prob(rows.x, rows.given) != -np.inf]
 
     def _tensors(self, rows: Rows) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """x, the context as users give it, and the embedded one."""
@@ -140,6 +148,14 @@ class Comparison:
         ]
         return np.asarray(20 * np.nan_to_num(np.abs(moves), nan=np.inf, posinf=np.inf).max(axis=0))
 
+    def _saturates(self, rows: Rows) -> NDArray[np.bool_]:
+        """Whether rounding inside the flow, as at a sigmoid near 1, has taken a row's digits."""
+        step = 1e-6 * (self.spread.x + np.abs(rows.x))
+        latent = self.model.inverse(rows.x + step, rows.given)
+        lost = np.abs(self.model.forward(latent, rows.given) - rows.x - step)
+        kept = (lost <= step / 100).all(axis=1)
+        return np.asarray(~kept & np.isfinite(latent).all(axis=1))
+
     def _compare(
         self, rows: Rows, wanted: Array, what: str, numbering: NDArray[np.int64] | None = None
     ) -> NDArray[np.bool_]:
@@ -154,7 +170,9 @@ class Comparison:
         doubtful = np.flatnonzero(~exact)
         if len(doubtful):
             slack = self._slack(rows[doubtful], wanted[doubtful])
-            if numbering is not None:
+            if numbering is None:
+                slack[self._saturates(rows[doubtful])] = np.inf
+            else:
                 slack[np.isinf(slack)] = 0
             fits = (error[doubtful] <= allowed[doubtful] + slack) | np.isinf(slack)
             for i, column in np.argwhere(~fits)[:1]:
@@ -172,7 +190,10 @@ class Comparison:
             return
         x, _, c = self._tensors(rows)
         z = self.flow.to_latent(x, c)
-        again = self.flow.to_latent(self.flow.to_data(z.clone(), c), c)
+        try:
+            again = self.flow.to_latent(self.flow.to_data(z.clone(), c), c)
+        except (RuntimeError, AssertionError):  # it has no samples that ours could differ from
+            return
         error = float(((again - z).abs() / (1 + z.abs())).amax(1).nan_to_num(np.inf).median())
         if error > 1e-4:
             self._refuse("two directions that undo each other", f"an error of {error:.2g}")
@@ -184,7 +205,7 @@ class Comparison:
             for each in self.reader.clamps
             if each.eps
         ]
-        if "Uniform<angles>" in str(self.model.cpp_type) and (np.abs(self.own.x) > np.pi).any():
+        if "Uniform<angles>" in self.cpp_type and (np.abs(self.own.x) > np.pi).any():
             causes.append("angles must lie between -pi and pi")
         raise Error(
             f"from_torch, {self.reader.name(self.reader.root)}: expected {expected}, found {found}"

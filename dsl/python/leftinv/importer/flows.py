@@ -68,7 +68,9 @@ def copy_in_double(module: nn.Module) -> Iterator[nn.Module]:
         for value in (v for holder in holders for v in vars(holder).values()):
             if isinstance(value, Tensor) and value.is_floating_point():
                 memo[id(value)] = value.detach().to("cpu", torch.float64, copy=True)
-    ours = copy.deepcopy(module, memo).to("cpu").double().train().eval()  # train() empties caches
+    ours = copy.deepcopy(module, memo).cpu().double()
+    ours.train()  # it empties the caches
+    ours.eval()
     usual = torch.get_default_dtype()
     torch.set_default_dtype(torch.float64)
     try:

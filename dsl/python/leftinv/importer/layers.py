@@ -21,6 +21,7 @@ from leftinv.importer.steps import (
 from leftinv.model import Model
 
 PERMUTE = "Permute<>"
+BOUNDING = "Onto<", "Uniform<"
 SIZED = "Coupling", "Autoregressive", "Linear", "Orthogonal", "Onto"  # they state the size
 
 
@@ -155,7 +156,7 @@ def with_repeats(names: list[str]) -> list[str]:
 def flow_type(layers: Sequence[Layer]) -> str:
     """A flow is Bijective unless something moves a bounded range: then it has a density on its image."""
     names = [layer.cpp for layer in layers]
-    bounding = [i for i, name in enumerate(names) if "Onto<" in name or "Uniform<" in name]
+    bounding = [i for i, name in enumerate(names) if any(word in name for word in BOUNDING)]
     keeping = (PERMUTE, "Reverse", "OnUnitInterval", "ZukoCircularSpline")
     later = names[bounding[0] + 1 :] if bounding else []
     fills = all(any(word in name for word in keeping) for name in later)
