@@ -1,4 +1,4 @@
-// Prints the C++ type that fits a flow saved from PyTorch, and what the file cannot tell.
+// Prints the C++ type of a flow that leftinv.from_torch has written.
 #include <filesystem>
 #include <fstream>
 #include <iostream>
@@ -8,16 +8,14 @@
 #include "support/example.hpp"
 
 int main(int argc, char** argv) {
-  examples::Example example("inspect", "Prints the type for a zuko, nflows or FrEIA state_dict.");
+  examples::Example example("inspect", "Prints the type of a flow that came from PyTorch.");
   std::filesystem::path file = std::filesystem::path(__FILE__).parent_path().parent_path() /
-                               "tests/keys/pytorch/zuko_nsf_f4_c2/model.safetensors";
-  leftinv::PytorchOptions options;
-  example.option("file", file, "A state_dict in safetensors format");
-  example.option("--prefix", options.prefix, "Where the flow lies in a larger module");
+                               "tests/keys/imported/zuko_nsf_f4_c2.safetensors";
+  example.option("file", file, "A file from leftinv.from_torch");
 
   return example.run(argc, argv, [&] {
     const std::string source = "#include <leftinv/pytorch.hpp>\nusing namespace leftinv;\n\n" +
-                               leftinv::inspect_pytorch(file, options);
+                               leftinv::inspect_pytorch(file);
     std::cout << source << "\nThen load_pytorch<Flow>(path) gives the model.\n";
     std::ofstream(example.output("flow.hpp")) << source;
 

@@ -142,7 +142,8 @@ struct Autoregressive {
     if constexpr (detail::HasWiring<Conditioner>) {
       if (const Violation unfit = Conditioner::unfit(setting.context)) return refusal(unfit);
       for (int i = 0; Conditioner::mixes_units && i < N; ++i) {
-        if (Order::rank(i, N) > 0) return refusal(Violation{Rule::masked_units_cannot_be_normalised});
+        if (Order::rank(i, N) > 0)
+          return refusal(Violation{Rule::masked_units_cannot_be_normalised});
       }
     } else {
       return refusal(Violation{Rule::autoregressive_needs_an_mlp_or_a_resnet});

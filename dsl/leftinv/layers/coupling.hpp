@@ -106,7 +106,8 @@ constexpr Setting conditioner_setting(const Setting& setting, int channels) {
   const bool only_channels = setting.context == 0 && !HasFeatures<TheLaw>;
   constexpr bool has_sides = requires { requires Conditioner::sides > 0; };
   return {.input = only_channels ? input : input.with_domain({}),
-          .starts_at_zero = true, .context = has_sides ? setting.context : 0};
+          .starts_at_zero = true,
+          .context = has_sides ? setting.context : 0};
 }
 
 template <class Conditioner, int Outputs>

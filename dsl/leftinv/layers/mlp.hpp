@@ -91,7 +91,9 @@ struct Wired {
 
   static std::string name() { return Conditioner::name(); }
   static constexpr Setting inner_setting(const Setting& setting) {
-    return {.input = setting.input, .starts_at_zero = setting.starts_at_zero, .context = setting.context};
+    return {.input = setting.input,
+            .starts_at_zero = setting.starts_at_zero,
+            .context = setting.context};
   }
   static constexpr Description describe(const Setting& setting) {
     const Summary weights = analyse<Inner>(inner_setting(setting)).summary;

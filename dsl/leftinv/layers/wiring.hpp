@@ -77,7 +77,9 @@ struct InTurn : WiringStep {
 template <int Width, bool ReadsContext>
 struct SideWeights {
   static std::string name() { return spelled(ReadsContext ? "OfContext" : "OfUnits", Width); }
-  static constexpr Description describe(const Setting& setting) { return {.output = setting.input}; }
+  static constexpr Description describe(const Setting& setting) {
+    return {.output = setting.input};
+  }
 
   template <class B>
   struct Blocks {
@@ -109,7 +111,8 @@ struct Skip : detail::InTurn<Steps...> {
   static constexpr void plan(auto& plan) {
     const int width = plan.width();
     detail::InTurn<Steps...>::plan(plan);
-    if (plan.width() != width) plan.note(Violation{Rule::skip_must_keep_its_width, width, plan.width()});
+    if (plan.width() != width)
+      plan.note(Violation{Rule::skip_must_keep_its_width, width, plan.width()});
   }
   static auto apply(auto& op, auto& walk, const auto& v) {
     const auto branch = detail::InTurn<Steps...>::apply(op, walk, v);
@@ -129,7 +132,8 @@ struct AddContext : detail::WiringStep {
   static auto apply(auto& op, auto& walk, const auto& v) {
     const auto [weight, bias] = walk.next_side();
     if (v.rows() == 0) return v;
-    return v + detail::InTurn<Activation...>::apply(op, walk, op.affine(weight, op.context(), bias));
+    return v +
+           detail::InTurn<Activation...>::apply(op, walk, op.affine(weight, op.context(), bias));
   }
 };
 

@@ -86,7 +86,8 @@ class ImportedFile {
            " numbers for each of at least one probe, found the shape ",
            shape_text(found->second.shape));
     }
-    return Eigen::Map<const Batch<double>>(numbers.data(), static_cast<Eigen::Index>(rows), columns);
+    return Eigen::Map<const Batch<double>>(numbers.data(), static_cast<Eigen::Index>(rows),
+                                           columns);
   }
 
  private:
@@ -96,7 +97,8 @@ class ImportedFile {
          "training, take some rows x of its data and c of its context, or None, and run\n"
          "import leftinv, safetensors.torch, torch\n",
          loading, "\nleftinv.from_torch(flow, x, context=c).save(",
-         python_literal(std::filesystem::path(place_).replace_extension("leftinv.safetensors")), ")");
+         python_literal(std::filesystem::path(place_).replace_extension("leftinv.safetensors")),
+         ")");
   }
 
   [[noreturn]] void refuse_plain_model() const {

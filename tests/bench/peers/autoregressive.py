@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import torch
 import zuko
-from safetensors.torch import save_file
+
+import leftinv
 
 ROWS = 4096
 FEATURES = 16
@@ -28,7 +29,7 @@ def main(folder: Path) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     flow = zuko.flows.MAF(FEATURES, transforms=5, hidden_features=(64, 64))
-    save_file({k: v.clone() for k, v in flow.state_dict().items()}, folder / "model.safetensors")
+    leftinv.from_torch(flow, torch.randn(64, FEATURES)).save(folder / "model.safetensors")
     with torch.inference_mode():
         density = flow()
         z = torch.randn(ROWS, FEATURES)

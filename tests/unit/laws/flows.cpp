@@ -43,9 +43,10 @@ TEST_CASE("wirings, and the laws of PyTorch's libraries") {
                 Coupling<3, GlasflowAffine, Gated>,
                 Autoregressive<3, NflowsSoftplusAffine, Normalised, AllAtOnce>>,
       Is::bijective>({.perturbation = 0.3});
-  testing::check_new_laws<Bijective<Base<Uniform<angles>>, Autoregressive<2, ZukoCircularSpline<3>,
-                                                                          Wiring<Dense<3>, Rescale, Tanh>>>,
-                          Is::bijective>({.perturbation = 0.3});
+  testing::check_new_laws<
+      Bijective<Base<Uniform<angles>>,
+                Autoregressive<2, ZukoCircularSpline<3>, Wiring<Dense<3>, Rescale, Tanh>>>,
+      Is::bijective>({.perturbation = 0.3});
 }
 
 }  // namespace

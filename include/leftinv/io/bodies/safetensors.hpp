@@ -35,7 +35,8 @@ inline void refuse_pickle(const std::string& file, std::string_view start) {
   throw FoundPickle(
       file + ": expected a safetensors file, found a PyTorch pickle. Convert it in Python:\n" +
       "import torch, safetensors.torch; safetensors.torch.save_file({k: v.contiguous().clone() " +
-      "for k, v in torch.load(" + literal + ", map_location=\"cpu\", weights_only=True).items()}, " +
+      "for k, v in torch.load(" + literal +
+      ", map_location=\"cpu\", weights_only=True).items()}, " +
       python_literal(file + ".safetensors") + ")");
 }
 
