@@ -31,11 +31,11 @@ struct Flow : Bijective<Coupling<2, Spline<8, OnUnitInterval>>> {};
 // expect 9: wiring_must_start_with_a_dense_step<layer<0>>
 struct Flow : Bijective<Autoregressive<3, Affine, Wiring<Tanh, wiring::Dense<8>>>> {};
 #elif CASE == 10
-// expect 10: skip_must_keep_its_width<layer<0>, expected<8>, found<4>>
+// expect 10: skip_must_keep_its_width<layer<0, 0>, expected<8>, found<4>>
 using Narrowing = Wiring<wiring::Dense<8>, wiring::Skip<wiring::Dense<4>>>;
 struct Flow : Bijective<Coupling<3, Affine, Narrowing>> {};
 #elif CASE == 11
-// expect 11: wiring_reads_a_context_that_is_not_declared<layer<0>>
+// expect 11: wiring_reads_a_context_that_is_not_declared<layer<0, 0>>
 struct Flow : Bijective<Coupling<3, Affine, Wiring<wiring::Dense<8>, wiring::GateByContext>>> {};
 #elif CASE == 12
 // expect 12: masked_units_cannot_be_normalised<layer<0>>

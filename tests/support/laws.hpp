@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "support/altered_models.hpp"
+#include "support/cuda_program.hpp"
 #include "support/numbers.hpp"
 #include "support/released.hpp"
 #include "support/scratch.hpp"
@@ -99,6 +100,15 @@ void check_new_laws(Laws options = {}) {
   const AnyModel<double> model = Model<F, double>(options.grid);
   emitted_headers.push_back(emit_c(model, "net" + std::to_string(emitted_headers.size())));
   check_altered_files(model);
+  if (const char* const folder = std::getenv("LEFTINV_CUDA")) {
+    Model<F, double> perturbed(options.grid, Seed{1});
+    perturb(perturbed, options.perturbation, 2);
+    std::filesystem::create_directories(folder);
+    const std::string test = slug_of(doctest::getContextOptions()->currentTest->m_name);
+    const int rows = 40;  // more than one warp
+    write_cuda_programs(perturbed, inputs_for(input_space<F>, options.grid, rows, options.spread),
+                        folder + ("/" + test) + "." + std::to_string(emitted_headers.size()));
+  }
 }
 
 template <class F, Is Facts>
