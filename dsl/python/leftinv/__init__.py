@@ -3,8 +3,8 @@
 from leftinv.chains import ChainOptions, Chains, diagnose_chains, sample_chains
 from leftinv.densities import LogDensity
 from leftinv.errors import Error
-from leftinv.importer import from_torch
 from leftinv.importance import WeightedSamples
+from leftinv.importer import from_torch
 from leftinv.model import Model, load
 from leftinv.training import Dataset, FitOptions, FitReport
 
@@ -19,6 +19,7 @@ __all__ = [
     "Model",
     "WeightedSamples",
     "diagnose_chains",
+    "from_torch",
     "load",
     "sample_chains",
 ]
