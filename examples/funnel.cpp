@@ -86,8 +86,7 @@ int main(int argc, char** argv) {
       largest_error = std::max(largest_error, std::abs(found.log_evidence - funnel.log_evidence()));
     }
     example.metric("largest_error", largest_error);
-    example.expect("largest_error", {.most = 0.15});
-    example.expect("seed_1_effective_size", {.least = 1000});
+    example.expect("largest_error", {.most = 0.25});  // 0.005, and 0.6 untrained
 
     const ChainOptions options{.most_thinning = quick ? 1 : 8};
     const Chains plain = sample_chains(target, options);

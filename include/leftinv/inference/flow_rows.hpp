@@ -10,7 +10,6 @@
 #include <string>
 #include <vector>
 
-#include "leftinv/graph/support.hpp"
 #include "leftinv/inference/log_density.hpp"
 #include "leftinv/model/either_model.hpp"
 #include "leftinv/runtime/route.hpp"
@@ -43,16 +42,22 @@ void require_flow_for(const GivenNetwork<T>& flow, const LogDensity& target, con
   fail(place, ", the sample (", point.str(), y.size() > 8 ? ", ...): " : "): ", problem...);
 }
 
-// The same density, inside the box of a space as well as its own.
-inline Density within(Density density, const Space& space, const char* call) {
-  const Supports<double> supports(space, density.size());
+// The same density, inside an interval for each channel as well as its own box.
+inline Density within(const Density& density, const std::vector<Interval>& channels) {
+  std::vector<double> low;
+  std::vector<double> high;
   for (Index k = 0; k < density.size(); ++k) {
-    density.low[k] = std::max(density.low[k], supports.domain(k).low);
-    density.high[k] = std::min(density.high[k], supports.domain(k).high);
-    if (density.low[k] >= density.high[k])
-      fail(call, ", coordinate ", k, ": expected bounds that meet the flow's values, found others");
+    const Interval& domain = channels[k * std::ssize(channels) / density.size()];
+    low.push_back(domain.low);
+    high.push_back(domain.high);
   }
-  return density;
+  return density_of(LogDensity(density).within(low, high));
+}
+
+inline std::vector<Interval> domains_of(const Space& space) {
+  std::vector<Interval> domains;
+  for (int i = 0; i < space.channels; ++i) domains.push_back(space.domain_of(i));
+  return domains;
 }
 
 // A row of numbers after another, for a model in T.

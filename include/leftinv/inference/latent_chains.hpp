@@ -27,7 +27,7 @@ class LatentSpace {
     sampling::check_options(options, n_);
     for (std::vector<double>& start : options.start)
       start = route_.answer(Task::inverse, FlowRows<T>::of(start.data(), 1, n_).in(), n_).widened();
-    const Density box = within(everywhere(n_), flow_.network.outline().input, "sample_chains");
+    const Density box = within(everywhere(n_), domains_of(flow_.network.outline().input));
     return chains_of(
         {box, everywhere(n_, [this](auto... arrays) { pulled_back(arrays...); }),
          route_.latents(std::max(options.particles, options.chains), options.seed).widened(),

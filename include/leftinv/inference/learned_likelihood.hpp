@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "leftinv/formula/show.hpp"
+#include "leftinv/graph/support.hpp"
 #include "leftinv/inference/chains.hpp"
 #include "leftinv/inference/flow_rows.hpp"
 #include "leftinv/model/arrays.hpp"

@@ -4,11 +4,15 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "leftinv/inference/flow_rows.hpp"
+#include "leftinv/model/bounds.hpp"
 #include "leftinv/model/fit.hpp"
 #include "leftinv/runtime/sampling.hpp"
 #include "leftinv/runtime/unit_blocks.hpp"
@@ -77,6 +81,21 @@ TrainingData<T> linearised_at_samples(const GivenNetwork<T>& flow, const Density
   return {{noise, held(std::move(known), 2 * n + 1), repeated_context(flow, rows)}};
 }
 
+// That of the type, or else of an OntoBounds at the end.
+template <class T>
+std::vector<Interval> box_of_values(const Network<T>& network) {
+  const Outline& outline = network.outline();
+  const LayerOutline& last = outline.layers[outline.top.back()];
+  if (last.block_count == 2) {
+    const NamedBlock* const blocks = &outline.blocks[last.first_block];
+    const int channels = outline.output.channels;
+    if (blocks[0].holds == Holds::lows_then_highs && blocks[0].size() == 2 * channels &&
+        blocks[1].size() == channels)
+      return intervals_in(network, blocks);
+  }
+  return domains_of(outline.output);
+}
+
 // There are no data to take units from, so each new ActNorm takes them from scouts.
 template <class T>
 void take_units(Network<T>& network, const GivenNetwork<T>& flow, const Density& target,
@@ -87,8 +106,7 @@ void take_units(Network<T>& network, const GivenNetwork<T>& flow, const Density&
   };
   if (options.steps == 0 || std::ranges::none_of(network.outline().layers, is_new)) return;
   const Index n = target.size();
-  const std::vector<double> scouts =
-      scout(within(target, network.outline().output, "fit"), options.seed);
+  const std::vector<double> scouts = scout(within(target, box_of_values(network)), options.seed);
   const Index rows = std::ssize(scouts) / n;
   const TrainingData<T> data{{Held<T>::of(Samples<const double>{scouts.data(), rows, n, n}),
                               {},

@@ -21,6 +21,18 @@ inline const NamedBlock* bounds_blocks(const Outline& outline, const char* call)
   return &*found;
 }
 
+template <class T>
+std::vector<Interval> intervals_in(const Network<T>& network, const NamedBlock* blocks) {
+  const T* const bounds = network.stored().data() + blocks[0].offset;
+  const T* const ends = network.stored().data() + blocks[1].offset;
+  std::vector<Interval> intervals(blocks[1].size());
+  for (std::size_t i = 0; i < intervals.size(); ++i) {
+    if (ends[i] == 1 || ends[i] == 3) intervals[i].low = bounds[i];
+    if (ends[i] >= 2) intervals[i].high = bounds[intervals.size() + i];
+  }
+  return intervals;
+}
+
 }  // namespace detail
 
 // One interval for each channel. An end may be infinite; no end is reached.
@@ -55,17 +67,8 @@ void set_bounds(Model<F, T>& model, const std::vector<Interval>& intervals) {
 
 template <class F, class T>
 std::vector<Interval> get_bounds(const Model<F, T>& model) {
-  const detail::NamedBlock* const blocks =
-      detail::bounds_blocks(detail::Access::network(model).outline(), "get_bounds");
-  const auto bounds = model.block(blocks[0].name);
-  const auto ends = model.block(blocks[1].name);
-  std::vector<Interval> intervals(static_cast<std::size_t>(ends.rows()));
-  for (Eigen::Index i = 0; i < ends.rows(); ++i) {
-    Interval& each = intervals[static_cast<std::size_t>(i)];
-    if (ends(i, 0) == 1 || ends(i, 0) == 3) each.low = bounds(i, 0);
-    if (ends(i, 0) >= 2) each.high = bounds(ends.rows() + i, 0);
-  }
-  return intervals;
+  const detail::Network<T>& network = detail::Access::network(model);
+  return detail::intervals_in(network, detail::bounds_blocks(network.outline(), "get_bounds"));
 }
 
 }  // namespace leftinv

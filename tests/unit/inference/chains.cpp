@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
+#include <vector>
 
 #include "targets.hpp"
 
@@ -36,6 +38,27 @@ TEST_CASE("chains find a normal density in any units") {
     CHECK(chains.divergences == 0);
     CHECK(chains.acceptance == doctest::Approx(0.8).epsilon(0.05));
     for (int k = 0; k < 3; ++k) check_moments(chains.draws, k, means[k], deviations[k]);
+  }
+}
+
+TEST_CASE("scouts find a funnel that is far from the origin, and do not stick in its neck") {
+  for (const auto& [offset, unit] : {std::pair{30.0, 0.1}, {5.0, 1.0}, {1000.0, 1e-3}}) {
+    const auto funnel = [offset = offset, unit = unit](Eigen::Index rows, const double* y,
+                                                       double* values, double* g) {
+      for (; rows > 0; --rows, y += 10, g += 10) {
+        const double v = (y[0] - offset) / unit;
+        double energy = 0;
+        for (int k = 1; k < 10; ++k) {
+          g[k] = -std::exp(-v) * (y[k] - offset) / (unit * unit);
+          energy -= g[k] * (y[k] - offset) / 2;
+        }
+        g[0] = (energy - v / 9 - 4.5) / unit;
+        *values++ = -v * v / 18 - 4.5 * v - energy;
+      }
+    };
+    const std::vector<double> scouts = detail::scout(detail::everywhere(10, funnel), Seed{1});
+    for (std::size_t i = 0; i < scouts.size(); i += 10)
+      CHECK(std::abs(scouts[i] - offset) / unit < 9);
   }
 }
 

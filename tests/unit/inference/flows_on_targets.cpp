@@ -61,6 +61,17 @@ TEST_CASE("a new flow takes the target's units, and then gives its evidence") {
   CHECK(found.weights.dot(found.values.col(0)) == doctest::Approx(500).epsilon(2e-4));
 }
 
+TEST_CASE("a flow with bounds fits the part of a target that lies inside them") {
+  Model<Injective<Step, ActNorm, OntoBounds<2>>> flow;
+  set_bounds(flow, {symbols::between(1000, 1001), symbols::positive});
+  const LogDensity falling(2, [](const Vector& y, Vector& gradient) {
+    gradient[1] = -1e-4;
+    return -1e-4 * y[1];
+  });
+  fit(flow, ReverseKl{falling}, {.threads = 1, .progress = false});
+  CHECK(std::abs(importance_sample(flow, falling).log_evidence - std::log(1e4)) < 0.05);
+}
+
 TEST_CASE("a failing target leaves the last good parameters, and a checkpoint carries on") {
   int calls_left = 0;
   double instead = 0;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <leftinv/kernels.hpp>
 #include <vector>
 
 #include "support/laws.hpp"
@@ -61,6 +62,12 @@ TEST_CASE_FIXTURE(Trained, "emitted C gives both gradients, from one copy of the
   const std::string header = emit_c(model, "net");
   const std::size_t weights = std::stoul(header.substr(header.find("define NET_WEIGHTS") + 18));
   CHECK(weights < model.parameters().size() + 20);
+}
+
+TEST_CASE("the emitted score passes through a sparse embedding") {
+  using Wired = RandomLinear<3, 11, Sparse<Binomial{0.6}>, GaussianBias<0.5>>;
+  using Flow = Bijective<Context<3, Chain<Wired, Tanh>>, Step>;
+  check_emitted<Flow, double>(perturbed<Flow>(), normal(5, 2), 1e-12, normal(5, 3, 1));
 }
 
 TEST_CASE_FIXTURE(Trained, "a learned likelihood sums over its observations") {
