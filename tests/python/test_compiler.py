@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,7 +10,12 @@ from networks import GAUSSIAN
 
 import leftinv
 
-MAKE = "import leftinv, sys; leftinv.Model(sys.argv[1], seed=int(sys.argv[2]))"
+MAKE = """
+import leftinv, signal, sys
+signal.signal(signal.SIGINT, signal.default_int_handler)
+leftinv.Model(sys.argv[1], seed=int(sys.argv[2]))
+"""
+CLANG = "clang++-19" if shutil.which("clang++-19") else "clang++"
 
 
 @pytest.fixture
@@ -52,7 +58,7 @@ def test_an_interrupt_ends_the_compiler_and_leaves_no_program(compiler, tmp_path
     assert [path.suffix for path in (tmp_path / "the cache").iterdir()] == [".lock"]
 
 
-@pytest.mark.parametrize("name", ["g++", "clang++-19"])
+@pytest.mark.parametrize("name", ["g++", CLANG])
 @pytest.mark.parametrize(
     ("cpp_type", "message"),
     [
@@ -80,7 +86,7 @@ def test_an_error_is_one_line(monkeypatch, name, cpp_type, message):
 
 
 def test_another_compiler_than_the_runtimes_and_a_type_of_several_lines(monkeypatch):
-    monkeypatch.setenv("CXX", "clang++-19")
+    monkeypatch.setenv("CXX", CLANG)
     text = 'Injective<On<Vec<1>>,  // "é"\n  Elementwise<x + exp(x)>>  // the end'
     model = leftinv.Model(text)
     assert model.cpp_type == text

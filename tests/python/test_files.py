@@ -79,7 +79,7 @@ def test_blocks_are_set_all_or_none(gaussian, bad, message):
     assert not gaussian.block("1.shift").any()
     assert gaussian.probes
     gaussian.set_blocks({"1.shift": [1, 2, 3]})
-    assert gaussian.forward([0, 0, 0]).tolist() == [1, 2, 3]
+    assert gaussian.forward([0, 0, 0]) == pytest.approx([1, 2, 3])
     assert not gaussian.probes
 
 

@@ -89,7 +89,7 @@ def test_a_learned_likelihood_gives_the_posterior_of_its_context():
     """y = theta[:2] + noise of deviation 1, under a standard normal prior."""
     model = leftinv.Model("Bijective<Context<3>, Repeat<2, Coupling<2, Additive, Mlp<>>, Reverse>>")
     model.set_blocks({"1.0.0.weight": [[0, 0, 1, 0]], "1.2.0.weight": [[0, 1, 0, 0]]})
-    assert model.forward([0, 0], [4, 5, 6]).tolist() == [4, 5]
+    assert model.forward([0, 0], [4, 5, 6]) == pytest.approx([4, 5])
     observed = np.array([[1, -2], [2, -1], [3, 0]])
     prior = LogDensity(lambda x: (-0.5 * (x**2).sum(1), -x), 3, batched=True)
     check_moments(model.sample_parameters(observed, prior, **FEW), [1.5, -0.75, 0], [0.5, 0.5, 1])

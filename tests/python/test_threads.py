@@ -1,6 +1,7 @@
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -48,6 +49,21 @@ def test_ctrl_c_ends_a_fit_and_keeps_its_progress(gaussian, rng, tmp_path, on_st
     assert_allclose(gaussian.forward([0, 0, 0]), MEAN, atol=0.2)
     assert_array_equal(gaussian.log_prob(x), leftinv.load(state).log_prob(x))
     assert gaussian.fit(x, steps=3).steps == 3
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_ctrl_c_ends_a_fit_inside_a_long_step(tmp_path, threads):
+    """Had the step ended, there would be a checkpoint."""
+    model, state = leftinv.Model(SLOW), tmp_path / "state"
+    main = threading.main_thread().ident
+
+    def is_in_the_library():
+        return sys._current_frames()[main].f_code.co_name == "run"
+
+    with interrupted_once(is_in_the_library):
+        model.fit(np.ones((10**6, 2)), batch=10**6, checkpoint=state, threads=threads)
+    assert not state.exists()
+    assert model.forward([1, 2]) == pytest.approx([1, 2])
 
 
 @pytest.mark.parametrize("name", ["forward", "inverse", "log_det", "log_prob", "score", "sample"])

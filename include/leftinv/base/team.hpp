@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/stopping.hpp"
 #include "leftinv/base/threads.hpp"
 
 namespace leftinv::detail {
@@ -59,10 +60,12 @@ class Team {
       return;
     }
     task_ = &task;
+    caller_has_failed_ = false;
     busy_ = size() - 1;
     ++round_;
     round_.notify_all();
     attempt(0);
+    if (errors_[0] != nullptr) caller_has_failed_ = true;
     for (int left = busy_; left != 0; left = busy_) await_change(busy_, left);
     const auto failed = std::find_if(errors_.begin(), errors_.end(),
                                      [](const auto& error) { return error != nullptr; });
@@ -88,12 +91,17 @@ class Team {
   }
 
   void serve(int member) {
+    const std::function<void()> follow_caller = [this] {
+      if (caller_has_failed_) fail("the calling thread has failed");
+    };
+    stop_check = &follow_caller;
     for (int seen = 0;; ++seen) {
       await_change(round_, seen);
-      if (task_ == nullptr) return;
+      if (task_ == nullptr) break;
       attempt(member);
       if (--busy_ == 0) busy_.notify_all();
     }
+    stop_check = nullptr;
   }
 
   void dismiss() {
@@ -112,6 +120,7 @@ class Team {
   int forks_ = forks_so_far();
   std::atomic<int> round_ = 0;
   std::atomic<int> busy_ = 0;
+  std::atomic<bool> caller_has_failed_ = false;
   std::vector<std::exception_ptr> errors_;
   std::vector<std::thread> others_;
 };

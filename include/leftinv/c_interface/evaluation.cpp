@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "leftinv/c_interface/handle.hpp"
-#include "leftinv/c_interface/interrupts.hpp"
 #include "leftinv/c_interface/tables.hpp"
 #include "leftinv/leftinv.h"
 #include "leftinv/model/arrays.hpp"
@@ -12,7 +11,7 @@
 
 using namespace leftinv;
 using namespace leftinv::detail;
-using namespace leftinv::detail::c;
+using namespace leftinv::detail::c_interface;
 
 namespace {
 

@@ -9,7 +9,7 @@
 #include "leftinv/model/either_model.hpp"
 #include "leftinv/runtime/training/options.hpp"
 
-namespace leftinv::detail::c {
+namespace leftinv::detail::c_interface {
 
 inline Schedule schedule_named(std::string_view name) {
   if (name == "cosine") return Schedule::cosine;
@@ -85,4 +85,4 @@ int fitting(leftinv_model* model, const leftinv_options* given, leftinv_report* 
   });
 }
 
-}  // namespace leftinv::detail::c
+}  // namespace leftinv::detail::c_interface

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "leftinv/c_interface/handle.hpp"
-#include "leftinv/c_interface/interrupts.hpp"
 #include "leftinv/c_interface/tables.hpp"
 #include "leftinv/leftinv.h"
 #include "leftinv/model/gradient.hpp"
@@ -13,7 +12,7 @@
 
 using namespace leftinv;
 using namespace leftinv::detail;
-using namespace leftinv::detail::c;
+using namespace leftinv::detail::c_interface;
 
 namespace {
 

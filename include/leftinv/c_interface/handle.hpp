@@ -9,11 +9,13 @@
 #include <vector>
 
 #include "leftinv/base/error.hpp"
+#include "leftinv/base/stopping.hpp"
+#include "leftinv/c_interface/interrupts.hpp"
 #include "leftinv/c_interface/spares.hpp"
 #include "leftinv/leftinv.h"
 #include "leftinv/model/any_model.hpp"
 
-namespace leftinv::detail::c {
+namespace leftinv::detail::c_interface {
 
 struct Probe {
   std::string name;
@@ -21,29 +23,31 @@ struct Probe {
   std::vector<double> numbers;
 };
 
-}  // namespace leftinv::detail::c
+}  // namespace leftinv::detail::c_interface
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 struct leftinv_model {
   std::variant<leftinv::AnyModel<float>, leftinv::AnyModel<double>> any;
   std::string description;
   std::string cpp_type;
-  std::vector<leftinv::detail::c::Probe> probes;
-  std::shared_ptr<leftinv::detail::c::Spares> spares =
-      std::make_shared<leftinv::detail::c::Spares>();
+  std::vector<leftinv::detail::c_interface::Probe> probes;
+  std::shared_ptr<leftinv::detail::c_interface::Spares> spares =
+      std::make_shared<leftinv::detail::c_interface::Spares>();
 
   // Both belong to the numbers that the model had.
   void forget_probes_and_spares() {
     probes.clear();
-    spares = std::make_shared<leftinv::detail::c::Spares>();
+    spares = std::make_shared<leftinv::detail::c_interface::Spares>();
   }
 };
 
-namespace leftinv::detail::c {
+namespace leftinv::detail::c_interface {
 
 inline thread_local std::string last_error;
 
 int guarded(const auto& work) {
+  watch.has_come = false;
+  stop_check = &stop_if_interrupted;
   try {
     work();
     return 0;
@@ -64,4 +68,4 @@ int with(auto* model, const auto& work) {
   return guarded([&] { std::visit(work, present(model, "model")->any); });
 }
 
-}  // namespace leftinv::detail::c
+}  // namespace leftinv::detail::c_interface

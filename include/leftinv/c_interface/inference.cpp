@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "leftinv/c_interface/fitting.hpp"
-#include "leftinv/c_interface/interrupts.hpp"
 #include "leftinv/c_interface/tables.hpp"
 #include "leftinv/inference/importance.hpp"
 #include "leftinv/inference/latent_chains.hpp"
@@ -14,7 +13,7 @@
 
 using namespace leftinv;
 using namespace leftinv::detail;
-using namespace leftinv::detail::c;
+using namespace leftinv::detail::c_interface;
 
 namespace {
 
@@ -24,7 +23,7 @@ LogDensity density_from(const leftinv_density* pointer, const char* what) {
   if (given.function != nullptr) {
     density.function = [given, what](Index rows, const double* x, double* values,
                                      double* gradients) {
-      stop_if_interrupted();
+      stop_if_asked();
       const leftinv_query query{rows, given.size, x, values, gradients, given.user};
       if (given.function(&query) != 0) fail(what, ": its function reported a failure");
     };
@@ -53,7 +52,7 @@ ChainOptions options_from(const leftinv_chain_options* pointer, Index size) {
                        .particles = given.particles,
                        .most_thinning = given.most_thinning,
                        .seed = Seed{given.seed},
-                       .on_transition = stop_if_interrupted};
+                       .on_transition = stop_if_asked};
   const auto starts = table_at(given.start, given.start_rows, size, "start");
   for (const auto& row : starts.rowwise()) options.start.emplace_back(row.begin(), row.end());
   return options;

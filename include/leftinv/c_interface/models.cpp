@@ -19,7 +19,7 @@
 
 using namespace leftinv;
 using namespace leftinv::detail;
-using namespace leftinv::detail::c;
+using namespace leftinv::detail::c_interface;
 
 namespace {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-namespace leftinv::detail::c {
+namespace leftinv::detail::c_interface {
 
 class Spares {
  public:
@@ -32,4 +32,4 @@ class Spares {
   std::multimap<std::string, std::shared_ptr<void>> kept_;
 };
 
-}  // namespace leftinv::detail::c
+}  // namespace leftinv::detail::c_interface

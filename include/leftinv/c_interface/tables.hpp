@@ -1,16 +1,18 @@
-// The caller's arrays as matrices.
+// The caller's arrays as matrices, and the parts in which a model takes them.
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cstdint>
 #include <type_traits>
 #include <vector>
 
+#include "leftinv/base/stopping.hpp"
 #include "leftinv/c_interface/handle.hpp"
 #include "leftinv/model/either_model.hpp"
 #include "leftinv/runtime/training/loss_text.hpp"
 
-namespace leftinv::detail::c {
+namespace leftinv::detail::c_interface {
 
 template <class Number>
 auto table_at(Number* numbers, std::int64_t rows, Eigen::Index columns, const char* what) {
@@ -49,6 +51,21 @@ Index width_of(const AnyModel<T>& model, Side side) {
   return side == Side::input ? model.inputs() : model.outputs();
 }
 
+// Whole tiles, so that rows get the same bits in parts as at once.
+template <class T>
+std::int64_t part_size(const AnyModel<T>& model) {
+  return 4 * network_of(model).lanes();
+}
+
+// Calls work(first, count) for each part of the rows.
+template <class T>
+void in_parts(const AnyModel<T>& model, std::int64_t rows, const auto& work) {
+  for (std::int64_t first = 0; first < rows; first += part_size(model)) {
+    stop_if_asked();
+    work(first, std::min(part_size(model), rows - first));
+  }
+}
+
 // The context of `rows` samples.
 class ContextRows {
  public:
@@ -81,4 +98,4 @@ class ContextRows {
   Eigen::Map<const Batch<double>> table_;
 };
 
-}  // namespace leftinv::detail::c
+}  // namespace leftinv::detail::c_interface

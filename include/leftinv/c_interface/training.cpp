@@ -9,7 +9,7 @@
 
 using namespace leftinv;
 using namespace leftinv::detail;
-using namespace leftinv::detail::c;
+using namespace leftinv::detail::c_interface;
 
 namespace {
 

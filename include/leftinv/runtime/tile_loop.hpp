@@ -6,6 +6,7 @@
 #include <span>
 
 #include "leftinv/base/samples.hpp"
+#include "leftinv/base/stopping.hpp"
 #include "leftinv/cpu/loops.hpp"
 #include "leftinv/graph/program.hpp"
 
@@ -27,7 +28,8 @@ template <class T>
                                  std::span<const Samples<T>> outputs) {
   const Loops<T>& set = cpu<T>();
   const Index lanes = tile.inputs[0].lanes;
-  for (Index done = 0, count = 0; done < rows; done += count) {
+  for (Index done = 0, count = 0, turn = 1; done < rows; done += count, ++turn) {
+    if (turn % 16 == 0) stop_if_asked();
     const Index left = rows - done;
     const bool alone = point != nullptr && (left == 1 || left * 8 <= lanes);
     const Program& program = alone ? *point : tile;
