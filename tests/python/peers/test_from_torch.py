@@ -2,12 +2,17 @@ import copy
 import math
 
 import glasflow
+import nessai.flows
 import nflows.transforms as nt
 import normflows as nf
 import numpy as np
 import pytest
 import torch
 import zuko
+from FrEIA.framework import SequenceINN
+from FrEIA.modules import AllInOneBlock
+from sbi.inference import NPE
+from sbi.utils import BoxUniform
 from torch import nn
 from torch_flows import CASES, MASK, MASKED, freia, log_prob_in_double, of_nflows, resnet, sbi
 
@@ -19,14 +24,52 @@ def difference(found, wanted):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_flow_has_its_density_at_new_rows(name, record_property):
+def test_a_flow_has_its_density_at_new_rows(name):
     flow, x, c = CASES[name].make()
     model = leftinv.from_torch(flow, x, context=c)
     x, c = CASES[name].rows(500, seed=1)
     error = difference(model.log_prob(x, c), log_prob_in_double(flow, x, c))
-    record_property("error", error)
     assert error < (1e-5 if name in ("zuko_ncsf", "zuko_one_angle", "freia_soft") else 1e-6)
     assert np.allclose(model.forward(model.inverse(x, c), c), x, rtol=1e-6, atol=1e-6)
+
+
+def test_what_sbi_trains_on_parameters_in_any_units_loads(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # for its logs
+    torch.manual_seed(0)
+    prior = BoxUniform(torch.tensor([1e-9, 0, 1e6]), torch.tensor([3e-9, 1, 1e6 + 50]))
+    theta = prior.sample((500,))
+    x = theta * torch.tensor([1e9, 1, 1]) + 0.1 * torch.randn(500, 3)
+    trainer = NPE(prior, show_progress_bars=False).append_simulations(theta, x)
+    flow = trainer.train(max_num_epochs=3)
+    model = leftinv.from_torch(flow, theta, context=x)
+    assert difference(model.log_prob(theta, x), log_prob_in_double(flow, theta, x)) < 1e-6
+    assert "Pass its .posterior_estimator" in refusal(trainer.build_posterior(), theta, x)
+
+
+def test_flows_that_amplify_rounding_are_not_refused_for_it():
+    torch.manual_seed(0)
+    x = torch.randn(50, 15)
+    deep = glasflow.CouplingNSF(15, 30, n_blocks_per_transform=5, linear_transform="lu", num_bins=8)
+    untrained = nessai.flows.RealNVP(15, 8, 8, 2)  # each BatchNorm scales by 316
+    for flow in deep, untrained:
+        model = leftinv.from_torch(flow, x)
+        assert difference(model.log_prob(x), log_prob_in_double(flow, x, None)) < 1e-9
+
+
+class Divided(AllInOneBlock):
+    """The clamp as FrEIA's source has it after release 0.2."""
+
+    def _affine(self, x, a, rev=False):
+        raw, shift = a.chunk(2, 1)
+        return super()._affine(x, torch.cat([raw / self.clamp, shift], 1), rev)
+
+
+def test_a_law_is_known_by_its_values():
+    inn, x = SequenceINN(4), torch.randn(50, 4)
+    inn.append(Divided, subnet_constructor=nn.Linear, affine_clamping=3)
+    model = leftinv.from_torch(inn, x)
+    assert "FreiaDividedAffine<3>" in model.cpp_type
+    assert difference(model.log_prob(x), log_prob_in_double(inn, x, None)) < 1e-9
 
 
 def test_the_module_and_the_state_of_torch_are_left_alone():
@@ -126,6 +169,7 @@ def test_other_blocks_are_refused_with_their_place_and_class():
     assert "_transforms.1 (nflows.transforms.coupling.PiecewiseLinearCoup" in refusal(*linear)
     planar = nf.NormalizingFlow(nf.distributions.DiagGaussian(3), [nf.flows.Planar((3,))])
     assert "submodule flows.0 (normflows.flows.planar.Planar)" in refusal(planar, x)
+    assert "2 to 32 bins" in refusal(zuko.flows.NSF(3, bins=40), x)
     assert "gin_block" in refusal(*freia(4, 0, [{"gin_block": True}]).make())
     assert "scale activations" in refusal(glasflow.RealNVP(3, 2, scale_activation=torch.cosh), x)
     assert "MixtureDensityEstimator" in refusal(*sbi("mdn").make())

@@ -44,6 +44,12 @@ def spread_of(table: Array) -> Array:
     return np.where(deviation > 1e-14 * size, deviation, np.where(size > 0, size, 1))
 
 
+def with_one_size_of_latent(sizes: Array) -> Array:
+    """Layers mix the features, so each is as uncertain as the largest."""
+    sizes[:, 1:] = sizes[:, 1:].max(axis=1, keepdims=True)
+    return sizes
+
+
 class Comparison:
     """An answer is a row of the log-density and then the latent."""
 
@@ -135,18 +141,17 @@ class Comparison:
     def _slack(self, rows: Rows, wanted: Array) -> Array:
         """How far the module's own answers move when its rows are rounded as its constants were."""
 
-        def shaken(table: Array, spread: Array) -> Array:
-            step = 1e-7 * spread + 1e-15 * np.abs(table)
+        def shaken(table: Array, centre: Array, spread: Array) -> Array:
+            step = 1e-7 * (spread + np.abs(table - centre)) + 1e-15 * np.abs(table)
             return table + step * self.random.standard_normal(table.shape)
 
-        moves = [
-            self._theirs_where_defined(
-                Rows(shaken(rows.x, self.spread.x), shaken(rows.context, self.spread.context))
-            )
-            - wanted
-            for _ in range(4)
-        ]
-        return np.asarray(20 * np.nan_to_num(np.abs(moves), nan=np.inf, posinf=np.inf).max(axis=0))
+        slack = np.zeros_like(wanted)
+        for _ in range(4):
+            x = shaken(rows.x, self.centre.x, self.spread.x)
+            context = shaken(rows.context, self.centre.context, self.spread.context)
+            move = np.abs(self._theirs_where_defined(Rows(x, context)) - wanted)
+            slack = np.maximum(slack, 20 * np.where(np.isnan(move), np.inf, move))
+        return with_one_size_of_latent(slack)
 
     def _saturates(self, rows: Rows) -> NDArray[np.bool_]:
         """Whether rounding inside the flow, as at a sigmoid near 1, has taken a row's digits."""
@@ -161,8 +166,7 @@ class Comparison:
     ) -> NDArray[np.bool_]:
         """Tells which rows agree without any slack."""
         found = self._ours(rows)
-        size = np.abs(wanted)
-        size[:, 1:] = size[:, 1:].max(axis=1, keepdims=True)
+        size = with_one_size_of_latent(np.abs(wanted))
         allowed = TOLERANCE * (rows.x.shape[1] + np.nan_to_num(size, posinf=0))
         error = np.abs(found - wanted)
         error[(found[:, 0] == -np.inf) & (wanted[:, 0] == -np.inf)] = 0
@@ -186,15 +190,16 @@ class Comparison:
 
     def _require_an_inverse(self, rows: Rows) -> None:
         """Samples come from the module's other direction, which log_prob never runs."""
+        rows = rows[~self._saturates(rows)]
         if len(rows.x) == 0:
             return
         x, _, c = self._tensors(rows)
-        z = self.flow.to_latent(x, c)
         try:
-            again = self.flow.to_latent(self.flow.to_data(z.clone(), c), c)
+            again = numbers(self.flow.to_data(self.flow.to_latent(x, c), c))
         except (RuntimeError, AssertionError):  # it has no samples that ours could differ from
             return
-        error = float(((again - z).abs() / (1 + z.abs())).amax(1).nan_to_num(np.inf).median())
+        gaps = np.abs(again - rows.x) / (self.spread.x + np.abs(rows.x - self.centre.x))
+        error = np.median(np.nan_to_num(gaps.max(axis=1), nan=np.inf))
         if error > 1e-4:
             self._refuse("two directions that undo each other", f"an error of {error:.2g}")
 

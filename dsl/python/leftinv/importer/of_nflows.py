@@ -26,6 +26,7 @@ def spline_law(reader: Reader, block: Foreign, bins: int, net: Foreign = None) -
     if block.tails not in ("linear", None) or torch.is_tensor(block.tail_bound):
         found = f"tails={block.tails!r} and tail_bound={block.tail_bound}"
         reader.refuse(block, "linear tails at one bound, or none", found)
+    reader.require_bins(block, bins)
     where = spelled("OnLine", short(block.tail_bound)) if block.tails else "OnUnitInterval"
     floors = [block.min_bin_width, block.min_bin_height, block.min_derivative]
     name = spelled("NflowsSpline", bins, where, *([] if floors == [1e-3] * 3 else map(real, floors)))

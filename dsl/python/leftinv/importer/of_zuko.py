@@ -28,6 +28,7 @@ def law_of(reader: Reader, block: Foreign) -> Law:
     elif not before and is_a(last, "zuko", "MonotonicAffineTransform"):
         name = affine_type(lambda raw: block.univariate(0 * raw, raw)(torch.ones_like(raw)))
     elif is_a(last, "zuko", "MonotonicRQSTransform"):
+        reader.require_bins(block, last.bins)
         bound, slope = float(last.horizontal[-1]), zuko_slope(math.log(last.derivatives[1]))
         turns = len(before) == 1 and is_a(before[0], "zuko", "CircularShiftTransform")
         if turns and math.isclose(bound, math.pi):

@@ -63,6 +63,10 @@ class Reader(Places):
         self.head = [layers.context(self.context, steps)]
         self.context = self.embedded(torch.ones(ROWS, self.context)).shape[1]
 
+    def require_bins(self, module: Foreign, bins: int) -> None:
+        if not 2 <= bins <= 32:
+            self.refuse(module, "a spline of 2 to 32 bins", f"one of {bins}")
+
     def diagonal(self, module: Foreign, to_latent: Function) -> list[Layer]:
         select = selection(to_latent, (ROWS, self.features))
         if select is None or not select.is_diagonal or not select.scale.all():
