@@ -14,7 +14,8 @@ IMPORTED = Path(__file__).resolve().parents[1] / "keys/imported"
 
 
 @pytest.mark.parametrize(
-    "name", ["sbi_maf_summary", "zuko_ncsf", "nflows_logit", "normflows_masked", "normflows_splines"]
+    "name",
+    ["sbi_maf_summary", "zuko_ncsf", "nflows_logit", "normflows_masked", "normflows_splines"],
 )
 def test_todays_layers_give_the_answers_that_pytorch_gave(name):
     recorded = leftinv.load(IMPORTED / f"{name}.safetensors")

@@ -174,7 +174,9 @@ def test_other_blocks_are_refused_with_their_place_and_class():
     assert "scale activations" in refusal(glasflow.RealNVP(3, 2, scale_activation=torch.cosh), x)
     assert "MixtureDensityEstimator" in refusal(*sbi("mdn").make())
     convolution = nn.Sequential(nn.Unflatten(1, (1, 4)), nn.Conv1d(1, 2, 3), nn.Flatten())
-    assert "(torch.nn.modules.conv.Conv1d)" in refusal(*sbi("maf", embedding_net=convolution).make())
+    assert "(torch.nn.modules.conv.Conv1d)" in refusal(
+        *sbi("maf", embedding_net=convolution).make()
+    )
 
 
 def test_a_mask_that_looks_ahead_is_refused():

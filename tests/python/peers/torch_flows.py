@@ -221,7 +221,11 @@ CASES = {
     **{f"sbi_{each}": sbi(each) for each in ("maf", "nsf", "maf_rqs", "zuko_maf", "zuko_nsf")},
     **{f"sbi_{each}_1d": sbi(each, features=1) for each in ("maf", "nsf", "zuko_nsf")},
     "sbi_nsf_embedded": sbi(
-        "nsf", hidden_features=8, num_transforms=2, num_bins=4, embedding_net=FCEmbedding(4, 3, 3, 7)
+        "nsf",
+        hidden_features=8,
+        num_transforms=2,
+        num_bins=4,
+        embedding_net=FCEmbedding(4, 3, 3, 7),
     ),
     "sbi_maf_summary": sbi("maf", hidden_features=7, num_transforms=2, embedding_net=Summary(4)),
     "sbi_maf_batch_norm": sbi("maf", use_batch_norm=True, dropout_probability=0.1),
@@ -249,7 +253,9 @@ CASES = {
     "zuko_shared": Case(zuko_shared, 4, 2),
     "zuko_by_hand": Case(zuko_by_hand, 3, 2),
     **{
-        f"zuko_{name}": of_zuko(zuko.flows.MAF, 3, transforms=1, activation=each, hidden_features=[9])
+        f"zuko_{name}": of_zuko(
+            zuko.flows.MAF, 3, transforms=1, activation=each, hidden_features=[9]
+        )
         for name, each in ACTIVATIONS.items()
     },
     "nflows_realnvp": made_by(
@@ -350,5 +356,7 @@ CASES = {
     ),
     "freia_hard": freia(5, 2, [GIVEN, {}, None, GIVEN], nn.LeakyReLU),
     "freia_soft": freia(4, 0, 4 * [SOFT]),
-    "freia_learned": freia(4, 0, [{"learned_householder_permutation": 2, "global_affine_type": "EXP"}]),
+    "freia_learned": freia(
+        4, 0, [{"learned_householder_permutation": 2, "global_affine_type": "EXP"}]
+    ),
 }

@@ -17,7 +17,7 @@ SELU_SCALE = 1.0507009873554805
 
 def agree(found: Tensor, wanted: Tensor) -> bool:
     """Loose enough for softplus, which PyTorch makes linear from 20 on."""
-    return found.shape == wanted.shape and torch.allclose(found, wanted, rtol=1e-8, atol=1e-9)
+    return bool(found.shape == wanted.shape and found.allclose(wanted, rtol=1e-8, atol=1e-9))
 
 
 def formula(text: str) -> str:

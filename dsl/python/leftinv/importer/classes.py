@@ -1,7 +1,6 @@
 """Tells which library's class an object has, without importing that library, and names it."""
 
 from collections.abc import Iterator
-from typing import NoReturn
 
 from torch import nn
 
@@ -33,8 +32,8 @@ class Places:
         path = self._paths.get(id(module))
         return f"{f'submodule {path}' if path else 'module'} ({class_of(module)})"
 
-    def refuse(self, module: object, expected: str, found: str = "this class") -> NoReturn:
-        raise Error(f"from_torch, {self.name(module)}: expected {expected}, found {found}")
+    def refusal(self, module: object, expected: str, found: str = "this class") -> Error:
+        return Error(f"from_torch, {self.name(module)}: expected {expected}, found {found}")
 
     def suspects(self) -> Iterator[str]:
         """What may compute something other than its library's class does."""

@@ -1,6 +1,6 @@
 """Compares a model with the module that it was made from, both in double."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -13,6 +13,7 @@ from leftinv.arrays import Array
 from leftinv.errors import Error
 from leftinv.importer.layers import BOUNDING
 from leftinv.importer.reader import Flow, Reader
+from leftinv.importer.steps import Indices
 from leftinv.importer.tracer import numbers
 from leftinv.model import Model
 
@@ -30,12 +31,18 @@ class Rows:
     x: Array
     context: Array
 
-    def __getitem__(self, rows: NDArray[np.bool_] | NDArray[np.int64] | slice) -> "Rows":
+    def __getitem__(self, rows: np.bool_ | NDArray[np.bool_] | Indices | slice) -> "Rows":
         return Rows(self.x[rows], self.context[rows])
 
     @property
     def given(self) -> Array | None:
         return self.context if self.context.shape[1] else None
+
+    def tensors(self, context_shape: Sequence[int] | None) -> tuple[Tensor, Tensor | None]:
+        """As the module's users would pass them."""
+        if context_shape is None:
+            return torch.tensor(self.x), None
+        return torch.tensor(self.x), torch.tensor(self.context).reshape(-1, *context_shape)
 
 
 def spread_of(table: Array) -> Array:
@@ -112,11 +119,8 @@ class Comparison:
 
     def _tensors(self, rows: Rows) -> tuple[Tensor, Tensor | None, Tensor | None]:
         """x, the context as users give it, and the embedded one."""
-        x = torch.tensor(rows.x)
-        if self.reader.context_shape is None:
-            return x, None, None
-        c = torch.tensor(rows.context).reshape(-1, *self.reader.context_shape)
-        return x, c, self.reader.embedded(c.clone())
+        x, c = rows.tensors(self.reader.context_shape)
+        return x, c, None if c is None else self.reader.embedded(c.clone())
 
     def _theirs(self, rows: Rows) -> Array:
         x, c, embedded = self._tensors(rows)
@@ -162,7 +166,7 @@ class Comparison:
         return np.asarray(~kept & np.isfinite(latent).all(axis=1))
 
     def _compare(
-        self, rows: Rows, wanted: Array, what: str, numbering: NDArray[np.int64] | None = None
+        self, rows: Rows, wanted: Array, what: str, numbering: Indices | None = None
     ) -> NDArray[np.bool_]:
         """Tells which rows agree without any slack."""
         found = self._ours(rows)
@@ -181,11 +185,10 @@ class Comparison:
             fits = (error[doubtful] <= allowed[doubtful] + slack) | np.isinf(slack)
             for i, column in np.argwhere(~fits)[:1]:
                 row = doubtful[i]
-                self._refuse(
-                    f"the module's {'latent' if column else 'log_prob'} of {wanted[row, column]:.9g}"
-                    f" at {what}{'' if numbering is None else f' {numbering[row]}'}",
-                    f"that its layers give {found[row, column]:.9g}",
-                )
+                answer = f"{'latent' if column else 'log_prob'} of {wanted[row, column]:.9g}"
+                place = what if numbering is None else f"{what} {numbering[row]}"
+                ours = f"that its layers give {found[row, column]:.9g}"
+                self._refuse(f"the module's {answer} at {place}", ours)
         return np.asarray(exact)
 
     def _require_an_inverse(self, rows: Rows) -> None:

@@ -50,12 +50,8 @@ def convert(module: object, x: ArrayLike, context: ArrayLike | None) -> Model:
         with copy_in_double(module) as ours, np.errstate(all="ignore"):
             reader = Reader(ours, own.x.shape[1], context_shape)
             flow = read(reader, ours)
-            # The module's own complaint says best what is wrong with the rows.
-            c = None if context_shape is None else torch.tensor(own.context[:2])
-            flow.log_prob(
-                torch.tensor(own.x[:2]),
-                c if c is None or context_shape is None else c.reshape(-1, *context_shape),
-            )
+            # It fails here, and not after the compiler has run, if the rows do not fit it.
+            flow.log_prob(*own[:2].tensors(context_shape))
             made = layers.joined([*reader.head, *flow.base.layers, *flow.layers])
             model = layers.model_of(made, reader.features)
             model.probes = Comparison(reader, flow, model, own).run()

@@ -55,7 +55,7 @@ def read(reader: Reader, module: Foreign) -> Flow:
     for library, names, read_flow in READERS:
         if is_a(module, library, *names):
             return read_flow(reader, module)
-    reader.refuse(module, "a flow")
+    raise reader.refusal(module, "a flow")
 
 
 @contextmanager

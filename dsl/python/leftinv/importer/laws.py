@@ -49,7 +49,10 @@ def scales(scale: Function) -> Iterator[tuple[str, Function]]:
         c = short(limit)
         yield spelled("GlasflowLogAffine", c), lambda raw: (limit * (raw / 2).tanh()).exp()
         yield spelled("FreiaAffine", c), lambda raw: (limit * (raw / 10).tanh()).exp()
-        yield spelled("FreiaDividedAffine", c), lambda raw: (limit * (raw / 10 / limit).tanh()).exp()
+        yield (
+            spelled("FreiaDividedAffine", c),
+            lambda raw: (limit * (raw / 10 / limit).tanh()).exp(),
+        )
     if 0 < one < 0.99:
         slope = zuko_slope(one)
         yield (

@@ -32,7 +32,7 @@ class Layer:
 
 
 def permute(order: Indices) -> Layer:
-    """y_i = x_order(i). The order is a block, so that the type does not depend on what was drawn."""
+    """y_i = x_order(i). The order is a block, so the type does not depend on what was drawn."""
     return Layer(PERMUTE, [order.astype(np.float64)])
 
 
@@ -154,7 +154,7 @@ def with_repeats(names: list[str]) -> list[str]:
 
 
 def flow_type(layers: Sequence[Layer]) -> str:
-    """A flow is Bijective unless something moves a bounded range: then it has a density on its image."""
+    """Bijective, unless a layer moves a bounded range: then it has a density on its image."""
     names = [layer.cpp for layer in layers]
     bounding = [i for i, name in enumerate(names) if any(word in name for word in BOUNDING)]
     keeping = (PERMUTE, "Reverse", "OnUnitInterval", "ZukoCircularSpline")

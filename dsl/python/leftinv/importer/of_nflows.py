@@ -25,11 +25,13 @@ def spline_law(reader: Reader, block: Foreign, bins: int, net: Foreign = None) -
     """Widths and heights are divided by the root of the net's width, if it tells that."""
     if block.tails not in ("linear", None) or torch.is_tensor(block.tail_bound):
         found = f"tails={block.tails!r} and tail_bound={block.tail_bound}"
-        reader.refuse(block, "linear tails at one bound, or none", found)
+        raise reader.refusal(block, "linear tails at one bound, or none", found)
     reader.require_bins(block, bins)
     where = spelled("OnLine", short(block.tail_bound)) if block.tails else "OnUnitInterval"
     floors = [block.min_bin_width, block.min_bin_height, block.min_derivative]
-    name = spelled("NflowsSpline", bins, where, *([] if floors == [1e-3] * 3 else map(real, floors)))
+    name = spelled(
+        "NflowsSpline", bins, where, *([] if floors == [1e-3] * 3 else map(real, floors))
+    )
     slopes = bins - 1 if block.tails else bins + 1
     width = getattr(net, "hidden_features", getattr(net, "hidden_channels", 1))
     factors = [1 / math.sqrt(width)] * (2 * bins) + [1.0] * slopes
@@ -39,13 +41,15 @@ def spline_law(reader: Reader, block: Foreign, bins: int, net: Foreign = None) -
 def scale_type(reader: Reader, block: Foreign, scale: Function) -> str:
     name = affine_type(scale)
     if name is None or name.startswith("Freia"):
-        reader.refuse(block, "one of the usual scale activations", "another")
+        raise reader.refusal(block, "one of the usual scale activations", "another")
     return name
 
 
 def unconditional_spline(reader: Reader, block: Foreign) -> list[Layer]:
-    if not any(is_a(block, each, "PiecewiseRationalQuadraticCDF") for each in ("nflows", "normflows")):
-        reader.refuse(block, "a rational-quadratic spline")
+    if not any(
+        is_a(block, each, "PiecewiseRationalQuadraticCDF") for each in ("nflows", "normflows")
+    ):
+        raise reader.refusal(block, "a rational-quadratic spline")
     parts = block.unnormalized_widths, block.unnormalized_heights, block.unnormalized_derivatives
     own = torch.cat(parts, -1)
     law = spline_law(reader, block, parts[0].shape[-1])
@@ -69,7 +73,7 @@ def spline_coupling(reader: Reader, block: Foreign) -> list[Layer]:
 def affine_coupling(reader: Reader, block: Foreign) -> list[Layer]:
     def scale(raw: Tensor) -> Tensor:
         given = raw[:, None].expand(-1, 2 * block.num_transform_features)
-        return torch.as_tensor(block._scale_and_shift(given)[0][:, 0])
+        return block._scale_and_shift(given)[0][:, 0]
 
     return coupling(reader, block, Law(scale_type(reader, block, scale), [0, 1], by_feature=False))
 
@@ -83,14 +87,16 @@ def masked(reader: Reader, block: Foreign, law: Law) -> list[Layer]:
 
 
 def masked_spline(reader: Reader, block: Foreign) -> list[Layer]:
-    return masked(reader, block, spline_law(reader, block, block.num_bins, block.autoregressive_net))
+    return masked(
+        reader, block, spline_law(reader, block, block.num_bins, block.autoregressive_net)
+    )
 
 
 def masked_affine(reader: Reader, block: Foreign) -> list[Layer]:
     def scale(raw: Tensor) -> Tensor:
         given = torch.stack([raw, 0 * raw], 1).repeat(1, reader.features)
         ones = torch.ones(len(raw), reader.features)
-        return torch.as_tensor(block._elementwise_forward(ones, given)[0][:, 0])
+        return block._elementwise_forward(ones, given)[0][:, 0]
 
     return masked(reader, block, Law(scale_type(reader, block, scale), [1, 0], by_feature=True))
 
@@ -110,7 +116,7 @@ def nonlinear(reader: Reader, t: Foreign) -> list[Layer]:
     for name, read_block in readers.items():
         if is_a(t, "nflows", name):
             return read_block(reader, t)
-    reader.refuse(
+    raise reader.refusal(
         t, "an affine or rational-quadratic block, a linear map, a normalisation or a logit"
     )
 
@@ -119,7 +125,7 @@ def transform(reader: Reader, t: Foreign, back: bool = False) -> list[Layer]:
     """The flow applies t on its way to the latent, or if `back` its inverse."""
 
     def to_latent(x: Tensor) -> Tensor:
-        return torch.as_tensor((t.inverse if back else t)(x, None)[0])
+        return (t.inverse if back else t)(x, None)[0]
 
     if is_a(t, "nflows", "CompositeTransform"):
         parts = [transform(reader, each, back) for each in t._transforms]
@@ -161,7 +167,7 @@ def base_of(reader: Reader, base: Foreign) -> Base:
         return reader.normal(base, 0, base._std)
     if is_a(base, "glasflow", "MultivariateUniform"):
         return reader.uniform(base, base.low, base.high)
-    reader.refuse(base, "a normal or uniform base")
+    raise reader.refusal(base, "a normal or uniform base")
 
 
 def read(reader: Reader, flow: Foreign) -> Flow:

@@ -27,7 +27,9 @@ def coupling_block(reader: Reader, block: Foreign) -> list[Layer]:
     elif inner.scale_map in SCALE_MAPS:
         law = Law(SCALE_MAPS[inner.scale_map], [0, 1], by_feature=True)
     else:
-        reader.refuse(inner, f"one of the scale maps {', '.join(SCALE_MAPS)}", inner.scale_map)
+        raise reader.refusal(
+            inner, f"one of the scale maps {', '.join(SCALE_MAPS)}", inner.scale_map
+        )
     return reader.coupling(block, law, lambda x, _: inner.param_map(x), kept)
 
 
@@ -39,7 +41,7 @@ def masked_affine(reader: Reader, block: Foreign) -> list[Layer]:
     def through(net: Foreign) -> Map:
         def of_kept(x: Tensor, _: Tensor | None) -> Tensor:
             whole = torch.cat([x, torch.zeros(len(x), len(changed))], 1)[:, places]
-            return torch.as_tensor(net(whole)[:, changed])
+            return net(whole)[:, changed]
 
         return of_kept
 
@@ -52,14 +54,14 @@ def masked_affine(reader: Reader, block: Foreign) -> list[Layer]:
 
 def layers_of(reader: Reader, t: Foreign) -> list[Layer]:
     def to_latent(x: Tensor) -> Tensor:
-        return torch.as_tensor(t.inverse(x)[0])
+        return t.inverse(x)[0]
 
     if is_a(t, "normflows", "Composite"):
         return [layer for each in t._flows for layer in layers_of(reader, each)]
     if is_a(t, "normflows", "Reverse"):
         return layers.inverse(layers_of(reader, t.flow))
     if is_a(t, "normflows", "ActNorm") and not t.data_dep_init_done:
-        reader.refuse(t, "a scale that data have set", "that the flow has not yet seen any")
+        raise reader.refusal(t, "a scale that data have set", "that the flow has not yet seen any")
     if is_a(t, "normflows", "AffineConstFlow"):
         return reader.diagonal(t, to_latent)
     if is_a(t, "normflows", "Permute"):
@@ -76,7 +78,7 @@ def layers_of(reader: Reader, t: Foreign) -> list[Layer]:
         return of_nflows.spline_coupling(reader, t.prqct)
     if is_a(t, "normflows", "AutoregressiveRationalQuadraticSpline"):
         return of_nflows.masked_spline(reader, t.mprqat)
-    reader.refuse(t, "an affine or rational-quadratic block, a linear map or an ActNorm")
+    raise reader.refusal(t, "an affine or rational-quadratic block, a linear map or an ActNorm")
 
 
 def base_of(reader: Reader, base: Foreign) -> Base:
@@ -86,7 +88,7 @@ def base_of(reader: Reader, base: Foreign) -> Base:
         return reader.encoded_normal(base, base.context_encoder)
     if is_a(base, "normflows", "Uniform"):
         return reader.uniform(base, base.low, base.high)
-    reader.refuse(base, "a diagonal normal or a uniform base")
+    raise reader.refusal(base, "a diagonal normal or a uniform base")
 
 
 def read(reader: Reader, flow: Foreign) -> Flow:

@@ -38,7 +38,7 @@ def law_of(reader: Reader, block: Foreign) -> Law:
             name = spelled("ZukoSpline", last.bins, *([] if usual else [short(bound), slope]))
     if name is None:
         found = " and ".join(map(class_of, parts))
-        reader.refuse(block, "an affine map or a rational-quadratic spline", found)
+        raise reader.refusal(block, "an affine map or a rational-quadratic spline", found)
     return Law(name, range(block.total), by_feature=True)
 
 
@@ -76,11 +76,13 @@ def conditioned(reader: Reader, block: Foreign, drawn: bool) -> list[Layer]:
         ranks = None if block.order is None else indices(block.order)
         return reader.autoregressive(block, law_of(reader, block), hyper_of(block), ranks, drawn)
     if not is_a(block, "zuko", "ElementWiseTransform"):
-        reader.refuse(block, "a coupling, an autoregressive block or an unconditional transform")
+        raise reader.refusal(
+            block, "a coupling, an autoregressive block or an unconditional transform"
+        )
 
     def net(x: Tensor, c: Tensor | None) -> Tensor:
         if c is not None:
-            return torch.as_tensor(block.hyper(c))
+            return block.hyper(c)
         own = torch.cat([each.reshape(reader.features, -1) for each in block.phi], 1)
         return own.flatten().expand(len(x), -1)
 
@@ -89,14 +91,14 @@ def conditioned(reader: Reader, block: Foreign, drawn: bool) -> list[Layer]:
 
 def base_of(reader: Reader, lazy: Foreign) -> Base:
     if not is_a(lazy, "zuko", "Unconditional", "UnconditionalDistribution"):
-        reader.refuse(lazy, "an unconditional normal or uniform base")
+        raise reader.refusal(lazy, "an unconditional normal or uniform base")
     each = lazy()
     while is_a(each, "torch", "Independent"):
         each = each.base_dist
     if is_a(each, "torch", "Uniform"):
         return reader.uniform(lazy, each.low, each.high)
     if not is_a(each, "torch", "Normal"):
-        reader.refuse(lazy, "a normal or uniform base", class_of(each))
+        raise reader.refusal(lazy, "a normal or uniform base", class_of(each))
     is_standard = not each.loc.any() and (each.scale == 1).all()
     return Base() if is_standard else reader.normal(lazy, each.loc, each.scale)
 

@@ -65,12 +65,14 @@ class Reader(Places):
 
     def require_bins(self, module: Foreign, bins: int) -> None:
         if not 2 <= bins <= 32:
-            self.refuse(module, "a spline of 2 to 32 bins", f"one of {bins}")
+            raise self.refusal(module, "a spline of 2 to 32 bins", f"one of {bins}")
 
     def diagonal(self, module: Foreign, to_latent: Function) -> list[Layer]:
         select = selection(to_latent, (ROWS, self.features))
         if select is None or not select.is_diagonal or not select.scale.all():
-            self.refuse(module, "a finite scale other than 0 and a shift for each feature", "other")
+            raise self.refusal(
+                module, "a finite scale other than 0 and a shift for each feature", "other"
+            )
         spread, centre = 1 / select.scale, -select.offset / select.scale
         if (spread > 0).all():
             return [layers.act_norm(spread, centre)]
@@ -84,8 +86,8 @@ class Reader(Places):
     def linear(self, module: Foreign, to_latent: Function) -> list[Layer]:
         theirs = self.matrix(to_latent)
         if not np.isfinite(theirs.weight).all() or np.linalg.slogdet(theirs.weight)[0] == 0:
-            self.refuse(module, "a finite, invertible matrix", "another")
-        weight = np.linalg.inv(theirs.weight)
+            raise self.refusal(module, "a finite, invertible matrix", "another")
+        weight = np.linalg.inv(theirs.weight).astype(np.float64)
         return layers.linear(weight, -weight @ theirs.bias)
 
     def permutation(self, to_latent: Function) -> list[Layer]:
@@ -94,7 +96,7 @@ class Reader(Places):
     def coupling(
         self, module: Foreign, law: Law, net: Map, kept: Indices, split: str | None = None
     ) -> list[Layer]:
-        """`net` reads the kept features. A `split` stands for them once they are moved to the front."""
+        """`net` reads the kept features. A `split` names them after a move to the front."""
         changed = self.features - len(kept)
         if len(kept) == 0:
             return self.elementwise(module, law, lambda x, c: net(x[:, :0], c), changed)
@@ -113,7 +115,7 @@ class Reader(Places):
     def autoregressive(
         self, module: Foreign, law: Law, net: Map, ranks: Indices | None, drawn: bool = False
     ) -> list[Layer]:
-        """Ranks that were `drawn` stay out of the type. Without any, they follow from the weights."""
+        """Ranks that were `drawn` stay out of the type. If None, they follow from the weights."""
         n = self.features if ranks is None else len(ranks)
         steps: list[Step]
         if ranks is not None and not ranks.any() and self.context == 0:
@@ -130,7 +132,9 @@ class Reader(Places):
         rows = np.arange(len(last.bias)).reshape(-1, n)[:, order].ravel()
         network.steps[-1] = Select.of(len(rows), rows).after(last)
         if not arrange(network, ranks[order]):
-            self.refuse(module, "outputs that read only earlier features", "one that does not")
+            raise self.refusal(
+                module, "outputs that read only earlier features", "one that does not"
+            )
         part = layers.order_type(ranks[order])
         layer = layers.conditioned("Autoregressive", n, law.cpp, network, part)
         return layers.reordered(order, [layer]) if drawn else [layer]
@@ -144,19 +148,19 @@ class Reader(Places):
     def encoded_normal(self, module: Foreign, encoder: Function) -> Base:
         """The encoder gives the means and then the logarithms of the deviations."""
         if self.context == 0:
-            self.refuse(module, "a context", "none")
+            raise self.refusal(module, "a context", "none")
 
-        def standardise(z: Tensor, c: Any) -> Tensor:  # noqa: ANN401
+        def standardise(z: Tensor, c: Tensor | None) -> Tensor:
             mean, log_deviation = encoder(c).chunk(2, 1)
             return (z - mean) / log_deviation.exp()
 
         law = Law("ExpAffine", [0, 1], by_feature=False)
-        net: Callable[[Tensor, Any], Tensor] = lambda _, c: encoder(c)  # noqa: E731
-        return Base(self.elementwise(module, law, net, self.features), standardise)
+        made = self.elementwise(module, law, lambda _, c: encoder(c), self.features)
+        return Base(made, standardise)
 
     def uniform(self, module: Foreign, low: Tensor, high: Tensor) -> Base:
         if low.min() != low.max() or high.min() != high.max():
-            self.refuse(module, "the same bounds for all features", "several")
+            raise self.refusal(module, "the same bounds for all features", "several")
         a, b = float(low.min()), float(high.min())
         if max(abs(a + np.pi), abs(b - np.pi)) < 2e-5:  # zuko leaves a margin of 1e-5
             support = "angles"

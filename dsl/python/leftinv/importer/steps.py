@@ -131,9 +131,9 @@ def leaves(steps: Sequence[Step]) -> Iterator[Step]:
 
 def blocks_of(steps: Sequence[Step]) -> list[Array]:
     """In the order of a Wiring's blocks: the side branches, then the affine maps."""
-    sides = [step for step in leaves(steps) if isinstance(step, Side)]
-    maps = [step for step in leaves(steps) if isinstance(step, Dense)]
-    return [block for step in (*sides, *maps) for block in (step.weight, step.bias)]
+    weighted = [step for step in leaves(steps) if isinstance(step, Side | Dense)]
+    weighted.sort(key=lambda step: isinstance(step, Dense))
+    return [block for step in weighted for block in (step.weight, step.bias)]
 
 
 def step_type(step: Step) -> str:

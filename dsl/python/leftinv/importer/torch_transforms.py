@@ -34,4 +34,4 @@ def fixed_transform(reader: Reader, owner: Foreign, t: Foreign, back: bool = Fal
         if is_a(t, "torch", name):
             onto = [layers.onto(reader.features, domain)]
             return onto if back else layers.inverse(onto)
-    reader.refuse(owner, "an affine map, a permutation, a logit or a logarithm", class_of(t))
+    raise reader.refusal(owner, "an affine map, a permutation, a logit or a logarithm", class_of(t))

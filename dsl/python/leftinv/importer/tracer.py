@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
@@ -58,7 +59,7 @@ def numbers(tensor: Tensor) -> Array:
     return np.array(tensor.detach().cpu().double().numpy())
 
 
-def test_points(shape: Sequence[int]) -> Tensor:
+def trial_points(shape: Sequence[int]) -> Tensor:
     random = np.random.default_rng(0)
     sizes = random.choice([0.01, 1, 1, 3, 10, 100, 1e6], shape)
     return torch.tensor(sizes * random.standard_normal(shape))
@@ -66,11 +67,11 @@ def test_points(shape: Sequence[int]) -> Tensor:
 
 def selection(function: Function, shape: Sequence[int]) -> Select | None:
     """What the function is, if each of its results is an affine function of one entry."""
-    points = test_points(shape)
+    points = trial_points(shape)
     flat = numbers(points).reshape(len(points), -1)
     width = flat.shape[1]
 
-    def at(rows: Array) -> Array:
+    def at(rows: ArrayLike) -> Array:
         given = torch.tensor(np.broadcast_to(rows, flat.shape).copy()).reshape(shape)
         return numbers(function(given)).reshape(len(flat), -1)
 
@@ -200,7 +201,7 @@ class Tracer(TorchFunctionMode):
             return [LayerNorm(given.get("eps", 1e-5)), scaling]
         if select := selection(alone, x.shape):
             return [] if select.is_identity else [select]
-        activation = activation_type(alone, test_points(x.shape))
+        activation = activation_type(alone, trial_points(x.shape))
         return [Activation(activation)] if activation else None
 
     def _side_by_side(self, paths: list[Path]) -> Value | None:
@@ -261,7 +262,7 @@ def trace(
         return (Dense(np.zeros((len(constants), inputs + context)), constants),)
     if not isinstance(value, tuple):
         unknown = value if isinstance(value, Unknown) else Unknown(owner, "cat")
-        places.refuse(
+        raise places.refusal(
             unknown.module,
             "dense layers, common activations, skips and normalisation",
             f"the operation {unknown.operation}",
