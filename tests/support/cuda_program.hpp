@@ -25,7 +25,8 @@ void write_cuda_program(const AnyModel<T>& model, const Batch<T>& x, const Batch
   };
 
   std::ofstream out(path);
-  out << header << "using Real = " << (sizeof(T) == 4 ? "float" : "double")
+  out << "#define NET_API\n"
+      << header << "using Real = " << (sizeof(T) == 4 ? "float" : "double")
       << ";\nconstexpr int rows = " << x.rows() << ";\n#include \"compare.cuh\"\n"
       << "int main() {\nComparison all(" << rows(context) << ");\n";
   const auto has = [&](const std::string& name) {
