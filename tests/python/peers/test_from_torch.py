@@ -139,7 +139,7 @@ def with_block(make):
 @pytest.mark.parametrize("kind", [Tempered, ClampsFarOut, SamplesOtherwise])
 def test_a_subclass_that_changes_the_mathematics_is_refused(kind):
     message = refusal(*with_block(lambda: kind(MASK, resnet())))
-    assert f"_transform._transforms.1 (test_from_torch.{kind.__name__}) is a subclass" in message
+    assert f"_transform._transforms.1 ({__name__}.{kind.__name__}) is a subclass" in message
 
 
 def test_a_hook_is_refused_only_if_it_changes_the_mathematics():
@@ -149,7 +149,7 @@ def test_a_hook_is_refused_only_if_it_changes_the_mathematics():
     model = leftinv.from_torch(flow, x)
     assert difference(model.log_prob(x), log_prob_in_double(flow, x, None)) < 1e-9
     block.register_forward_hook(lambda _, __, out: (-out[0], out[1]))
-    assert "_transforms.1 (test_from_torch.Counts) has a hook" in refusal(flow, x)
+    assert f"_transforms.1 ({__name__}.Counts) has a hook" in refusal(flow, x)
 
 
 def test_a_context_that_is_changed_far_from_the_rows_is_found():

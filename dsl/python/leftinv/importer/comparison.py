@@ -20,6 +20,7 @@ from leftinv.model import Model
 TOLERANCE = 5e-6  # of the size of a result plus the number of features
 OWN_ROWS = 4096
 WIDE_ROWS = 96
+SHAKES = 32
 WIDENINGS = 1, 2, 4, 10, 100, 1e4
 PROBES = 8  # of each kind of wide row, from the first six kinds
 
@@ -88,7 +89,7 @@ class Comparison:
                 if widening == 1:
                     self._require_an_inverse(rows)
         if not any(map(len, kept)):
-            self._refuse("finite densities near your rows", "none")
+            self._refuse("steady, finite answers near your rows", "none")
         table = np.vstack(kept)[: 6 * PROBES]
         n, c = self.own.x.shape[1], self.own.context.shape[1]
         parts = np.split(table, [n, n + c, n + c + 1], axis=1)
@@ -142,20 +143,17 @@ class Comparison:
         answers = self.model.log_prob(rows.x, rows.given), self.model.inverse(rows.x, rows.given)
         return np.column_stack(answers)
 
-    def _slack(self, rows: Rows, wanted: Array) -> Array:
-        """How far the module's own answers move when its rows are rounded as its constants were."""
+    def _slack(self, row: Rows, wanted: Array) -> Array:
+        """How far the module's own answer moves when a row is rounded as its constants were."""
 
-        def shaken(table: Array, centre: Array, spread: Array) -> Array:
-            step = 1e-7 * (spread + np.abs(table - centre)) + 1e-15 * np.abs(table)
-            return table + step * self.random.standard_normal(table.shape)
+        def shaken(one: Array, centre: Array, spread: Array) -> Array:
+            step = 1e-7 * (spread + np.abs(one - centre)) + 1e-15 * np.abs(one)
+            return one + step * self.random.standard_normal((SHAKES, len(centre)))
 
-        slack = np.zeros_like(wanted)
-        for _ in range(4):
-            x = shaken(rows.x, self.centre.x, self.spread.x)
-            context = shaken(rows.context, self.centre.context, self.spread.context)
-            move = np.abs(self._theirs_where_defined(Rows(x, context)) - wanted)
-            slack = np.maximum(slack, 20 * np.where(np.isnan(move), np.inf, move))
-        return with_one_size_of_latent(slack)
+        x = shaken(row.x, self.centre.x, self.spread.x)
+        context = shaken(row.context, self.centre.context, self.spread.context)
+        moves = np.abs(self._theirs_where_defined(Rows(x, context)) - wanted)
+        return np.asarray(10 * with_one_size_of_latent(moves).max(axis=0))
 
     def _saturates(self, rows: Rows) -> NDArray[np.bool_]:
         """Whether rounding inside the flow, as at a sigmoid near 1, has taken a row's digits."""
@@ -168,26 +166,23 @@ class Comparison:
     def _compare(
         self, rows: Rows, wanted: Array, what: str, numbering: Indices | None = None
     ) -> NDArray[np.bool_]:
-        """Tells which rows agree without any slack."""
+        """Tells which rows agree without any slack. The user's own have a `numbering`."""
         found = self._ours(rows)
         size = with_one_size_of_latent(np.abs(wanted))
         allowed = TOLERANCE * (rows.x.shape[1] + np.nan_to_num(size, posinf=0))
         error = np.abs(found - wanted)
         error[(found[:, 0] == -np.inf) & (wanted[:, 0] == -np.inf)] = 0
         exact = (error <= allowed).all(axis=1)
-        doubtful = np.flatnonzero(~exact)
-        if len(doubtful):
-            slack = self._slack(rows[doubtful], wanted[doubtful])
-            if numbering is None:
-                slack[self._saturates(rows[doubtful])] = np.inf
-            else:
-                slack[np.isinf(slack)] = 0
-            fits = (error[doubtful] <= allowed[doubtful] + slack) | np.isinf(slack)
-            for i, column in np.argwhere(~fits)[:1]:
-                row = doubtful[i]
-                answer = f"{'latent' if column else 'log_prob'} of {wanted[row, column]:.9g}"
-                place = what if numbering is None else f"{what} {numbering[row]}"
-                ours = f"that its layers give {found[row, column]:.9g}"
+        for i in np.flatnonzero(~exact):
+            slack = self._slack(rows[i : i + 1], wanted[i])
+            is_at_an_edge = not np.isfinite(slack).all()
+            if numbering is None and (is_at_an_edge or self._saturates(rows[i : i + 1])[0]):
+                continue
+            fits = error[i] <= allowed[i] + (0 if is_at_an_edge else slack)
+            for column in np.flatnonzero(~fits)[:1]:
+                answer = f"{'latent' if column else 'log_prob'} of {wanted[i, column]:.9g}"
+                place = what if numbering is None else f"{what} {numbering[i]}"
+                ours = f"that its layers give {found[i, column]:.9g}"
                 self._refuse(f"the module's {answer} at {place}", ours)
         return np.asarray(exact)
 
