@@ -217,7 +217,7 @@ typedef struct leftinv_weighted_samples {
   int ok;
 } leftinv_weighted_samples;
 int leftinv_importance_sample(const leftinv_model* model, const leftinv_density* target,
-                              const double* context, int samples, uint64_t seed,
+                              const double* context, int samples, uint64_t seed, int widen,
                               leftinv_weighted_samples* result);
 
 typedef struct leftinv_chain_options {

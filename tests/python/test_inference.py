@@ -38,7 +38,7 @@ def test_reverse_kl_finds_a_normal_and_its_integral(gaussian, target):
 
 def test_importance_weights_are_the_ratio_of_the_densities(gaussian):
     flow = make_normal(gaussian, MEAN + 0.3, 1.3 * DEVIATION)
-    found = flow.importance_sample(lambda x: normal(x)[0], 20_000, seed=1)
+    found = flow.importance_sample(lambda x: normal(x)[0], 20_000, seed=1, widen=False)
     ratios = normal(found.values)[0] - normal_log_density(found.values, MEAN + 0.3, 1.3 * DEVIATION)
     assert_allclose(found.log_weights, ratios)
     assert found.ok
@@ -53,7 +53,7 @@ def test_a_flow_is_fitted_and_weighted_at_its_context(flow):
 
     density, given = LogDensity(target, 2, batched=True), [1, -2, 3]
     flow.fit_to_density(density, context=given, steps=500, learning_rate=0.02)
-    found = flow.importance_sample(density, 5000, context=given, seed=1)
+    found = flow.importance_sample(density, 5000, context=given, seed=1, widen=False)
     assert found.log_evidence == pytest.approx(math.log(2 * math.pi), abs=0.02)
     assert_allclose(found.log_weights, target(found.values)[0] - flow.log_prob(found.values, given))
 

@@ -15,7 +15,7 @@ from leftinv.library import Weighted
 class WeightedSamples:
     values: Array = field(repr=False)
     log_weights: Array = field(repr=False)
-    """ln p - ln q, for the target p and the flow q."""
+    """ln p - ln q, for the target p and the density q from which the samples come."""
     weights: Array = field(repr=False)
     """The same as shares of 1."""
     log_evidence: float
@@ -33,13 +33,15 @@ def importance_sample(
     context: Array | None,
     samples: int,
     seed: int | None,
+    widen: bool,
 ) -> WeightedSamples:
     count = c_count(samples, "samples")
     values, log_weights, weights = (
         new_array((count, *each)) for each in (handle.output_shape, (), ())
     )
     out = Weighted(address(values), address(log_weights), address(weights))
-    call.run("importance_sample", handle, target, address(context), count, seed_or_fresh(seed), out)
+    options = count, seed_or_fresh(seed), bool(widen)
+    call.run("importance_sample", handle, target, address(context), *options, out)
     if not out.ok:
         warnings.warn(
             f"importance_sample: the flow is too far from the target to trust the weights, whose "

@@ -150,7 +150,7 @@ SIGNATURES: list[tuple[str, Any, tuple[Any, ...]]] = [
     ("default_options", Options, ()),
     ("train", c_int, (c_void_p, c_char_p, *map(POINTER, (Data, Data, Options, Report)))),
     ("fit_to_density", c_int, (*FLOW_AND_TARGET, POINTER(Options), POINTER(Report))),
-    ("importance_sample", c_int, (*FLOW_AND_TARGET, c_int, c_uint64, POINTER(Weighted))),
+    ("importance_sample", c_int, (*FLOW_AND_TARGET, c_int, c_uint64, c_int, POINTER(Weighted))),
     ("default_chain_options", ChainSettings, ()),
     ("sample_chains", c_int, (POINTER(Density), POINTER(Density), *CHAINS)),
     ("sample_through_flow", c_int, (*FLOW_AND_TARGET, *CHAINS)),

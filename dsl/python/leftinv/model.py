@@ -224,10 +224,14 @@ class Model:
         samples: int = 100_000,
         context: ArrayLike | None = None,
         seed: int | None = None,
+        widen: bool = True,
     ) -> WeightedSamples:
-        """This flow's samples, weighted to follow the target, and the target's integral."""
+        """This flow's samples, weighted to follow the target, and the target's integral.
+
+        With `widen`, a tenth come from wider latents, to find mass that the flow leaves out.
+        """
         call, held, given = self._beside(target, context)
-        return importance_sample(call, self._handle, held, given, samples, seed)
+        return importance_sample(call, self._handle, held, given, samples, seed, widen)
 
     def sample_chains(
         self,

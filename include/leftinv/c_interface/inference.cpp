@@ -93,13 +93,13 @@ int leftinv_fit_to_density(leftinv_model* model, const leftinv_density* target,
 }
 
 int leftinv_importance_sample(const leftinv_model* model, const leftinv_density* target,
-                              const double* context, int samples, std::uint64_t seed,
+                              const double* context, int samples, std::uint64_t seed, int widen,
                               leftinv_weighted_samples* result) {
   return with(model, [&](const auto& any) {
     leftinv_weighted_samples& out = *present(result, "result");
     const WeightedSamples found =
         importance_sample(at_context(any, context), density_from(target, "target"),
-                          {.samples = samples, .seed = Seed{seed}});
+                          {.samples = samples, .seed = Seed{seed}, .widen = widen != 0});
     copy_if_wanted(found.values, out.values);
     copy_if_wanted(found.log_weights, out.log_weights);
     copy_if_wanted(found.weights, out.weights);

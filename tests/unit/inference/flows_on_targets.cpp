@@ -120,8 +120,8 @@ TEST_CASE("importance weights between normal densities have their closed forms")
   const Model<Plain, double> standard;  // a new flow is the identity
   constexpr int count = 50000;
   // The second moment of the weights is exp(shift²).
-  const WeightedSamples shifted =
-      importance_sample(standard, normal_density({0.7, 0}, {1, 1}, 800), {.samples = count});
+  const WeightedSamples shifted = importance_sample(standard, normal_density({0.7, 0}, {1, 1}, 800),
+                                                    {.samples = count, .widen = false});
   CHECK(shifted.ok());
   CHECK(shifted.effective_size == doctest::Approx(count * std::exp(-0.49)).epsilon(0.03));
   CHECK(shifted.standard_error / std::sqrt(std::expm1(0.49) / count) ==
@@ -135,7 +135,8 @@ TEST_CASE("importance weights between normal densities have their closed forms")
   CHECK(cut.ok());
   CHECK(std::abs(cut.log_evidence - std::log(std::numbers::pi)) < 0.02);
 
-  const auto wide = importance_sample(standard, normal_density({0, 0}, {5, 5}), {.samples = count});
+  const auto wide = importance_sample(standard, normal_density({0, 0}, {5, 5}),
+                                      {.samples = count, .widen = false});
   CHECK(wide.pareto_k > 0.7);  // it tends to 1 - 1 / 25
   CHECK(wide.status[0] == RowStatus::inaccurate);
 
@@ -144,6 +145,36 @@ TEST_CASE("importance weights between normal densities have their closed forms")
   CHECK_ERROR(importance_sample(standard, half.within({50, 0}, {51, 1}), {.samples = 10}),
               "at some of 10 samples, found none");
   CHECK_ERROR(importance_sample(standard, half, {.samples = 1}), "at least 2, found 1");
+}
+
+TEST_CASE("the evidence includes a wide part of the target that the flow leaves out") {
+  const Model<Bijective<On<Vec<10>>, ActNorm>> standard;
+  const auto both = [](const Vector& y) {  // 0.7 N(0, 1) + 0.3 N(0, 16), in each coordinate
+    const double square = y.squaredNorm();
+    return std::log(0.7 * std::exp(-square / 2) + 0.3 * std::exp(-square / 32) / std::pow(4, 10)) -
+           5 * std::log(2 * std::numbers::pi);
+  };
+  const WeightedSamples found = importance_sample(standard, LogDensity(10, both));
+  CHECK(found.ok());
+  CHECK(std::abs(found.log_evidence) < 0.02);
+  CHECK(importance_sample(standard, LogDensity(10, both), {.widen = false}).log_evidence < -0.3);
+
+  // A function may fail where only the wider latents go.
+  const auto near = [](const Vector& y) { return y.norm() < 9 ? -y.squaredNorm() / 2 : NAN; };
+  CHECK(std::abs(importance_sample(standard, LogDensity(10, near)).log_evidence -
+                 5 * std::log(2 * std::numbers::pi)) < 0.01);
+}
+
+TEST_CASE("one huge weight does not decide the evidence, and is reported") {
+  const Model<Plain, double> standard;
+  int calls = 0;
+  const LogDensity spiked(2, [&](const Vector& y) {
+    return -y.squaredNorm() / 2 - std::log(2 * std::numbers::pi) + (++calls == 1 ? 11.5 : 0);
+  });
+  const WeightedSamples found = importance_sample(standard, spiked);
+  CHECK(std::abs(found.log_evidence) < 0.02);  // the mean of all weights would give 0.7
+  CHECK(found.standard_error > 0.3);
+  CHECK(!found.ok());
 }
 
 TEST_CASE("the Pareto shape is that of the distribution") {
