@@ -194,16 +194,22 @@ struct OntoBounds {
   }
   static void draw(Blocks<std::span<double>>& p, auto& /*random*/, const Space& /*input*/,
                    const Space& /*output*/) {
-    for (double& high : p.bounds.subspan(N)) high = 1;
+    for (double& high : p.bounds.last(p.ends.size())) high = 1;
   }
 
   static auto forward(auto& op, const auto& p, const auto& x) {
-    return detail::OntoIntervals::apply<detail::OntoIntervals::Forward>(
-        op, std::array{x, p.bounds.slice(0, N), p.bounds.slice(N, N), p.ends});
+    return apply<detail::OntoIntervals::Forward>(op, p, x);
   }
   static auto inverse(auto& op, const auto& p, const auto& y) {
-    return detail::OntoIntervals::apply<detail::OntoIntervals::Backward>(
-        op, std::array{y, p.bounds.slice(0, N), p.bounds.slice(N, N), p.ends});
+    return apply<detail::OntoIntervals::Backward>(op, p, y);
+  }
+
+ private:
+  template <class Function>
+  static auto apply(auto& op, const auto& p, const auto& x) {
+    const int n = x.rows();
+    return detail::OntoIntervals::apply<Function>(
+        op, std::array{x, p.bounds.slice(0, n), p.bounds.slice(n, n), p.ends});
   }
 };
 

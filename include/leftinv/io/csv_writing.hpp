@@ -3,6 +3,7 @@
 
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstddef>
 #include <string>
 
@@ -17,7 +18,8 @@
 
 namespace leftinv::detail::csv {
 
-// Each number has the fewest digits that read back as the same double.
+// Each number has the fewest digits that read back as the same double. Integers are written
+// out: 100000, and not 1e+05.
 inline std::string to_text(const leftinv::Table& table, char delimiter) {
   std::string text;
   for (std::size_t column = 0; column < table.names.size(); ++column) {
@@ -28,8 +30,12 @@ inline std::string to_text(const leftinv::Table& table, char delimiter) {
   std::array<char, 32> digits{};
   for (Eigen::Index row = 0; row < table.values.rows(); ++row) {
     for (const double value : table.values.row(row)) {
+      char* const end = digits.data() + digits.size();
+      const bool is_integer = std::abs(value) < 0x1p53 && value == std::round(value);
       text.append(digits.data(),
-                  std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr);
+                  is_integer
+                      ? std::to_chars(digits.data(), end, value, std::chars_format::fixed).ptr
+                      : std::to_chars(digits.data(), end, value).ptr);
       text += delimiter;
     }
     text.back() = '\n';

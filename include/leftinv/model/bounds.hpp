@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "leftinv/layers/onto.hpp"
+#include "leftinv/model/either_model.hpp"
 #include "leftinv/model/model.hpp"
 
 namespace leftinv {
@@ -36,10 +37,10 @@ std::vector<Interval> intervals_in(const Network<T>& network, const NamedBlock* 
 }  // namespace detail
 
 // One interval for each channel. An end may be infinite; no end is reached.
-template <class F, class T>
-void set_bounds(Model<F, T>& model, const std::vector<Interval>& intervals) {
+template <detail::IsModel M, class T = typename M::Scalar>
+void set_bounds(M& model, const std::vector<Interval>& intervals) {
   const detail::NamedBlock* const blocks =
-      detail::bounds_blocks(detail::Access::network(model).outline(), "set_bounds");
+      detail::bounds_blocks(detail::network_of(model).outline(), "set_bounds");
   const int n = blocks[1].rows;
   if (std::ssize(intervals) != n)
     detail::fail("set_bounds: expected ", n, " intervals, found ", intervals.size());
@@ -61,13 +62,19 @@ void set_bounds(Model<F, T>& model, const std::vector<Interval>& intervals) {
     bounds[i] = std::isfinite(each.low) ? each.low : used - 1 - std::abs(used) / 2;
     bounds[n + i] = std::isfinite(each.high) ? each.high : used + 1 + std::abs(used) / 2;
   }
-  model.set_block(blocks[0].name, bounds);
-  model.set_block(blocks[1].name, ends);
+  const std::size_t first = blocks[0].offset;
+  const std::size_t second = blocks[1].offset;
+  detail::changing(model, [&](detail::Network<T>& network) {
+    std::vector<T> numbers(network.stored().begin(), network.stored().end());
+    Eigen::Map<Batch<T, 1>>(&numbers[first], 2 * n) = bounds.cast<T>();
+    Eigen::Map<Batch<T, 1>>(&numbers[second], n) = ends.cast<T>();
+    network.store(numbers, "set_bounds");
+  });
 }
 
-template <class F, class T>
-std::vector<Interval> get_bounds(const Model<F, T>& model) {
-  const detail::Network<T>& network = detail::Access::network(model);
+template <detail::IsModel M>
+std::vector<Interval> get_bounds(const M& model) {
+  const auto& network = detail::network_of(model);
   return detail::intervals_in(network, detail::bounds_blocks(network.outline(), "get_bounds"));
 }
 

@@ -44,7 +44,7 @@ Handle standard_log_density(Tracer& tracer, Handle z) {
 }
 
 template <class F, class T>
-LEFTINV_SETUP std::shared_ptr<const Definition> definition_of(const Grid& grid) {
+LEFTINV_SETUP NetworkText text_of_network() {
   using Kinds = KindsIn<F>;
   NetworkText all{all_primitives<T>(), &summary_of<F>, &missing_base<F>,
                   HasLogDet<F>,        noise_of<F>,    texts_of<T, Direction::forward>(Kinds{})};
@@ -57,7 +57,12 @@ LEFTINV_SETUP std::shared_ptr<const Definition> definition_of(const Grid& grid) 
   } else if constexpr (!missing_base<F>) {
     all.log_density = {0, &standard_log_density<T>};
   }
-  return define(chain_data<F>, grid, all);
+  return all;
+}
+
+template <class F, class T>
+LEFTINV_SETUP std::shared_ptr<const Definition> definition_of(const Grid& grid) {
+  return define(chain_data<F>, grid, text_of_network<F, T>());
 }
 
 template <class... Kinds>

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
 #include <vector>
 
 #include "leftinv/runtime/training/selection.hpp"
@@ -21,19 +20,18 @@ bool has_negative_weight(const Columns<T>& columns) {
 // The largest, over all caps t, of sum w_i min(loss_i, t), for weights that sum to 1. Its slope in
 // t is the weight of the rows above t, which no distribution makes negative. So it tends to the
 // mean loss as rows are added, and it is never below the least loss of a row.
-template <class T>
-double capped_mean(const Selection<T>& rows, std::span<const T> losses) {
-  std::vector<Index> order = all_rows(rows.size());
-  std::ranges::stable_sort(order, {}, [&](Index i) { return losses[i]; });
-  double cap = losses[order[0]];
+double capped_mean(Index rows, const auto& loss, const auto& weight) {
+  std::vector<Index> order = all_rows(rows);
+  std::ranges::stable_sort(order, {}, loss);
+  double cap = loss(order[0]);
   double mean = cap;
   double largest = mean;
   double weight_above = 1;
   for (const Index i : order) {
-    mean += weight_above * (losses[i] - cap);
+    mean += weight_above * (loss(i) - cap);
     largest = std::max(largest, mean);
-    cap = losses[i];
-    weight_above -= rows.weight(i);
+    cap = loss(i);
+    weight_above -= weight(i);
   }
   return largest;
 }

@@ -245,7 +245,8 @@ class Trainer {
     require_finite(loss, "validation loss", rows, true);
     if (losses.empty()) return loss;
     if (options_.cluster != nullptr) options_.cluster->sum(std::span(losses));
-    return capped_mean<T>(rows, losses);
+    return capped_mean(
+        rows.size(), [&](Index i) { return losses[i]; }, [&](Index i) { return rows.weight(i); });
   }
 
   void validate() {
