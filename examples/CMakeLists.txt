@@ -51,4 +51,13 @@ if(LEFTINV_TESTS)
   add_executable(examples.bounds ${tests}/examples/bounds.cpp)
   target_link_libraries(examples.bounds PRIVATE example_support test_main test_program)
   add_test(NAME examples.bounds COMMAND examples.bounds)
+
+  add_executable(examples.tables ${tests}/examples/table_flow.cpp)
+  target_link_libraries(examples.tables PRIVATE table_flow test_main test_program)
+  use_precompiled_header(examples.tables 0)
+  add_dependencies(examples.tables examples.density examples.posterior)
+  add_test(NAME examples.tables COMMAND examples.tables)
+  add_test(NAME examples.tables.commands COMMAND ${CMAKE_COMMAND} -E env
+    LEFTINV_EXAMPLES=${CMAKE_CURRENT_BINARY_DIR}
+    ${LEFTINV_PYTHON} -B -m pytest -q -p no:cacheprovider ${tests}/examples/tables.py)
 endif()

@@ -24,6 +24,11 @@ void declare(CLI::App& app, const std::string& name, bool& variable, const std::
   app.add_flag(name, variable, help);
 }
 
+void declare(CLI::App& app, const std::string& name, std::vector<std::string>& variable,
+             const std::string& help) {
+  app.add_option(name, variable, help)->delimiter(',')->allow_extra_args(false)->take_all();
+}
+
 // CLI11 would read a path through operator>>, which stops at a space.
 void declare(CLI::App& app, const std::string& name, std::filesystem::path& variable,
              const std::string& help) {

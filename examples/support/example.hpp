@@ -31,7 +31,7 @@ class Example {
   Example(std::string name, std::string description);
 
   // The variable's present value is the default. A bool is a flag, and a name that has no leading
-  // dashes is a positional argument.
+  // dashes is a positional argument. A vector takes a list between commas, and may be given again.
   template <class Value>
   void option(std::string name, Value& variable, std::string help) {
     options_.push_back({std::move(name), &variable, std::move(help)});
@@ -60,7 +60,9 @@ class Example {
  private:
   struct Option {
     std::string name;
-    std::variant<bool*, int*, float*, double*, std::string*, std::filesystem::path*> variable;
+    std::variant<bool*, int*, float*, double*, std::string*, std::filesystem::path*,
+                 std::vector<std::string>*>
+        variable;
     std::string help;
   };
 
