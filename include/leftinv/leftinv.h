@@ -216,6 +216,7 @@ typedef struct leftinv_weighted_samples {
   double log_evidence, standard_error, effective_size, pareto_k;
   int ok;
 } leftinv_weighted_samples;
+/* Unless `widen` is 0, a tenth of the samples come from wider latents. */
 int leftinv_importance_sample(const leftinv_model* model, const leftinv_density* target,
                               const double* context, int samples, uint64_t seed, int widen,
                               leftinv_weighted_samples* result);

@@ -61,4 +61,20 @@ TEST_CASE("a flow whose widths are chosen at run time is that of the type") {
   check_against_its_type<11, 7>();
 }
 
+template <int Columns, int Given>
+struct FirstTableFlow : Bijective<std::conditional_t<(Given > 0), Context<Given, ActNorm>, Chain<>>,
+                                  Repeat<2, Autoregressive<Columns, Spline<8>>, Reverse,
+                                         Autoregressive<Columns, Spline<8>>, Reverse>,
+                                  Autoregressive<Columns>, ActNorm,
+                                  Autoregressive<Columns, Additive, Mlp<>>, ActNorm> {};
+
+TEST_CASE("a model that the released example saved converts as the changelog says") {
+  const testing::Scratch scratch;
+  const char* const released = LEFTINV_SOURCE_DIR "/tests/released/v1-density/table.safetensors";
+  save(load<FirstTableFlow<1, 1>, double>(released), scratch.path("new"));
+  const auto flow = load_any<double>(scratch.path("new")).given(Batch<double>::Constant(1, 1, 0.5));
+  CHECK(flow.log_prob(Batch<double>::Constant(1, 1, 1.25))[0] ==
+        doctest::Approx(-1.801826461126977).epsilon(1e-12));
+}
+
 }  // namespace
