@@ -74,7 +74,7 @@ double nll(const auto& density, const WeightedRows& rows) {
 
 double gaussian_nll(const Split& split) {
   struct AtContext {
-    Gaussian gaussian;
+    BestGaussian gaussian;
     Rows context;
 
     [[nodiscard]] Eigen::VectorXd log_prob(const Rows& data) const {
@@ -82,7 +82,7 @@ double gaussian_nll(const Split& split) {
     }
   };
   const Rows rows = split.training.with_noise(Seed{4});
-  Gaussian gaussian(rows, split.training.weights);
+  BestGaussian gaussian(rows, split.training.weights);
   if (!gaussian.left.allFinite()) gaussian = {rows, split.training.weights.cwiseAbs()};
   return nll(AtContext{gaussian, split.test.context()}, split.test);
 }

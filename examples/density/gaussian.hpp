@@ -10,14 +10,14 @@ namespace examples {
 
 // For standardised columns u, the residual u_j - sum_(k < j) slopes(j, k) u_k has the deviation
 // left[j], and the residuals are uncorrelated.
-struct Gaussian {
+struct BestGaussian {
   static constexpr double least = 1e-9;  // of `left`, for a column that is no function of others
 
   Eigen::VectorXd mean, deviation, left;
   Rows slopes;
 
   // By Gram-Schmidt on the columns. Signed weights may make a deviation NaN.
-  Gaussian(const Rows& x, const Eigen::VectorXd& weights)
+  BestGaussian(const Rows& x, const Eigen::VectorXd& weights)
       : mean(x.cols()),
         deviation(x.cols()),
         left(x.cols()),

@@ -84,14 +84,14 @@ inline void check_shape(const leftinv::Table& table, Eigen::Index given, const s
 
 inline void check_training_rows(const WeightedRows& rows, const Names& names) {
   using leftinv::detail::fail;
-  const Gaussian gaussian(rows.values, rows.weights.cwiseAbs());
+  const BestGaussian gaussian(rows.values, rows.weights.cwiseAbs());
   for (Eigen::Index j = 0; j < rows.values.cols(); ++j) {
     if (!std::isnormal(gaussian.deviation[j])) {
       fail("the column \"", names[j],
            "\" is constant in the training rows, or too large to square. ",
            "Choose the others with --columns");
     }
-    if (j >= rows.given && gaussian.left[j] < Gaussian::least) {
+    if (j >= rows.given && gaussian.left[j] < BestGaussian::least) {
       fail("the column \"", names[j], "\" is a linear function of the ones before it, so there is ",
            "no density. Leave it out with --columns");
     }

@@ -98,7 +98,7 @@ class Units {
         rows_at(x, in_proportion(sizes, std::min<Eigen::Index>(rows.size(), 20000)));
 
     // Quantiles give the units of a column whose deviation is all in its outliers.
-    const Gaussian plain(x, sizes);
+    const BestGaussian plain(x, sizes);
     centre_ = plain.mean;
     spread_ = plain.deviation;
     for (Eigen::Index j = 0; j < x.cols(); ++j) {
@@ -161,9 +161,10 @@ class Units {
   // better.
   void regress(const Rows& u, const Eigen::VectorXd& sizes, const Rows& typical) {
     const Eigen::VectorXd excess = (u.cwiseAbs().rowwise().maxCoeff() / 5).cwiseMax(1);
-    const Rows robust =
-        Gaussian(u, sizes.cwiseQuotient(excess.cwiseAbs2())).coefficients().bottomRows(columns());
-    slopes_ = Gaussian(u, sizes).coefficients().bottomRows(columns());
+    const Rows robust = BestGaussian(u, sizes.cwiseQuotient(excess.cwiseAbs2()))
+                            .coefficients()
+                            .bottomRows(columns());
+    slopes_ = BestGaussian(u, sizes).coefficients().bottomRows(columns());
     const Eigen::VectorXd farthest = u.cwiseAbs().colwise().maxCoeff();
     const Rows plain_rest = residuals(typical, slopes_);
     const Rows robust_rest = residuals(typical, robust);

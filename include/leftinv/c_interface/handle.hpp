@@ -17,7 +17,7 @@
 
 namespace leftinv::detail::c_interface {
 
-struct Probe {
+struct StoredProbe {
   std::string name;
   std::vector<std::int64_t> shape;
   std::vector<double> numbers;
@@ -30,7 +30,7 @@ struct leftinv_model {
   std::variant<leftinv::AnyModel<float>, leftinv::AnyModel<double>> any;
   std::string description;
   std::string cpp_type;
-  std::vector<leftinv::detail::c_interface::Probe> probes;
+  std::vector<leftinv::detail::c_interface::StoredProbe> probes;
   std::shared_ptr<leftinv::detail::c_interface::Spares> spares =
       std::make_shared<leftinv::detail::c_interface::Spares>();
 

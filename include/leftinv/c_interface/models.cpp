@@ -53,7 +53,7 @@ template <class T>
 std::unique_ptr<leftinv_model> loaded(const char* path) {
   TensorFile beside;
   const AnyModel<T> any = any_model_of(read_any_model<T>(path, 0, &beside));
-  std::vector<Probe> probes;
+  std::vector<StoredProbe> probes;
   for (const auto& [name, tensor] : beside.tensors) {
     if (!name.starts_with(probe_prefix)) continue;
     probes.push_back({name.substr(probe_prefix.size()),
@@ -64,7 +64,7 @@ std::unique_ptr<leftinv_model> loaded(const char* path) {
       leftinv_model{any, any.description(), beside.metadata[cpp_type_key], std::move(probes)});
 }
 
-Probe copy_of(const leftinv_probe& probe) {
+StoredProbe copy_of(const leftinv_probe& probe) {
   const std::string name = present(probe.name, "a probe's name");
   if (probe.rank < 0) fail("probe ", name, ": expected a rank from 0, found ", probe.rank);
   if (probe.rank > 0) present(probe.shape, "a probe's shape");
@@ -188,7 +188,7 @@ std::int64_t leftinv_probe_count(const leftinv_model* model) {
 
 int leftinv_get_probe(const leftinv_model* model, std::int64_t index, leftinv_probe* probe) {
   return guarded([&] {
-    const Probe& found = item_at(present(model, "model")->probes, index);
+    const StoredProbe& found = item_at(present(model, "model")->probes, index);
     *present(probe, "probe") = {found.name.c_str(), std::ssize(found.shape), found.shape.data(),
                                 found.numbers.data()};
   });
@@ -197,10 +197,10 @@ int leftinv_get_probe(const leftinv_model* model, std::int64_t index, leftinv_pr
 int leftinv_set_probes(leftinv_model* model, std::int64_t count, const leftinv_probe* probes) {
   return guarded([&] {
     if (count < 0) fail("probes: expected a count from 0, found ", count);
-    std::vector<Probe> copies;
+    std::vector<StoredProbe> copies;
     for (std::int64_t i = 0; i < count; ++i) {
-      Probe next = copy_of(present(probes, "probes")[i]);
-      if (std::ranges::count(copies, next.name, &Probe::name) > 0)
+      StoredProbe next = copy_of(present(probes, "probes")[i]);
+      if (std::ranges::count(copies, next.name, &StoredProbe::name) > 0)
         fail("probes: expected each name once, found '", next.name, "' twice");
       copies.push_back(std::move(next));
     }
@@ -212,7 +212,7 @@ int leftinv_save(const leftinv_model* model, const char* path) {
   return with(model, [&](const auto& any) {
     TensorFile beside;
     if (!model->cpp_type.empty()) beside.metadata[cpp_type_key] = model->cpp_type;
-    for (const Probe& probe : model->probes) {
+    for (const StoredProbe& probe : model->probes) {
       beside.tensors[std::string(probe_prefix) + probe.name] =
           StoredTensor::of<double>(probe.numbers, {probe.shape.begin(), probe.shape.end()});
     }
