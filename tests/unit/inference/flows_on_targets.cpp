@@ -18,23 +18,23 @@ bool same_parameters(const auto& a, const auto& b) {
 
 TEST_CASE("chains through a flow follow the target and not the flow") {
   const LogDensity target = normal_density({1, -1}, {0.5, 2});
-  const auto conditional = perturbed<Embedded, float>();
+  const auto conditional = shaken<Embedded, float>();
   for (const Chains& chains :
-       {sample_chains(perturbed<Plain>(), target),
+       {sample_chains(shaken<Plain>(), target),
         sample_chains(conditional.given(Point<float, 3>{1, 2, 3}), target)}) {
     CHECK(chains.ok());
     check_moments(chains.draws, 0, 1, 0.5);
     check_moments(chains.draws, 1, -1, 2);
   }
-  const Chains kept = sample_chains(perturbed<Plain>(), target.within({1, -endless}, {endless, 9}),
+  const Chains kept = sample_chains(shaken<Plain>(), target.within({1, -endless}, {endless, 9}),
                                     {.draws = 50, .start = {{1.5, 0}}});
   CHECK(kept.draws.col(0).minCoeff() >= 1);
   CHECK_ERROR(sample_chains(conditional, target), "given one context, found 0");
-  CHECK_ERROR(sample_chains(perturbed<Plain>(), normal_density({0}, {1})), "of 2 numbers");
+  CHECK_ERROR(sample_chains(shaken<Plain>(), normal_density({0}, {1})), "of 2 numbers");
 }
 
 TEST_CASE("reverse KL takes the same steps on a function as on its traced form") {
-  auto traced = perturbed<Plain>();
+  auto traced = shaken<Plain>();
   const FitOptions options{.steps = 20, .threads = 1, .progress = false};
   fit(traced, normal(100, 2), Likelihood{}, options);  // so that neither takes its units
   AnyModel<double> called = traced;
@@ -62,7 +62,7 @@ TEST_CASE("a new flow takes the target's units, and then gives its evidence") {
 }
 
 TEST_CASE("a flow with bounds fits the part of a target that lies inside them") {
-  Model<Injective<Step, ActNorm, OntoBounds<2>>> flow;
+  Model<Injective<PlaneStep, ActNorm, OntoBounds<2>>> flow;
   set_bounds(flow, {symbols::between(1000, 1001), symbols::positive});
   const LogDensity falling(2, [](const Vector& y, Vector& gradient) {
     gradient[1] = -1e-4;
@@ -89,28 +89,28 @@ TEST_CASE("a failing target leaves the last good parameters, and a checkpoint ca
     fit(flow, ReverseKl{target}, options);
   };
   FitOptions options{.steps = 5, .threads = 1, .schedule = Schedule::constant, .progress = false};
-  auto five = perturbed<Plain>();
+  auto five = shaken<Plain>();
   fitted(five, options, -1);
   options.steps = 10;
-  auto ten = perturbed<Plain>();
+  auto ten = shaken<Plain>();
   fitted(ten, options, -1);
 
-  auto flow = perturbed<Plain>();
+  auto flow = shaken<Plain>();
   CHECK_THROWS_AS(fitted(flow, options, 0), std::range_error);
   CHECK_ERROR(fitted(flow, {.validation = 0.1}, -1), "validation");
-  CHECK(difference(flow(normal(5, 2)), perturbed<Plain>()(normal(5, 2))) == 0);
+  CHECK(difference(flow(normal(5, 2)), shaken<Plain>()(normal(5, 2))) == 0);
   const Scratch scratch;
   FitOptions saving = options;
   saving.checkpoint = checkpoint(scratch.path("run"), 2);
   CHECK_THROWS_AS(fitted(flow, saving, 5), std::range_error);
   CHECK(same_parameters(flow, five));
-  flow = perturbed<Plain>();
+  flow = shaken<Plain>();
   fitted(flow, saving, -1);
   CHECK(same_parameters(flow, ten));
 
   for (const double bad : {-endless, endless, double{NAN}}) {
     instead = bad;
-    flow = perturbed<Plain>();
+    flow = shaken<Plain>();
     CHECK_ERROR(fitted(flow, options, 5), "fit, step 5, the sample (");
     CHECK(same_parameters(flow, five));
   }

@@ -13,7 +13,7 @@ using namespace leftinv::testing;
 
 // Its context has been standardised, from columns in other units.
 struct Trained {
-  Model<Embedded, double> model = perturbed<Embedded>();
+  Model<Embedded, double> model = shaken<Embedded>();
   Matrix y = normal(37, 2, 1);
   Matrix context = normal(37, 3, 2);
 
@@ -46,7 +46,7 @@ TEST_CASE_FIXTURE(Trained, "the gradient for the context is that of finite diffe
   // The expression and its single context are gone by the time of the call.
   auto at_first = score(model.given(context.topRows(1)));
   CHECK(difference(at_first(y).context.topRows(1), found.context.topRows(1)) < 1e-12);
-  CHECK(score(perturbed<Plain>())(y).context.cols() == 0);
+  CHECK(score(shaken<Plain>())(y).context.cols() == 0);
 
   Vector weights = Vector::Constant(37, 3);
   weights[0] = 0;
@@ -66,8 +66,8 @@ TEST_CASE_FIXTURE(Trained, "emitted C gives both gradients, from one copy of the
 
 TEST_CASE("the emitted score passes through a sparse embedding") {
   using Wired = RandomLinear<3, 11, Sparse<Binomial{0.6}>, GaussianBias<0.5>>;
-  using Flow = Bijective<Context<3, Chain<Wired, Tanh>>, Step>;
-  check_emitted<Flow, double>(perturbed<Flow>(), normal(5, 2), 1e-12, normal(5, 3, 1));
+  using Flow = Bijective<Context<3, Chain<Wired, Tanh>>, PlaneStep>;
+  check_emitted<Flow, double>(shaken<Flow>(), normal(5, 2), 1e-12, normal(5, 3, 1));
 }
 
 TEST_CASE_FIXTURE(Trained, "a learned likelihood sums over its observations") {
@@ -84,7 +84,7 @@ TEST_CASE_FIXTURE(Trained, "a learned likelihood sums over its observations") {
         0);
 
   CHECK_ERROR(log_likelihood(model, context), "observations: expected 2 numbers in each row");
-  CHECK_ERROR(log_likelihood(perturbed<Plain>(), y), "expected a model with a Context");
+  CHECK_ERROR(log_likelihood(shaken<Plain>(), y), "expected a model with a Context");
   CHECK_ERROR(log_likelihood(model, Matrix(0, 2)), "at least one row");
   y(3, 1) = NAN;
   CHECK_ERROR(log_likelihood(model, y), "observations, row 3, column 1");

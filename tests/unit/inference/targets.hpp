@@ -15,12 +15,13 @@ using Matrix = Batch<double>;
 using Vector = Eigen::VectorXd;
 inline constexpr double endless = std::numeric_limits<double>::infinity();
 
-using Step = Coupling<2, Affine, Mlp<8>>;
-struct Plain : Bijective<Step, Reverse, Step, ActNorm> {};
-struct Embedded : Bijective<Context<3, Chain<Linear<3, 4>, Tanh>>, Step, Reverse, Step, ActNorm> {};
+using PlaneStep = Coupling<2, Affine, Mlp<8>>;
+struct Plain : Bijective<PlaneStep, Reverse, PlaneStep, ActNorm> {};
+struct Embedded
+    : Bijective<Context<3, Chain<Linear<3, 4>, Tanh>>, PlaneStep, Reverse, PlaneStep, ActNorm> {};
 
 template <class F, class T = double>
-Model<F, T> perturbed() {
+Model<F, T> shaken() {
   Model<F, T> model{Seed{1}};
   perturb(model, 0.2, 1);
   return model;
