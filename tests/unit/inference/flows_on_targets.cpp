@@ -12,7 +12,7 @@ namespace {
 using namespace leftinv;
 using namespace leftinv::testing;
 
-bool same_parameters(const auto& a, const auto& b) {
+bool are_alike(const auto& a, const auto& b) {
   return std::ranges::equal(a.parameters(), b.parameters());
 }
 
@@ -103,16 +103,16 @@ TEST_CASE("a failing target leaves the last good parameters, and a checkpoint ca
   FitOptions saving = options;
   saving.checkpoint = checkpoint(scratch.path("run"), 2);
   CHECK_THROWS_AS(fitted(flow, saving, 5), std::range_error);
-  CHECK(same_parameters(flow, five));
+  CHECK(are_alike(flow, five));
   flow = shaken<Plain>();
   fitted(flow, saving, -1);
-  CHECK(same_parameters(flow, ten));
+  CHECK(are_alike(flow, ten));
 
   for (const double bad : {-endless, endless, double{NAN}}) {
     instead = bad;
     flow = shaken<Plain>();
     CHECK_ERROR(fitted(flow, options, 5), "fit, step 5, the sample (");
-    CHECK(same_parameters(flow, five));
+    CHECK(are_alike(flow, five));
   }
 }
 
