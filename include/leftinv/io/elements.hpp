@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "leftinv/base/error.hpp"
+#include "leftinv/base/half.hpp"
 
 namespace leftinv::detail {
 
@@ -36,23 +37,10 @@ inline void append_little_endian(std::string& bytes, std::uint64_t bits, std::si
   for (std::size_t i = 0; i < size; ++i) bytes += static_cast<char>(bits >> (8 * i));
 }
 
-// IEEE binary16: ±(1024 + f)·2^(e − 25), or ±f·2^−24 when e = 0.
-inline float half_value(std::uint64_t bits) {
-  const auto exponent = static_cast<int>(bits >> 10U & 31U);
-  const auto fraction = static_cast<std::uint32_t>(bits & 1023U);
-  float magnitude = std::bit_cast<float>(0x7f800000U | fraction << 13U);  // infinity or NaN
-  if (exponent == 0) {
-    magnitude = std::ldexp(static_cast<float>(fraction), -24);
-  } else if (exponent < 31) {
-    magnitude = std::ldexp(static_cast<float>(1024 + fraction), exponent - 25);
-  }
-  return (bits & 0x8000U) != 0 ? -magnitude : magnitude;
-}
-
 inline double real_value(std::uint64_t bits, ElementType type) {
   const auto low = static_cast<std::uint32_t>(bits);
   if (type.kind == ElementKind::brain_float) return std::bit_cast<float>(low << 16U);
-  if (type.size == 2) return half_value(bits);
+  if (type.size == 2) return from_half(static_cast<std::uint16_t>(bits));
   return type.size == 4 ? std::bit_cast<float>(low) : std::bit_cast<double>(bits);
 }
 
