@@ -12,5 +12,6 @@
 #include "leftinv/model/files.hpp"
 #include "leftinv/model/fit.hpp"
 #include "leftinv/model/gradient.hpp"
+#include "leftinv/model/half_precision.hpp"
 #include "leftinv/model/integers.hpp"
 #endif

@@ -69,6 +69,24 @@ typedef struct leftinv_block {
 int64_t leftinv_block_count(const leftinv_model* model);
 int leftinv_get_block(const leftinv_model* model, int64_t index, leftinv_block* block);
 
+/* The names, which are those of blocks, last until this thread's next rounding. */
+typedef struct leftinv_half_report {
+  int64_t rounded_count;
+  const char* const* rounded;
+  int64_t kept_count; /* of the matrices that half precision cannot hold well */
+  const char* const* kept;
+  const char* const* reasons;
+  int is_in_nats;                   /* the errors are those of log_prob, and not of the outputs */
+  double mean_error, largest_error; /* NaN without rows */
+} leftinv_half_report;
+
+/* Rounds the weight matrices to half precision. The error is measured at `points`, which are
+   outputs for a model with a density and otherwise inputs. `rows` may be 0, and `report` NULL. */
+int leftinv_round_to_half(leftinv_model* model, int64_t rows, const double* points,
+                          const double* context, int64_t context_rows, leftinv_half_report* report);
+/* 1 if the model has log_prob, 0 if not, and -1 for NULL. */
+int leftinv_has_density(const leftinv_model* model);
+
 /* Probes are arrays that are saved with a model, to record what it must answer. They are dropped
    when its numbers change. What get_probe points to lasts until then, or until set_probes. */
 typedef struct leftinv_probe {

@@ -6,7 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 import safetensors.numpy
-from networks import CONDITIONAL, GAUSSIAN, ROOT
+from networks import CONDITIONAL, GAUSSIAN, ROOT, shaken
 from numpy.testing import assert_allclose, assert_array_equal
 
 import leftinv
@@ -103,3 +103,26 @@ def test_a_bad_file_is_named(flow, tmp_path):
             leftinv.load(tmp_path / name)
     with pytest.raises(leftinv.Error, match="nowhere"):
         flow.save(tmp_path / "nowhere/flow")
+
+
+def test_half_precision_reports_its_error_and_survives_a_file(rng, tmp_path):
+    flow = shaken(leftinv.Model("Bijective<Context<3>, Coupling<2, Additive, Mlp<64, 16>>>"))
+    flow.set_blocks({"1.0.weight": 1e-7 * flow.block("1.0.weight")})
+    x, before = rng.normal(size=(30, 2)), flow.block("1.2.weight")
+    half = flow.in_half_precision(x, GIVEN)
+    assert (half.rounded, list(half.kept)) == (["1.2.weight"], ["1.0.weight"])
+    assert half.is_in_nats
+    assert "too small" in half.kept["1.0.weight"]
+    assert_array_equal(flow.block("1.2.weight"), before)
+    assert_array_equal(half.model.block("1.2.weight"), before.astype(np.float16))
+    errors = abs(half.model.log_prob(x, GIVEN) - flow.log_prob(x, GIVEN))
+    assert_allclose([half.mean_error, half.largest_error], [errors.mean(), errors.max()])
+    assert np.isnan(flow.in_half_precision().mean_error)
+    with pytest.raises(leftinv.Error, match="expected points with the context"):
+        flow.in_half_precision(context=GIVEN)
+
+    pickle.loads(pickle.dumps(half.model)).save(tmp_path / "half")
+    tensors = safetensors.numpy.load_file(tmp_path / "half")
+    assert [name for name in tensors if tensors[name].dtype == np.float16] == half.rounded
+    loaded = leftinv.load(tmp_path / "half")
+    assert_array_equal(loaded.log_prob(x, GIVEN), half.model.log_prob(x, GIVEN))

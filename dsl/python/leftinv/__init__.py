@@ -3,6 +3,7 @@
 from leftinv.chains import ChainOptions, Chains, diagnose_chains, sample_chains
 from leftinv.densities import LogDensity
 from leftinv.errors import Error
+from leftinv.half_precision import HalfPrecision
 from leftinv.importance import WeightedSamples
 from leftinv.importer import from_torch
 from leftinv.model import Model, load
@@ -15,6 +16,7 @@ __all__ = [
     "Error",
     "FitOptions",
     "FitReport",
+    "HalfPrecision",
     "LogDensity",
     "Model",
     "WeightedSamples",

@@ -40,6 +40,17 @@ class Probe(ctypes.Structure):
     ]
 
 
+class HalfReport(ctypes.Structure):
+    _fields_ = [
+        ("rounded_count", c_int64),
+        ("rounded", POINTER(c_char_p)),
+        ("kept_count", c_int64),
+        *fields(POINTER(c_char_p), "kept reasons"),
+        ("is_in_nats", c_int),
+        *fields(c_double, "mean_error largest_error"),
+    ]
+
+
 class Data(ctypes.Structure):
     _fields_ = [
         ("rows", c_int64),
@@ -140,6 +151,8 @@ SIGNATURES: list[tuple[str, Any, tuple[Any, ...]]] = [
     ("context_size number_count parameter_count block_count probe_count", c_int64, (c_void_p,)),
     ("description injectivity surjectivity cpp_type", c_char_p, (c_void_p,)),
     ("input_shape output_shape get_numbers set_numbers", c_int, (c_void_p, c_void_p)),
+    ("has_density", c_int, (c_void_p,)),
+    ("round_to_half", c_int, (c_void_p, *ROWS, POINTER(HalfReport))),
     ("get_block get_probe set_probes", c_int, (c_void_p, c_int64, c_void_p)),
     ("forward inverse log_det log_prob from_noise", c_int, (c_void_p, *ROWS, c_void_p)),
     ("score context_score", c_int, (c_void_p, *ROWS, c_void_p)),

@@ -36,6 +36,7 @@ from leftinv.chains import ChainOptions, Chains, run_chains
 from leftinv.compiler import save_new_model, source_of
 from leftinv.densities import DensityFunction, HeldDensity, LogDensity
 from leftinv.errors import Error
+from leftinv.half_precision import HalfPrecision, round_to_half
 from leftinv.handle import Handle, Place, precision_of
 from leftinv.importance import WeightedSamples, importance_sample
 from leftinv.library import check, library
@@ -289,6 +290,16 @@ class Model:
                 yield handle
             finally:
                 self._handle = handle
+
+    def in_half_precision(
+        self, x: ArrayLike | None = None, context: ArrayLike | None = None
+    ) -> HalfPrecision:
+        """A copy with its weight matrices rounded to half precision, and the error at x.
+
+        x is data for a model with a density, and otherwise inputs.
+        """
+        handle = self._handle.copy()
+        return round_to_half(self._of(handle), handle, x, context)
 
     def block_names(self) -> list[str]:
         """Blocks are the stored matrices, buffers too, named as in "1.0.weight"."""

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <span>
 
 namespace leftinv::detail {
 
@@ -34,6 +35,19 @@ constexpr std::uint16_t to_half(float x) {
     narrow = nearest_even((size & 0x007fffffU) | 0x00800000U, 126U - (size >> 23U));
   }
   return static_cast<std::uint16_t>((bits >> 16U & 0x8000U) | narrow);
+}
+
+template <class T>
+constexpr T nearest_half(T x) {
+  return from_half(to_half(static_cast<float>(x)));
+}
+
+template <class T>
+constexpr bool are_halves(std::span<const T> numbers) {
+  for (const T number : numbers) {
+    if (nearest_half(number) != number) return false;
+  }
+  return true;
 }
 
 }  // namespace leftinv::detail

@@ -53,13 +53,6 @@ void with_loss(std::string_view name, const auto& work) {
   }
 }
 
-// A single row stands for all `rows`.
-template <class T>
-Held<T> column_of(const Eigen::Map<const Batch<double>>& table, Index rows) {
-  return Held<T>::of(Samples<const double>{table.data(), rows, table.cols(),
-                                           table.rows() == 1 ? 0 : table.cols()});
-}
-
 template <class T>
 Dataset<T> part_of(Columns<T> columns, Index first, Index count) {
   for (Held<T>& column : columns) column = {column.part(first, count), {}};

@@ -10,10 +10,12 @@
 
 #include "leftinv/c_interface/handle.hpp"
 #include "leftinv/c_interface/interrupts.hpp"
+#include "leftinv/c_interface/tables.hpp"
 #include "leftinv/io/stored_tensor.hpp"
 #include "leftinv/leftinv.h"
 #include "leftinv/model/emit_c.hpp"
 #include "leftinv/model/files.hpp"
+#include "leftinv/model/half_precision.hpp"
 #include "leftinv/runtime/file_names.hpp"
 #include "leftinv/runtime/rounding.hpp"
 
@@ -72,6 +74,26 @@ StoredProbe copy_of(const leftinv_probe& probe) {
   const std::size_t size = element_count(shape, "probe " + name);
   if (size > 0) present(probe.numbers, "a probe's numbers");
   return {name, {shape.begin(), shape.end()}, {probe.numbers, probe.numbers + size}};
+}
+
+leftinv_half_report lasting(const HalfReport& found) {
+  thread_local HalfReport report;
+  thread_local std::vector<const char*> texts;
+  report = found;
+  texts.clear();
+  for (const std::string& name : report.rounded) texts.push_back(name.c_str());
+  for (const KeptMatrix& matrix : report.kept) texts.push_back(matrix.name.c_str());
+  for (const KeptMatrix& matrix : report.kept) texts.push_back(matrix.reason.c_str());
+  const std::int64_t rounded = std::ssize(report.rounded);
+  const std::int64_t kept = std::ssize(report.kept);
+  return {rounded,
+          texts.data(),
+          kept,
+          texts.data() + rounded,
+          texts.data() + rounded + kept,
+          report.is_in_nats ? 1 : 0,
+          report.mean_error,
+          report.largest_error};
 }
 
 }  // namespace
@@ -166,6 +188,28 @@ int leftinv_set_numbers(leftinv_model* model, const double* numbers) {
     const std::vector<T> rounded(given.begin(), given.end());
     changing(any, [&](Network<T>& network) { network.store(rounded, "numbers"); });
     model->forget_probes_and_spares();
+  });
+}
+
+int leftinv_round_to_half(leftinv_model* model, std::int64_t rows, const double* points,
+                          const double* context, std::int64_t context_rows,
+                          leftinv_half_report* report) {
+  return with(model, [&]<class T>(AnyModel<T>& any) {
+    const Side side = leftinv_has_density(model) == 1 ? Side::output : Side::input;
+    const auto table = table_at(points, rows, width_of(any, side), "points");
+    const ContextRows contexts(any.context_size(), context, context_rows, rows);
+    const Columns<T> columns{column_of<T>(table, rows), {}, column_of<T>(contexts.table(), rows)};
+    const auto half =
+        rows == 0 ? in_half_precision(any) : in_half_precision(any, Dataset<T>(columns));
+    any = half.model;
+    model->forget_probes_and_spares();
+    if (report != nullptr) *report = lasting(half);
+  });
+}
+
+int leftinv_has_density(const leftinv_model* model) {
+  return property(model, -1, [](const auto& any) {
+    return network_of(any).definition().claims.has_density() ? 1 : 0;
   });
 }
 

@@ -21,6 +21,13 @@ auto table_at(Number* numbers, std::int64_t rows, Eigen::Index columns, const ch
   return Eigen::Map<Rows>(rows > 0 ? present(numbers, what) : numbers, rows, columns);
 }
 
+// A single row stands for all `rows`.
+template <class T>
+Held<T> column_of(const Eigen::Map<const Batch<double>>& table, Index rows) {
+  return Held<T>::of(Samples<const double>{table.data(), rows, table.cols(),
+                                           table.rows() == 1 ? 0 : table.cols()});
+}
+
 inline std::vector<Eigen::Index> columns_at(const std::int64_t* columns, std::int64_t count) {
   if (count < 0) fail("integer columns: expected a count from 0, found ", count);
   if (count > 0) present(columns, "integer columns");

@@ -47,6 +47,10 @@ struct Claims {
   std::string no_bijection;
   std::string no_base;
   bool has_thin_base = false;  // so it has no density in the whole space
+
+  [[nodiscard]] bool has_density() const {
+    return no_bijection.empty() && no_base.empty() && !has_thin_base;
+  }
 };
 
 struct Definition {

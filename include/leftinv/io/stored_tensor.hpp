@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "leftinv/base/error.hpp"
+#include "leftinv/base/half.hpp"
 #include "leftinv/io/elements.hpp"
 #include "leftinv/io/input_file.hpp"
 #include "leftinv/io/shape.hpp"
@@ -67,6 +68,17 @@ struct StoredTensor {
     tensor.require_size(numbers.size_bytes(), "a new tensor");
     tensor.bytes.reserve(numbers.size_bytes());
     for (const T number : numbers) append_element(tensor.bytes, number);
+    return tensor;
+  }
+
+  // Each number is rounded to the nearest half.
+  template <class T>
+  static StoredTensor of_halves(std::span<const T> numbers, std::vector<std::size_t> extents) {
+    StoredTensor tensor{"F16", std::move(extents), {}};
+    tensor.require_size(2 * numbers.size(), "a new tensor");
+    tensor.bytes.reserve(2 * numbers.size());
+    for (const T number : numbers)
+      append_element(tensor.bytes, to_half(static_cast<float>(number)));
     return tensor;
   }
 

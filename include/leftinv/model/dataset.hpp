@@ -9,6 +9,7 @@
 
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/arrays.hpp"
+#include "leftinv/runtime/manner.hpp"
 #include "leftinv/runtime/training/data.hpp"
 
 namespace leftinv {
@@ -95,4 +96,18 @@ Dataset(X&&) -> Dataset<detail::RealOf<X>>;
 template <detail::IsSamples X, detail::IsSamples Y>
 Dataset(X&&, Y&&) -> Dataset<detail::RealOf<X>>;
 
+namespace detail {
+
+// The context that a model was given serves data that bring none. It must outlive the result.
+template <class T>
+Columns<T> with_context(const Dataset<T>& data, const Samples<const T>& given) {
+  Columns<T> columns = Access::data(data).columns;
+  if (Held<T>& context = columns[context_column]; context.columns == 0) {
+    context = {context_for<T>(given, data.rows()), {}};
+    context.rows = data.rows();
+  }
+  return columns;
+}
+
+}  // namespace detail
 }  // namespace leftinv

@@ -6,7 +6,9 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "leftinv/base/shared.hpp"
 #include "leftinv/model/either_model.hpp"
@@ -41,10 +43,11 @@ void save(const M& model, const std::filesystem::path& path) {
 template <class F, class T = float>
 Model<F, T> load(const std::filesystem::path& path) {
   std::optional<Model<F, T>> model;
-  detail::read_model(path, detail::chain_data<F>,
-                     [&](const Grid& grid, std::span<const double> stored) {
-                       model.emplace(detail::Access::make<Model<F, T>>(grid, stored));
-                     });
+  std::vector<std::string> halved = detail::read_model(
+      path, detail::chain_data<F>, [&](const Grid& grid, std::span<const double> stored) {
+        model.emplace(detail::Access::make<Model<F, T>>(grid, stored));
+      });
+  detail::Access::network(model.value()).set_halved(std::move(halved));
   return std::move(model).value();
 }
 

@@ -41,11 +41,7 @@ class Objective {
   }
 
   [[gnu::noinline]] Gradient<T> operator()(const Dataset<T>& data) {
-    detail::Columns<T> columns = detail::Access::data(data).columns;
-    if (detail::Held<T>& context = columns[detail::context_column]; context.columns == 0) {
-      context = {detail::context_for<T>(context_, data.rows()), {}};
-      context.rows = data.rows();
-    }
+    const detail::Columns<T> columns = detail::with_context<T>(data, context_);
     const auto slopes = [&](detail::Column column) {
       return Batch<T>(data.rows(), function_.gives_inputs() ? columns[column].columns : 0);
     };

@@ -46,13 +46,12 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
   // The same numbers, rounded if need be.
   template <class U>
     requires(!std::same_as<U, T>)
-  explicit Model(const Model<F, U>& other)
-      : Model(other.grid(), detail::Access::network(other).stored()) {
+  explicit Model(const Model<F, U>& other) : Model(other.grid(), detail::Access::network(other)) {
     network_->require_factors();
   }
 
   // A copy that works at another resolution.
-  [[nodiscard]] Model on(const Grid& grid) const { return {grid, network_->stored()}; }
+  [[nodiscard]] Model on(const Grid& grid) const { return {grid, *network_}; }
   [[nodiscard]] const Grid& grid() const& { return network_->grid(); }
 
   // The trainable numbers, unconstrained.
@@ -113,6 +112,11 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
   template <class Number>
   Model(const Grid& grid, std::span<const Number> numbers)
       : network_({detail::definition_of<Sound, T>(grid), numbers}) {}
+
+  template <class Number>
+  Model(const Grid& grid, const detail::Network<Number>& other) : Model(grid, other.stored()) {
+    network_->set_halved(other.halved());
+  }
 
   LEFTINV_SETUP static detail::Network<T> fresh(const Grid& grid, Seed seed) {
     const auto definition = detail::definition_of<Sound, T>(grid);

@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <functional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "leftinv/base/linkage.hpp"
 #include "leftinv/runtime/network.hpp"
@@ -20,8 +22,10 @@ void save_network(const Network<T>& network, const std::filesystem::path& path,
                   const TensorFile* beside = nullptr);
 
 // Calls make(grid, numbers) for a file of those layers, and puts the path before its errors.
-void read_model(const std::filesystem::path& path, const ChainData& chain,
-                const std::function<void(const Grid&, std::span<const double>)>& make);
+// Returns the names of the blocks that the file has in half precision.
+std::vector<std::string> read_model(
+    const std::filesystem::path& path, const ChainData& chain,
+    const std::function<void(const Grid&, std::span<const double>)>& make);
 
 // From the file's own graph. A `memory` of 0 is the default limit. `beside` gets the file's
 // metadata, and the tensors that are no part of the model.

@@ -1,11 +1,13 @@
 // Models as the tensors of a safetensors file. docs/model-files.md describes the format.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "leftinv/base/half.hpp"
 #include "leftinv/base/lines.hpp"
 #include "leftinv/graph/stored_form.hpp"
 #include "leftinv/io/stored_tensor.hpp"
@@ -32,16 +34,20 @@ inline std::vector<std::size_t> stored_shape(const Block& block) {
   return {static_cast<std::size_t>(block.rows), static_cast<std::size_t>(block.columns)};
 }
 
+// A block that `halved` names is stored in half precision, if that loses nothing.
 template <class T>
-LEFTINV_SETUP TensorFile model_file(const Definition& model, const T* stored) {
+LEFTINV_SETUP TensorFile model_file(const Definition& model, const T* stored,
+                                    const std::vector<std::string>& halved = {}) {
   TensorFile file;
   file.metadata = {{"format", "leftinv"},
                    {"format_version", "2"},
                    {"architecture", architecture_of(model.outline)}};
   for (const NamedBlock& block : model.outline.blocks) {
     if (block.size() == 0) continue;
-    file.tensors[block.name] =
-        StoredTensor::of<T>(std::span(stored + block.offset, block.size()), stored_shape(block));
+    const std::span<const T> numbers(stored + block.offset, block.size());
+    const bool is_half = std::ranges::count(halved, block.name) > 0 && are_halves(numbers);
+    file.tensors[block.name] = is_half ? StoredTensor::of_halves(numbers, stored_shape(block))
+                                       : StoredTensor::of<T>(numbers, stored_shape(block));
   }
   write_grid(model.grid, file);
   StoredTensor& graph = file.tensors[graph_tensor] = {"U8", {}, graph_bytes(model)};
@@ -83,6 +89,15 @@ inline int open_model_file(TensorFile& file, const Outline& outline, const std::
                      place + ", architecture");
   if (version == 1) add_neutral_units(file, outline);
   return version;
+}
+
+inline std::vector<std::string> halved_blocks(const TensorFile& file, const Outline& outline) {
+  std::vector<std::string> names;
+  for (const NamedBlock& block : outline.blocks) {
+    const auto found = file.tensors.find(block.name);
+    if (found != file.tensors.end() && found->second.dtype == "F16") names.push_back(block.name);
+  }
+  return names;
 }
 
 template <class T>

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "leftinv/base/linkage.hpp"
@@ -59,6 +61,10 @@ class Network : public std::enable_shared_from_this<Network<T>> {
   // Replaces the first stored numbers, after checking them.
   void store(std::span<const T> numbers, const char* place);
 
+  // The blocks that were rounded to half precision. A file stores them so until they are changed.
+  [[nodiscard]] const std::vector<std::string>& halved() const { return halved_; }
+  void set_halved(std::vector<std::string> names) { halved_ = std::move(names); }
+
   // Refuses a formula whose factors T cannot hold.
   void require_factors() const;
 
@@ -78,6 +84,7 @@ class Network : public std::enable_shared_from_this<Network<T>> {
   std::size_t scratch_ = 0;
   Numbers<T> stored_;
   Numbers<T> derived_;
+  std::vector<std::string> halved_;
 };
 
 }  // namespace leftinv::detail

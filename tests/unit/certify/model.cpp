@@ -48,6 +48,15 @@ void check_bounds(const auto& map, const LipschitzBounds& bounds, const MatrixXd
   }
 }
 
+TEST_CASE("a model in half precision is certified for its rounded weights") {
+  Model<Chain<Linear<16, 16>>, double> model;
+  MatrixXd W = MatrixXd::Identity(16, 16);
+  W.topLeftCorner(2, 2) = MatrixXd{{1, 1}, {1, 1.0001}};
+  model.set_block("0.weight", W);
+  CHECK(certify(model).proved());
+  CHECK(certify(in_half_precision(model).model).refuted());
+}
+
 TEST_CASE("a deep model is inverted where it is proved, and collides exactly where it is refuted") {
   Draw draw(1);
   Model<Deep, double> model;

@@ -20,7 +20,7 @@ namespace leftinv::detail {
 template <class T>
 LEFTINV_SETUP void save_network(const Network<T>& network, const std::filesystem::path& path,
                                 const TensorFile* beside) {
-  TensorFile file = model_file(network.definition(), network.stored().data());
+  TensorFile file = model_file(network.definition(), network.stored().data(), network.halved());
   if (beside != nullptr) {
     file.metadata.insert(beside->metadata.begin(), beside->metadata.end());
     file.tensors.insert(beside->tensors.begin(), beside->tensors.end());
@@ -44,19 +44,21 @@ auto naming_the_file(const std::string& place, const auto& work) {
   }
 }
 
-LEFTINV_SETUP LEFTINV_BODY void read_model(
+LEFTINV_SETUP LEFTINV_BODY std::vector<std::string> read_model(
     const std::filesystem::path& path, const ChainData& chain,
     const std::function<void(const Grid&, std::span<const double>)>& make) {
   const Outline outline = outline_of(chain);
   const std::string place = path.string();
   TensorFile file = read_safetensors(path);
   open_model_file(file, outline, place);
+  std::vector<std::string> halved = halved_blocks(file, outline);
   const std::vector<double> stored = take_blocks<double>(file, outline, place);
   naming_the_file(place, [&] {
     const Grid grid = outline.input.kind == Space::Kind::field ? take_grid(file) : Grid{};
     require_no_other_tensor(file);
     make(grid, stored);
   });
+  return halved;
 }
 
 LEFTINV_SETUP inline std::shared_ptr<Definition> take_definition(TensorFile& file,
@@ -87,10 +89,12 @@ LEFTINV_SETUP Network<T> read_any_model(const std::filesystem::path& path, std::
     }
     const auto definition = naming_the_file(place, [&] { return take_definition(file, memory); });
     open_model_file(file, definition->outline, place);
+    const std::vector<std::string> halved = halved_blocks(file, definition->outline);
     const std::vector<double> stored = take_blocks<double>(file, definition->outline, place);
     return naming_the_file(place, [&] {
       require_no_other_tensor(file);
       Network<T> network(definition, std::span(stored));
+      network.set_halved(halved);
       definition->memory_limit = Definition{}.memory_limit;  // training may need far more
       if (beside != nullptr) *beside = std::move(file);
       return network;

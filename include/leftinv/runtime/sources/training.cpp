@@ -1,4 +1,5 @@
-// Training and gradients.
+// Gradients, and what changes the numbers of a model.
+#include "leftinv/runtime/bodies/half_precision.hpp"
 #include "leftinv/runtime/bodies/principal_components.hpp"
 #include "leftinv/runtime/bodies/train.hpp"
 
@@ -12,6 +13,7 @@ namespace leftinv::detail {
   template void check_training(const Network<T>&, const TrainingData<T>&, const FitOptions&); \
   template std::string data_identity(const TrainingData<T>&, const FitOptions&);              \
   template class LossFunction<T>;                                                             \
+  template HalfReport round_to_half(Network<T>&, const Columns<T>*);                          \
   template void start_tall_linears(Network<T>&, const TrainingData<T>&);                      \
   template void start_at_codes(Network<T>&, const LayerOutline&, const TrainingData<T>&);
 LEFTINV_INSTANCES(float)
