@@ -99,29 +99,20 @@ void differentiate(const AnyModel<T>& model, Spares& spares, const std::string& 
   });
 }
 
-int pull_back(const leftinv_model* model, const char* function, std::int64_t rows,
-              const double* points, const double* context, std::int64_t context_rows,
-              const double* cotangents, std::int64_t cotangent_rows, const leftinv_gradients& out) {
-  return with(model, [&]<class T>(const AnyModel<T>& any) {
-    const ContextRows contexts(any.context_size(), context, context_rows, rows);
-    Columns<T> columns;
-    with_loss(present(function, "function"), [&](const auto& loss) {
-      columns = {column_of<T>(table_at(points, rows, width_of(any, loss.data), "input"), rows),
-                 column_of<T>(table_at(cotangents, cotangent_rows, width_of(any, loss.targets),
-                                       "cotangents"),
-                              rows),
-                 column_of<T>(contexts.table(), rows)};
-    });
-    differentiate(any, *model->spares, function, columns, out);
-  });
-}
-
 int score_into(const leftinv_model* model, std::int64_t rows, const double* y,
                const double* context, std::int64_t context_rows, const leftinv_gradients& out) {
   if (rows > 0 && out.points == nullptr && out.context == nullptr)
     return guarded([&] { present(out.points, "output"); });
-  constexpr double one = 1;
-  return pull_back(model, "log_prob", rows, y, context, context_rows, &one, 1, out);
+  return with(model, [&]<class T>(const AnyModel<T>& any) {
+    const ContextRows contexts(any.context_size(), context, context_rows, rows);
+    const Columns<T> columns{column_of<T>(table_at(y, rows, any.outputs(), "input"), rows),
+                             {},
+                             column_of<T>(contexts.table(), rows)};
+    if (rows > 0) check_columns(columns, "log_prob, ");
+    in_parts(any, rows, [&](Index first, Index count) {
+      write(score(any)(part_of(columns, first, count)), first, out);
+    });
+  });
 }
 
 }  // namespace
@@ -129,8 +120,17 @@ int score_into(const leftinv_model* model, std::int64_t rows, const double* y,
 int leftinv_pull_back(const leftinv_model* model, const char* function, std::int64_t rows,
                       const double* points, const double* context, std::int64_t context_rows,
                       const double* cotangents, leftinv_gradients gradients) {
-  return pull_back(model, function, rows, points, context, context_rows, cotangents, rows,
-                   gradients);
+  return with(model, [&]<class T>(const AnyModel<T>& any) {
+    const ContextRows contexts(any.context_size(), context, context_rows, rows);
+    Columns<T> columns;
+    with_loss(present(function, "function"), [&](const auto& loss) {
+      columns = {
+          column_of<T>(table_at(points, rows, width_of(any, loss.data), "input"), rows),
+          column_of<T>(table_at(cotangents, rows, width_of(any, loss.targets), "cotangents"), rows),
+          column_of<T>(contexts.table(), rows)};
+    });
+    differentiate(any, *model->spares, function, columns, gradients);
+  });
 }
 
 int leftinv_score(const leftinv_model* model, std::int64_t rows, const double* y,

@@ -103,9 +103,7 @@ LogDensity log_likelihood(const M& model, const Y& observed) {
   if (network.outline().context_size == 0)
     detail::fail("log_likelihood: expected a model with a Context, found none");
   const detail::Extents extents = detail::extents_of(network.outline().output, network.grid());
-  bool is_point = false;
-  if constexpr (detail::IsEigen<Y>) is_point = Y::ColsAtCompileTime == 1 && extents.numbers() > 1;
-  if constexpr (detail::IsXtensor<Y>) is_point = observed.dimension() == 1 && extents.numbers() > 1;
+  const bool is_point = detail::is_point_of(observed, extents.numbers());
   return LogDensity(detail::everywhere(
       network.outline().context_size,
       detail::LearnedLikelihood<T>(network,

@@ -59,6 +59,18 @@ constexpr bool is_point() {
   }
 }
 
+// Where no type gives the `width` of a sample: a vector is one sample, unless each number is.
+template <class X>
+bool is_point_of(const X& x, Index width) {
+  if constexpr (IsEigen<X>) {
+    return X::ColsAtCompileTime == 1 && width > 1;
+  } else if constexpr (IsXtensor<X>) {
+    return x.dimension() == 1 && width > 1;
+  } else {
+    return false;
+  }
+}
+
 template <class X, int N>
 constexpr bool may_have_width() {
   if constexpr (IsEigen<X>) {

@@ -10,6 +10,7 @@
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/any_model.hpp"
 #include "leftinv/model/net.hpp"
+#include "leftinv/runtime/manner.hpp"
 #include "leftinv/runtime/network.hpp"
 
 namespace leftinv {
@@ -57,7 +58,7 @@ template <class F, class T>
 GivenNetwork<T> given_network(const Expression<F, T, 1, true>& model) {
   const Held<T>& context = Access::manner(model).context;
   const Index size = context.columns;
-  const auto numbers = std::make_shared<std::vector<T>>(context.rows * size);
+  const auto numbers = spare_numbers<T>(context.rows * size);
   for (Index i = 0; i < std::ssize(*numbers); ++i) (*numbers)[i] = context(i / size, i % size);
   return {*Access::stages(model)[0].network,
           {{numbers->data(), context.rows, size, size}, numbers}};

@@ -35,9 +35,15 @@ class Objective {
       : Objective(std::move(options), detail::given_network(model),
                   detail::loss_text<detail::TypeOf<M>, T>(loss)) {}
 
-  template <detail::IsSamples... Arrays>
-  Gradient<T> operator()(const Arrays&... arrays) {
-    return (*this)(Dataset<T>(arrays...));
+  template <detail::IsSamples X, detail::IsSamples... Targets>
+  Gradient<T> operator()(const X& x, const Targets&... targets) {
+    // A score knows the size of a sample, so it takes points and flat arrays as log_prob does.
+    const Eigen::Index width = sizeof...(Targets) == 0 ? function_.score_width() : 0;
+    if (const bool is_point = detail::is_point_of(x, width);
+        is_point || (detail::IsFlat<X> && width > 0))
+      return (*this)(
+          Dataset<T>(detail::Columns<T>(detail::hold<T>(x, is_point, {1, {width}}, "data"))));
+    return (*this)(Dataset<T>(x, targets...));
   }
 
   [[gnu::noinline]] Gradient<T> operator()(const Dataset<T>& data) {
@@ -57,8 +63,11 @@ class Objective {
   [[nodiscard]] std::size_t activation_size() const { return function_.activation_size(); }
 
  private:
-  Objective(GradientOptions options, const detail::GivenNetwork<T>& model, detail::LossText text)
-      : function_(model.network, std::move(text), std::move(options)), context_(model.context) {}
+  friend detail::Access;
+
+  Objective(GradientOptions options, detail::GivenNetwork<T> model, detail::LossText text)
+      : function_(model.network, std::move(text), std::move(options)),
+        context_(std::move(model.context)) {}
 
   detail::LossFunction<T> function_;
   detail::Held<T> context_;
@@ -70,12 +79,16 @@ Gradient<typename M::Scalar> gradient(const M& model, const Data& data, const Lo
   return Objective<typename M::Scalar>(model, loss, options)(data);
 }
 
-// Its `losses` are ln p(y), and its `inputs` and `context` are their gradients.
+// Its `losses` are ln p(y), and its `inputs` and `context` are their gradients. The model keeps the
+// programs, so a new one for each call costs little, and each thread may make its own.
 template <detail::IsModelOrGiven M>
 Objective<typename M::Scalar> score(const M& flow) {
-  return {flow,
-          [](auto& net, const auto& y) { return net.log_prob(y); },
-          {.parameters = false, .inputs = true}};
+  using T = typename M::Scalar;
+  detail::LossText text = detail::loss_text<detail::TypeOf<M>, T>(
+      [](auto& net, const auto& y) { return net.log_prob(y); });
+  text.is_score = true;
+  return detail::Access::make<Objective<T>>(GradientOptions{.parameters = false, .inputs = true},
+                                            detail::given_network(flow), std::move(text));
 }
 
 }  // namespace leftinv

@@ -32,6 +32,16 @@ struct Traffic {
 };
 
 struct Compiled;
+struct ScoreCode;
+template <class Value>
+class Once;
+
+// Stands for the numbers that a network had at some time. Each change makes a new mark, and whoever
+// keeps an old one keeps its address from coming back.
+struct Revision {
+  std::shared_ptr<const void> numbers;
+  std::shared_ptr<const void> buffers;
+};
 
 template <class T>
 struct ExposedMatrix {
@@ -58,6 +68,8 @@ class Network : public std::enable_shared_from_this<Network<T>> {
   [[nodiscard]] std::span<const T> stored() const { return {stored_.data(), outline().numbers}; }
   [[nodiscard]] const Numbers<T>& padded() const { return stored_; }
 
+  [[nodiscard]] const Revision& revision() const { return revision_; }
+
   // Replaces the first stored numbers, after checking them.
   void store(std::span<const T> numbers, const char* place);
 
@@ -73,10 +85,17 @@ class Network : public std::enable_shared_from_this<Network<T>> {
 
   void run(Task task, const Traffic<T>& traffic, T* scratch) const;
 
+  // Writes log_prob to `first`, its gradient to `second`, and that for the context. The first call
+  // makes the programs, and the first after a change prepares the numbers.
+  void score(const Traffic<T>& traffic, const Samples<T>& context_gradient) const;
+  [[nodiscard]] std::size_t score_scratch() const;
+
  private:
   template <class Number>
   void start_with(std::span<const Number> numbers);
   void check(std::span<const T> numbers, const char* place) const;
+  void note_change(bool of_buffers);
+  [[nodiscard]] const ScoreCode& score_code() const;
 
   std::shared_ptr<const Definition> definition_;
   std::shared_ptr<const Compiled> compiled_;
@@ -85,6 +104,10 @@ class Network : public std::enable_shared_from_this<Network<T>> {
   Numbers<T> stored_;
   Numbers<T> derived_;
   std::vector<std::string> halved_;
+  Revision revision_;
+  // Copies share these, the second until either changes.
+  std::shared_ptr<Once<ScoreCode>> score_code_;
+  std::shared_ptr<Once<Numbers<T>>> score_derived_;
 };
 
 }  // namespace leftinv::detail

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "leftinv/base/linkage.hpp"
+#include "leftinv/runtime/extents.hpp"
 #include "leftinv/runtime/network.hpp"
 #include "leftinv/runtime/training/data.hpp"
 #include "leftinv/runtime/training/loss_text.hpp"
@@ -54,6 +55,10 @@ class LossFunction {
     return options_.parameters ? network_->outline().parameters : 0;
   }
   [[nodiscard]] bool gives_inputs() const { return options_.inputs; }
+  // The numbers of one row, if the loss is a score, and otherwise 0.
+  [[nodiscard]] Index score_width() const {
+    return text_.is_score ? extents_of(network_->outline().output, network_->grid()).numbers() : 0;
+  }
   [[nodiscard]] std::size_t activation_size() const;
 
   // Returns the weighted mean of the loss.
@@ -62,6 +67,7 @@ class LossFunction {
  private:
   struct Prepared;
   void prepare(const Columns<T>& columns);
+  [[nodiscard]] bool suits_score(const Columns<T>& columns) const;
 
   std::shared_ptr<const Network<T>> network_;
   LossText text_;

@@ -68,4 +68,13 @@ TEST_CASE("evaluation allocates nothing once a workspace exists") {
   CHECK(allocations_in([&] { y = flow(x); }) == 1);
 }
 
+TEST_CASE("after the first, a new score allocates only its results") {
+  const auto flow = perturbed<Conditional, float>();
+  const auto slopes_at = [&](float context) {
+    return score(flow.given(Point<float, 1>(context)))(Point<float, 4>{1, 2, 3, 4});
+  };
+  CHECK(allocations_in([&] { slopes_at(0); }) > 3);
+  CHECK(allocations_in([&] { slopes_at(1); }) == 3);
+}
+
 }  // namespace

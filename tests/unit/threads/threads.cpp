@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "support/numbers.hpp"
@@ -50,6 +51,23 @@ class Member : public Cluster {
   Meeting& meeting_;
   int rank_;
 };
+
+TEST_CASE("threads ask one model for its first score at once") {
+  Model<Flow> flow;
+  const Batch<float> y = normal<float>(40, 2);
+  for (int change = 0; change < 3; ++change) {
+    perturb(flow, 0.2, change);
+    std::array<Batch<float>, 2> slopes{y, y};
+    std::barrier start(2);
+    on_two_threads([&, &shared = std::as_const(flow)](int i) {
+      start.arrive_and_wait();
+      for (Eigen::Index row = 0; row < y.rows(); ++row)
+        slopes[i].row(row) = score(shared)(y.row(row)).inputs;
+    });
+    CHECK(slopes[0] == slopes[1]);
+    CHECK(difference(slopes[0], -gradient(flow, y, Likelihood{}).inputs) < 1e-5);
+  }
+}
 
 TEST_CASE("threads evaluate one model at once, and train copies of it") {
   Model<Flow> flow;

@@ -10,11 +10,14 @@
 #include <string_view>
 #include <utility>
 
+#include "leftinv/base/once.hpp"
 #include "leftinv/runtime/block_checks.hpp"
 #include "leftinv/runtime/compiled.hpp"
 #include "leftinv/runtime/network.hpp"
 #include "leftinv/runtime/primitives.hpp"
 #include "leftinv/runtime/rounding.hpp"
+#include "leftinv/runtime/score_code.hpp"
+#include "leftinv/runtime/scratch_memory.hpp"
 #include "leftinv/runtime/tile_loop.hpp"
 
 namespace leftinv::detail {
@@ -41,18 +44,28 @@ LEFTINV_SETUP void Network<T>::start_with(std::span<const Number> numbers) {
   lanes_ = lanes_for<T>(*definition_);
   compiled_ = std::make_shared<const Compiled>(*definition_, lanes_, all_primitives<T>());
   scratch_ = compiled_->scratch;
+  score_code_ = std::make_shared<Once<ScoreCode>>();
+  note_change(true);
   reset_derived(compiled_->preparation, stored_.data(), derived_);
 }
 
 template <class T>
 void Network<T>::store(std::span<const T> numbers, const char* place) {
   check(numbers, place);
+  note_change(numbers.size() > outline().parameters);
   if (numbers.data() != stored_.data()) std::copy(numbers.begin(), numbers.end(), stored_.begin());
   if (numbers.size() > outline().parameters) {
     reset_derived(compiled_->preparation, stored_.data(), derived_);
   } else {
     update_derived(compiled_->preparation, stored_.data(), derived_);
   }
+}
+
+template <class T>
+void Network<T>::note_change(bool of_buffers) {
+  revision_.numbers = std::make_shared<char>();
+  if (of_buffers) revision_.buffers = revision_.numbers;
+  score_derived_ = std::make_shared<Once<Numbers<T>>>();
 }
 
 template <class T>
@@ -99,6 +112,32 @@ void Network<T>::run(Task task, const Traffic<T>& traffic, T* scratch) const {
   const std::array outputs{traffic.first, traffic.second};
   run_tiles<T>(compiled_->for_tile[index], &compiled_->for_point[index],
                {stored_.data(), derived_.data(), scratch}, traffic.input.rows, inputs, outputs);
+}
+
+template <class T>
+const ScoreCode& Network<T>::score_code() const {
+  return score_code_->get([&] { return ScoreCode(*definition_, lanes_, all_primitives<T>()); });
+}
+
+template <class T>
+std::size_t Network<T>::score_scratch() const {
+  return score_code().scratch;
+}
+
+template <class T>
+void Network<T>::score(const Traffic<T>& traffic, const Samples<T>& context_gradient) const {
+  const ScoreCode& code = score_code();
+  const Numbers<T>& derived = score_derived_->get([&] {
+    Numbers<T> numbers;
+    reset_derived(code.preparation, stored_.data(), numbers);
+    return numbers;
+  });
+  const std::array<Feed<T>, 2> inputs{{{traffic.input}, {traffic.context}}};
+  const std::array outputs{traffic.first, traffic.second, context_gradient};
+  run_tiles<T>(
+      code.tile, &code.point,
+      {stored_.data(), derived.data(), ScratchMemory<T>::of_this_thread().reserve(code.scratch)},
+      traffic.input.rows, inputs, outputs);
 }
 
 }  // namespace leftinv::detail

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <string>
 #include <utility>
@@ -49,7 +50,9 @@ struct LossFunction<T>::Prepared {
   LossRunner<T> runner;
   Index first_rows;
   Grid grid;
-  Numbers<T> stored = {};  // as the runner last saw them
+  // What the runner last saw. An assignment may move the numbers without changing them.
+  Revision revision = {};
+  const T* stored = nullptr;
 };
 
 template <class T>
@@ -65,6 +68,8 @@ LossFunction<T>::~LossFunction() = default;
 
 template <class T>
 std::size_t LossFunction<T>::activation_size() const {
+  if (text_.is_score && network_->definition().claims.has_density())
+    return network_->score_scratch();
   return prepared_ ? prepared_->runner.code().gradient.scratch : 0;
 }
 
@@ -72,30 +77,71 @@ template <class T>
 void LossFunction<T>::prepare(const Columns<T>& columns) {
   const Widths widths = widths_of(columns);
   const Index rows = columns[x_column].rows;
+  const Revision& now = network_->revision();
+  const T* const stored = network_->stored().data();
+  const bool is_current =
+      prepared_ && prepared_->revision.numbers == now.numbers && prepared_->stored == stored;
   const bool outgrown =
       prepared_ && prepared_->runner.code().lanes == 1 && rows > prepared_->first_rows;
   if (!prepared_ || outgrown || prepared_->runner.code().widths != widths ||
-      prepared_->grid != network_->grid()) {
+      (!is_current && prepared_->grid != network_->grid())) {
     // NOLINTNEXTLINE(modernize-make-unique): a runner cannot be moved
     prepared_.reset(
         new Prepared{{*network_, text_, widths, rows, options_}, rows, network_->grid()});
+  } else if (is_current) {
+    return;
   }
-  Numbers<T>& stored = prepared_->stored;
-  const std::span<const T> now = network_->stored();
-  const std::size_t parameters = network_->outline().parameters;
-  const bool is_new = stored.empty();
-  if (!is_new && std::equal(now.begin(), now.end(), stored.begin())) return;
-  const bool trained_only =
-      !is_new && options_.parameters && options_.frozen.empty() &&
-      std::equal(now.begin() + parameters, now.end(), stored.begin() + parameters);
-  stored = network_->padded();
-  if (trained_only) return prepared_->runner.update(stored.data());
-  prepared_->runner.reset(stored.data());
+  if (options_.parameters && options_.frozen.empty() &&
+      prepared_->revision.buffers == now.buffers) {
+    prepared_->runner.update(stored);
+  } else {
+    prepared_->runner.reset(stored);
+  }
+  prepared_->revision = now;
+  prepared_->stored = stored;
+}
+
+// Other data take the way of any loss, which adds noise to integers and says what is wrong.
+template <class T>
+bool LossFunction<T>::suits_score(const Columns<T>& columns) const {
+  return text_.is_score && network_->definition().claims.has_density() &&
+         columns.integers.empty() &&
+         widths_of(columns) == Widths{score_width(), 0, network_->outline().context_size, 1};
+}
+
+// By the network's own programs, so that nothing is prepared here.
+template <class T>
+double evaluate_score(const Network<T>& network, const Columns<T>& columns,
+                      const GradientArrays<T>& out) {
+  const Index rows = columns[x_column].rows;
+  const auto rows_of = [&](T* numbers, Index width) {
+    return Samples<T>{numbers, rows, width, width};
+  };
+  const std::array slopes{rows_of(out.inputs.data(), columns[x_column].columns),
+                          rows_of(out.context.data(), columns[context_column].columns)};
+  network.score({columns[x_column], columns[context_column], rows_of(out.losses, 1), slopes[0]},
+                slopes[1]);
+  if (columns[weight_column].columns == 0)
+    return std::accumulate(out.losses, out.losses + rows, 0.0) / static_cast<double>(rows);
+
+  const std::vector<Index> counted = counted_rows(columns);
+  const double all = mean_weight<T>(columns, counted) * static_cast<double>(counted.size());
+  double mean = 0;
+  for (Index row = 0; row < rows; ++row) {
+    const double weight = weight_of(columns, row);
+    if (weight != 0) mean += weight / all * out.losses[row];
+    for (const Samples<T>& slope : slopes) {
+      for (T& entry : std::span(slope.part(row, 1).data, slope.columns))
+        entry = weight == 0 ? 0 : static_cast<T>(weight * entry);
+    }
+  }
+  return mean;
 }
 
 template <class T>
 double LossFunction<T>::evaluate(const Columns<T>& columns, const GradientArrays<T>& out) {
   check_columns(columns, "");
+  if (suits_score(columns)) return evaluate_score(*network_, columns, out);
   prepare(columns);
   LossRunner<T>& runner = prepared_->runner;
   const std::vector<Index> rows = counted_rows(columns);

@@ -25,6 +25,7 @@ struct LossText {
   // for them in the identity of the problem.
   std::string prefix = {};
   std::string origin = {};
+  bool is_score = false;  // it is log_prob, and only the gradients for its rows are wanted
 };
 
 }  // namespace detail
