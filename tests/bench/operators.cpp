@@ -22,7 +22,7 @@ void measure(const char* law, double (*growth)(double)) {
     Batch<float> z = u;
     const double seconds = bench::seconds_of([&] { model.forward_into(u, z); }, 0.1);
     const detail::Compiled& code = detail::Access::network(model).compiled();
-    const auto held = static_cast<double>(code.for_point[0].scratch + code.preparation.derived);
+    const auto held = static_cast<double>(code.tasks[0].front().scratch + code.preparation.derived);
     std::printf("%8d %12.4f %22.3f %22.1f\n", nodes, 1e3 * seconds, 1e9 * seconds / growth(nodes),
                 held / nodes);
   }

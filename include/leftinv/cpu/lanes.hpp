@@ -80,24 +80,38 @@ template <class T>
 // With masks, since g++ 12 warns of the undefined operand in the plain forms.
 [[gnu::always_inline]] inline Floats root_of(Floats a) { return _mm512_maskz_sqrt_ps(0xffff, a); }
 [[gnu::always_inline]] inline Doubles root_of(Doubles a) { return _mm512_maskz_sqrt_pd(0xff, a); }
+[[gnu::always_inline]] inline Floats positive_part(Floats a) {
+  return _mm512_maskz_max_ps(0xffff, Floats{}, a);
+}
+[[gnu::always_inline]] inline Doubles positive_part(Doubles a) {
+  return _mm512_maskz_max_pd(0xff, Doubles{}, a);
+}
 [[gnu::always_inline]] inline bool all_less(Floats a, Floats b) {
   return _mm512_cmp_ps_mask(a, b, _CMP_LT_OQ) == 0xffff;
 }
 #elif defined(__AVX__)
 [[gnu::always_inline]] inline Floats root_of(Floats a) { return _mm256_sqrt_ps(a); }
 [[gnu::always_inline]] inline Doubles root_of(Doubles a) { return _mm256_sqrt_pd(a); }
+[[gnu::always_inline]] inline Floats positive_part(Floats a) { return _mm256_max_ps(Floats{}, a); }
+[[gnu::always_inline]] inline Doubles positive_part(Doubles a) {
+  return _mm256_max_pd(Doubles{}, a);
+}
 [[gnu::always_inline]] inline bool all_less(Floats a, Floats b) {
   return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_LT_OQ)) == 0xff;
 }
 #elif defined(__SSE2__)
 [[gnu::always_inline]] inline Floats root_of(Floats a) { return _mm_sqrt_ps(a); }
 [[gnu::always_inline]] inline Doubles root_of(Doubles a) { return _mm_sqrt_pd(a); }
+[[gnu::always_inline]] inline Floats positive_part(Floats a) { return _mm_max_ps(Floats{}, a); }
+[[gnu::always_inline]] inline Doubles positive_part(Doubles a) { return _mm_max_pd(Doubles{}, a); }
 [[gnu::always_inline]] inline bool all_less(Floats a, Floats b) {
   return _mm_movemask_ps(_mm_cmplt_ps(a, b)) == 0xf;
 }
 #else
 [[gnu::always_inline]] inline Floats root_of(Floats a) { return vsqrtq_f32(a); }
 [[gnu::always_inline]] inline Doubles root_of(Doubles a) { return vsqrtq_f64(a); }
+[[gnu::always_inline]] inline Floats positive_part(Floats a) { return vmaxq_f32(Floats{}, a); }
+[[gnu::always_inline]] inline Doubles positive_part(Doubles a) { return vmaxq_f64(Doubles{}, a); }
 [[gnu::always_inline]] inline bool all_less(Floats a, Floats b) {
   return vminvq_u32(vcltq_f32(a, b)) != 0;
 }

@@ -33,7 +33,14 @@ struct Loops {
                     const Index* chosen);
   void (*store_tile)(const Operand& from, const T* tile, const Samples<T>& to, Index count);
 
-  Run affine_of_column;
+  Run pack;
+  Run (*panel_product_for)(const Call&);
+  Run panel_outer;
+  Run (*dots_for)(const Call&);
+  Run to_lanes;
+  Run to_samples;
+  Run map_by_sample;
+
   Run broadcast;
   Run sum;
   Run map;

@@ -23,6 +23,7 @@ struct Operand : Shape {
 // Where each Arena begins.
 struct Memory {
   std::array<void*, 4> base{};
+  int samples = 1;  // the first lanes of the tile, which the others repeat the last of
 
   template <class T>
   Memory(const T* stored, const T* derived, T* scratch, T* totals = nullptr)
@@ -69,6 +70,7 @@ struct Primitive {
 struct Primitives {
   std::span<const Primitive> all;
   std::size_t number_bytes;
+  int vector_size;  // on this processor
 };
 
 struct Step {
@@ -86,6 +88,9 @@ struct Program {
   std::vector<Operand> outputs;
   std::size_t scratch = 0;
   std::vector<Band> bands;  // if there are any, they follow the steps and give the one output
+  double cost = 0;          // to compare it with the same job at other widths
+
+  [[nodiscard]] int lanes() const { return inputs[0].lanes; }
 
   void run(const Memory& memory) const {
     for (const Step& step : steps) step.run(step.call, memory);

@@ -11,16 +11,12 @@
 
 #include "leftinv/cpu/loops.hpp"
 #include "leftinv/graph/passes.hpp"
+#include "leftinv/runtime/widths.hpp"
 #include "leftinv/transforms/bands.hpp"
 #include "leftinv/transforms/planner.hpp"
 
 namespace leftinv::detail {
 
-// The inputs and outputs of a program that is yet to be planned. Unused if it has no outputs.
-struct Signature {
-  std::vector<View> inputs;
-  std::vector<View> outputs;
-};
 using Signatures = std::array<Signature, task_count>;
 
 // Records each task that the facts allow.
@@ -65,16 +61,13 @@ int lanes_for(const Definition& definition) {
   for (const LayerOutline& layer : definition.outline.layers)
     sites = std::max(
         {sites, sites_of(layer.input, definition.grid), sites_of(layer.output, definition.grid)});
-  const Loops<T>& set = cpu<T>();
-  if (sites == 1)
-    return std::max(set.registers / 8 * set.vector_size, 128 / static_cast<int>(sizeof(T)));
-  return sites <= 1024 ? set.vector_size : 1;
+  if (sites == 1) return 64;
+  return sites <= 1024 ? cpu<T>().vector_size : 1;
 }
 
 struct Compiled {
   int lanes;
-  std::array<Program, task_count> for_tile;
-  std::array<Program, task_count> for_point;
+  std::array<Programs, task_count> tasks;
   Preparation preparation;
   std::vector<std::pair<std::string, Operand>> exposed;
   std::size_t scratch = 0;
@@ -82,25 +75,28 @@ struct Compiled {
   LEFTINV_SETUP Compiled(const Definition& definition, int tile_lanes, const Primitives& primitives)
       : lanes(tile_lanes) {
     Recording recording(primitives, definition, lanes);
-    const Signatures tile = record_tasks(recording);
-    recording.lanes = 1;
-    const Signatures point = record_tasks(recording);
+    std::vector<Signatures> widths;
+    for (const int width : widths_up_to(lanes, primitives)) {
+      recording.lanes = width;
+      choose_layouts(recording, widths.emplace_back(record_tasks(recording)), width, primitives);
+    }
     std::vector<View> matrices;
     for (const auto& [name, matrix] : recording.exposed())
       matrices.push_back(recording.view(matrix));
 
     Planner planner(recording.graph());
     for (std::size_t task = 0; task < task_count; ++task) {
-      for_tile[task] = planner.plan(tile[task].inputs, tile[task].outputs);
-      for_point[task] = planner.plan(point[task].inputs, point[task].outputs);
-      scratch = std::max({scratch, for_tile[task].scratch, for_point[task].scratch});
+      for (const Signatures& width : widths) {
+        add_width(tasks[task], planner, width[task], primitives);
+        scratch = std::max(scratch, tasks[task].back().scratch);
+      }
+      if (lanes > 1) cut_into_bands(tasks[task].back());
     }
     const std::vector<Operand> places = planner.plan({}, matrices).outputs;
     for (const auto& [name, matrix] : recording.exposed())
       exposed.emplace_back(name, places[exposed.size()]);
     preparation = planner.preparation();
     recording.charge(scratch + preparation.derived, primitives.number_bytes);
-    for (Program& program : for_tile) cut_into_bands(program);
   }
 };
 

@@ -11,22 +11,24 @@
 namespace leftinv::detail {
 
 struct ScoreCode {
-  Program tile;
-  Program point;
+  Programs programs;
   Preparation preparation;
   std::size_t scratch = 0;
 
   LEFTINV_SETUP ScoreCode(const Definition& definition, int lanes, const Primitives& primitives) {
     Recording recording(primitives, definition, lanes,
                         std::vector<bool>(definition.outline.blocks.size(), true));
-    const Signature wide = record(recording);
-    recording.lanes = 1;
-    const Signature one = record(recording);
+    std::vector<Signature> widths;
+    for (const int width : widths_up_to(lanes, primitives)) {
+      recording.lanes = width;
+      choose_layouts(recording, {&widths.emplace_back(record(recording)), 1}, width, primitives);
+    }
     Planner planner(recording.graph());
-    tile = planner.plan(wide.inputs, wide.outputs);
-    point = planner.plan(one.inputs, one.outputs);
+    for (const Signature& width : widths) {
+      add_width(programs, planner, width, primitives);
+      scratch = std::max(scratch, programs.back().scratch);
+    }
     preparation = planner.preparation();
-    scratch = std::max(tile.scratch, point.scratch);
   }
 
  private:

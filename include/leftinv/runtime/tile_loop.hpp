@@ -9,6 +9,7 @@
 #include "leftinv/base/stopping.hpp"
 #include "leftinv/cpu/loops.hpp"
 #include "leftinv/graph/program.hpp"
+#include "leftinv/runtime/widths.hpp"
 
 namespace leftinv::detail {
 
@@ -20,20 +21,17 @@ struct Feed {
   bool is_weight = false;         // then spare lanes hold 0, and not the last row again
 };
 
-// An output without columns is not wanted. With a program for one `point`, a few last rows go
-// through that, which is quicker than a tile of their own.
+// `programs` do one job, the narrowest first. An output without columns is not wanted.
 template <class T>
-[[gnu::noinline]] void run_tiles(const Program& tile, const Program* point, const Memory& memory,
-                                 Index rows, std::span<const Feed<T>> inputs,
+[[gnu::noinline]] void run_tiles(std::span<const Program> programs, Memory memory, Index rows,
+                                 std::span<const Feed<T>> inputs,
                                  std::span<const Samples<T>> outputs) {
   const Loops<T>& set = cpu<T>();
-  const Index lanes = tile.inputs[0].lanes;
   for (Index done = 0, count = 0, turn = 1; done < rows; done += count, ++turn) {
     if (turn % 16 == 0) stop_if_asked();
-    const Index left = rows - done;
-    const bool alone = point != nullptr && (left == 1 || left * 8 <= lanes);
-    const Program& program = alone ? *point : tile;
-    count = alone ? 1 : std::min(left, lanes);
+    const Program& program = program_for(programs, rows - done);
+    count = std::min<Index>(rows - done, program.lanes());
+    memory.samples = static_cast<int>(count);
     for (std::size_t i = 0; i < program.inputs.size(); ++i) {
       const Operand& to = program.inputs[i];
       const Feed<T>& feed = inputs[i];
@@ -42,7 +40,10 @@ template <class T>
       } else {
         set.load_tile(to, memory.at<T>(to), feed.rows.part(done, count), count, nullptr);
       }
-      if (feed.is_weight) std::fill_n(memory.at<T>(to) + count, to.lanes - count, T{0});
+      if (feed.is_weight && count < to.lanes) {
+        std::fill_n(memory.at<T>(to) + count, to.lanes - count, T{0});
+        ++memory.samples;  // so that the spare lanes repeat one without weight
+      }
     }
     program.run(memory);
     for (const Band& band : program.bands) {

@@ -118,9 +118,9 @@ TEST_CASE("an autoregressive layer is triangular, and computes each unit once in
   }
 
   const auto units = [&](detail::Task task) {
-    const auto& programs = detail::Access::network(flow).compiled().for_tile;
+    const auto& programs = detail::Access::network(flow).compiled().tasks;
     int count = 0;
-    for (const detail::Step& step : programs[static_cast<std::size_t>(task)].steps) {
+    for (const detail::Step& step : programs[static_cast<std::size_t>(task)].back().steps) {
       if (step.primitive->name == "affine") count += step.call.out[0].rows;
     }
     return count;

@@ -54,7 +54,7 @@ TEST_CASE("outputs that are wide enough to be computed in bands are those of the
   Random random(Seed{3});
   const RowMatrix x = RowMatrix::NullaryExpr(75, 6, [&] { return random.normal(); });
   const auto biased = [&](const auto& model, const RowMatrix& W) {
-    REQUIRE(detail::Access::network(model).compiled().for_tile[0].bands.size() == 4);
+    REQUIRE(detail::Access::network(model).compiled().tasks[0].back().bands.size() == 4);
     return RowMatrix((x * W.transpose()).rowwise() + model.block("0.bias").reshaped().transpose());
   };
 

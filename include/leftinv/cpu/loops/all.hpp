@@ -3,11 +3,13 @@
 
 #include "leftinv/cpu/loops/adam.hpp"
 #include "leftinv/cpu/loops/convolve.hpp"
+#include "leftinv/cpu/loops/dots.hpp"
 #include "leftinv/cpu/loops/elementwise.hpp"
 #include "leftinv/cpu/loops/fft.hpp"
 #include "leftinv/cpu/loops/multiply.hpp"
-#include "leftinv/cpu/loops/multiply_vector.hpp"
 #include "leftinv/cpu/loops/pairs.hpp"
+#include "leftinv/cpu/loops/panel_packing.hpp"
+#include "leftinv/cpu/loops/panel_product.hpp"
 #include "leftinv/cpu/loops/sparse.hpp"
 #include "leftinv/cpu/loops/sums.hpp"
 #include "leftinv/cpu/loops/tiles.hpp"
@@ -34,7 +36,13 @@ inline constexpr Loops<T> table_of_loops{
     .adam = &adam<T>,
     .load_tile = &load_tile<T>,
     .store_tile = &store_tile<T>,
-    .affine_of_column = &affine_of_column<T>,
+    .pack = &run_pack<T>,
+    .panel_product_for = &panel_product_for<T>,
+    .panel_outer = &run_panel_outer<T>,
+    .dots_for = &dots_for<T>,
+    .to_lanes = &run_to_lanes<T>,
+    .to_samples = &run_to_samples<T>,
+    .map_by_sample = &run_map_by_sample<T>,
     .broadcast = &run_broadcast<T>,
     .sum = &run_sum<T>,
     .map = &run_map<T>,

@@ -96,6 +96,16 @@ void run_map(const Call& call, const Memory& memory) {
   run_elementwise<T>(call, memory, FunctionLoop<T>(*call.function));
 }
 
+// Over the samples in use, and the columns that the first option counts.
+template <class T>
+void run_map_by_sample(const Call& call, const Memory& memory) {
+  const FunctionLoop<T> loop(*call.function);
+  const int columns = call.options[0];
+  const int runs = columns == call.out[0].stride ? 1 : memory.samples;
+  for (int run = 0; run < runs; ++run)
+    run_entries<T>(call, memory, loop, run, memory.samples / runs * columns, false);
+}
+
 template <class T>
 void map_in_place(const TapeFunction& function, T* numbers, std::size_t count) {
   constexpr int size = vector_size<T>;

@@ -47,18 +47,7 @@ struct RegisterBlock {
   }
 
   void rectify(const double* slope) {
-    if (slope == nullptr) return;
-    const V zero(T{0});
-    const auto replace_negatives = [&](const auto& by) {
-      LEFTINV_UNROLL for (int i = 0; i < Rows; ++i) {
-        LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) {
-          sum[i][j] = xsimd::select(sum[i][j] < zero, by(sum[i][j]), sum[i][j]);
-        }
-      }
-    };
-    if (*slope == 0) return replace_negatives([&](const V& /*value*/) { return zero; });
-    replace_negatives(
-        [factor = V(static_cast<T>(*slope))](const V& value) { return factor * value; });
+    LEFTINV_UNROLL for (int i = 0; i < Rows; ++i) LEFTINV_SET::rectify(sum[i], slope);
   }
 
   void store(T* out, std::ptrdiff_t out_row, int columns) const {

@@ -76,12 +76,26 @@ template <class V>
   return std::bit_cast<V>(root_of(lanes_of(a)));
 }
 
+// With a slope s, each negative entry is multiplied by s. A NaN stays.
+template <class V, int Count>
+[[gnu::always_inline]] inline void rectify(V (&vectors)[Count], const double* slope) {
+  if (slope == nullptr) return;
+  using T = typename V::value_type;
+  const V zero(T{0});
+  if (*slope == 0) {
+    LEFTINV_UNROLL for (V& each : vectors) each = std::bit_cast<V>(positive_part(lanes_of(each)));
+    return;
+  }
+  const V factor(static_cast<T>(*slope));
+  LEFTINV_UNROLL for (V& each : vectors) each = xsimd::select(each < zero, factor * each, each);
+}
+
 template <class T>
 inline constexpr std::array<T, 4> powers_of_two{1, 2, 4, 8};
 
 template <class T>
-inline constexpr std::array<T, 16> lane_numbers{0, 1, 2,  3,  4,  5,  6,  7,
-                                                8, 9, 10, 11, 12, 13, 14, 15};
+inline constexpr std::array<T, 17> lane_numbers{0, 1,  2,  3,  4,  5,  6,  7, 8,
+                                                9, 10, 11, 12, 13, 14, 15, 16};
 
 // from[0], from[step], ..., with entry count - 1 repeated. It is built in a register, since a load
 // stalls on the narrow stores before it.

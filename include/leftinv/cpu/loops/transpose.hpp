@@ -10,51 +10,65 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
-// (a_First, b_First, a_(First + 1), b_(First + 1), ...). xsimd 8 zips only within 128 bits.
-template <int First, class V, int... Lane>
-[[gnu::always_inline]] inline V interleaved(const V& a, const V& b,
-                                            std::integer_sequence<int, Lane...> /*lanes*/) {
-  constexpr int size = sizeof...(Lane);
-  return std::bit_cast<V>(
-      __builtin_shufflevector(lanes_of(a), lanes_of(b), (First + Lane / 2 + Lane % 2 * size)...));
+// Seen as pairs of runs of `Distance` lanes: each pair's first run, or its second, of a and of b.
+template <int Distance, bool Second, class V>
+[[gnu::always_inline]] inline V crossed(const V& a, const V& b) {
+  return [&]<int... Lane>(
+             std::integer_sequence<int, Lane...> /*lanes*/) __attribute__((always_inline)) {
+    constexpr int size = sizeof...(Lane);
+    return std::bit_cast<V>(__builtin_shufflevector(
+        lanes_of(a), lanes_of(b),
+        ((Lane & ~Distance) + (Second ? Distance : 0) + ((Lane & Distance) != 0 ? size : 0))...));
+  }(std::make_integer_sequence<int, V::size>{});
+}
+
+// Each round exchanges one bit of an entry's row with that bit of its lane.
+template <int Distance = 1, class V, int Size>
+[[gnu::always_inline]] inline void exchange_bits(V (&rows)[Size]) {
+  if constexpr (Distance < Size) {
+    LEFTINV_UNROLL for (int i = 0; i < Size; ++i) {
+      if ((i & Distance) != 0) continue;
+      const V first = crossed<Distance, false>(rows[i], rows[i + Distance]);
+      rows[i + Distance] = crossed<Distance, true>(rows[i], rows[i + Distance]);
+      rows[i] = first;
+    }
+    exchange_bits<2 * Distance>(rows);
+  }
 }
 
 // to(j)[i] = from(i)[j], for i and j below vector_size<T>.
 template <class T>
 [[gnu::always_inline]] inline void transpose_square(const auto& from, const auto& to) {
   constexpr int size = vector_size<T>;
-  constexpr auto lanes = std::make_integer_sequence<int, size>{};
   Table<Vector<T>, size> rows;
   LEFTINV_UNROLL for (int i = 0; i < size; ++i) rows[i] = Vector<T>::load_unaligned(from(i));
-  // Each perfect shuffle rotates the bits of an entry's position by one.
-  LEFTINV_UNROLL for (int round = 0; 1 << round < size; ++round) {
-    Table<Vector<T>, size> next;
-    LEFTINV_UNROLL for (int i = 0; i < size / 2; ++i) {
-      next[2 * i] = interleaved<0>(rows[i], rows[i + size / 2], lanes);
-      next[2 * i + 1] = interleaved<size / 2>(rows[i], rows[i + size / 2], lanes);
-    }
-    LEFTINV_UNROLL for (int i = 0; i < size; ++i) rows[i] = next[i];
-  }
+  exchange_bits(rows);
   LEFTINV_UNROLL for (int j = 0; j < size; ++j) rows[j].store_unaligned(to(j));
 }
 
 // out is rows x columns.
 template <class T>
-void transpose_matrix(const T* in, std::ptrdiff_t stride, T* out, std::ptrdiff_t rows,
-                      std::ptrdiff_t columns) {
+void transpose_into(const T* in, std::ptrdiff_t stride, T* out, std::ptrdiff_t out_stride,
+                    std::ptrdiff_t rows, std::ptrdiff_t columns) {
   constexpr int size = vector_size<T>;
   const std::ptrdiff_t whole_rows = rows / size * size;
   const std::ptrdiff_t whole_columns = columns / size * size;
   for (std::ptrdiff_t row = 0; row < whole_rows; row += size) {
     for (std::ptrdiff_t column = 0; column < whole_columns; column += size) {
       transpose_square<T>([&](int i) { return in + (column + i) * stride + row; },
-                          [&](int j) { return out + (row + j) * columns + column; });
+                          [&](int j) { return out + (row + j) * out_stride + column; });
     }
   }
   for (std::ptrdiff_t column = 0; column < columns; ++column) {
     for (std::ptrdiff_t row = column < whole_columns ? whole_rows : 0; row < rows; ++row)
-      out[row * columns + column] = in[column * stride + row];
+      out[row * out_stride + column] = in[column * stride + row];
   }
+}
+
+template <class T>
+void transpose_matrix(const T* in, std::ptrdiff_t stride, T* out, std::ptrdiff_t rows,
+                      std::ptrdiff_t columns) {
+  transpose_into(in, stride, out, columns, rows, columns);
 }
 
 }  // namespace leftinv::detail::LEFTINV_SET

@@ -110,8 +110,8 @@ void Network<T>::run(Task task, const Traffic<T>& traffic, T* scratch) const {
   const auto index = static_cast<std::size_t>(task);
   const std::array<Feed<T>, 2> inputs{{{traffic.input}, {traffic.context}}};
   const std::array outputs{traffic.first, traffic.second};
-  run_tiles<T>(compiled_->for_tile[index], &compiled_->for_point[index],
-               {stored_.data(), derived_.data(), scratch}, traffic.input.rows, inputs, outputs);
+  run_tiles<T>(compiled_->tasks[index], {stored_.data(), derived_.data(), scratch},
+               traffic.input.rows, inputs, outputs);
 }
 
 template <class T>
@@ -135,7 +135,7 @@ void Network<T>::score(const Traffic<T>& traffic, const Samples<T>& context_grad
   const std::array<Feed<T>, 2> inputs{{{traffic.input}, {traffic.context}}};
   const std::array outputs{traffic.first, traffic.second, context_gradient};
   run_tiles<T>(
-      code.tile, &code.point,
+      code.programs,
       {stored_.data(), derived.data(), ScratchMemory<T>::of_this_thread().reserve(code.scratch)},
       traffic.input.rows, inputs, outputs);
 }

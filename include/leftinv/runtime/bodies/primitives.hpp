@@ -7,6 +7,7 @@
 #include "leftinv/runtime/primitives/affine.hpp"
 #include "leftinv/runtime/primitives/block_product.hpp"
 #include "leftinv/runtime/primitives/broadcast.hpp"
+#include "leftinv/runtime/primitives/by_sample.hpp"
 #include "leftinv/runtime/primitives/contraction.hpp"
 #include "leftinv/runtime/primitives/convolution.hpp"
 #include "leftinv/runtime/primitives/epsilon.hpp"
@@ -40,17 +41,18 @@ inline constexpr std::array<Primitive, sizeof...(Ps)> table_of{primitive_of<Ps, 
 template <class T>
 inline constexpr const auto& all =
     table_of<T, Affine, AlongAxis, BlockOuter, BlockProduct, Broadcast, ByFft, Concat, Constant,
-             Contraction, Convolution, Correlation, CoupleReflections, Diagonal, Epsilon, Framing,
-             Gather, Harmonics, Map, PairDerivative, PairDerivativeAdjoint, PairLogDet,
-             PairLogDetAdjoint, PairSolve, PairSolveAdjoint, PairSum, PairSumAdjoint, Pick,
-             Preimage, PseudoInverse, Reflect, ReflectionCotangent, Reorder, Reshape, Root,
-             SparseAffine, SparseOuter, SparseScatter, Stride, Sum, Transpose, Triangle, Winners>;
+             Contraction, Convolution, Correlation, CoupleReflections, Diagonal, Dots, Epsilon,
+             Framing, Gather, Harmonics, Map, MapBySample, Pack, PairDerivative,
+             PairDerivativeAdjoint, PairLogDet, PairLogDetAdjoint, PairSolve, PairSolveAdjoint,
+             PairSum, PairSumAdjoint, PanelOuter, PanelProduct, Pick, Preimage, PseudoInverse,
+             Reflect, ReflectionCotangent, Reorder, Reshape, Root, SparseAffine, SparseOuter,
+             SparseScatter, Stride, Sum, ToLanes, ToSamples, Transpose, Triangle, Winners>;
 
 }  // namespace primitives
 
 template <class T>
 Primitives all_primitives() {
-  return {primitives::all<T>, sizeof(T)};
+  return {primitives::all<T>, sizeof(T), cpu<T>().vector_size};
 }
 
 }  // namespace leftinv::detail

@@ -26,7 +26,7 @@ struct Procedure<T>::Code {
 template <class T>
 LEFTINV_SETUP Procedure<T>::Procedure(const Network<T>& network,
                                       const std::function<Ports(Tracer&)>& text, Index rows)
-    : lanes_(rows * 8 <= network.lanes() ? 1 : network.lanes()) {
+    : lanes_(lanes_for_rows(network.lanes(), rows, all_primitives<T>())) {
   Recording recording(all_primitives<T>(), network.definition(), lanes_,
                       std::vector<bool>(network.outline().blocks.size(), true));
   const Rows context = recording.context_input();
@@ -39,10 +39,11 @@ LEFTINV_SETUP Procedure<T>::Procedure(const Network<T>& network,
   };
   std::vector<View> inputs = views_of(ports.inputs);
   if (context.rows > 0) inputs.push_back(recording.view(context));
-  const std::vector<View> outputs = views_of(ports.outputs);
+  Signature signature{inputs, views_of(ports.outputs)};
+  choose_layouts(recording, {&signature, 1}, lanes_, all_primitives<T>());
   Planner planner(recording.graph());
-  const auto code =
-      std::make_shared<Code>(Code{network.padded(), {}, planner.plan(inputs, outputs)});
+  const auto code = std::make_shared<Code>(
+      Code{network.padded(), {}, planner.plan(signature.inputs, signature.outputs)});
   reset_derived(planner.preparation(), code->stored.data(), code->derived);
   code_ = code;
 }
@@ -54,7 +55,7 @@ void Procedure<T>::run(std::initializer_list<Samples<const T>> inputs,
   for (std::size_t i = 0; i < inputs.size(); ++i) feeds.at(i).rows = inputs.begin()[i];
   const Memory memory(code_->stored.data(), code_->derived.data(),
                       ScratchMemory<T>::of_this_thread().reserve(code_->program.scratch));
-  run_tiles<T>(code_->program, nullptr, memory, inputs.begin()->rows, feeds, outputs);
+  run_tiles<T>({&code_->program, 1}, memory, inputs.begin()->rows, feeds, outputs);
 }
 
 }  // namespace leftinv::detail

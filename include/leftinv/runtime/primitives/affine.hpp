@@ -15,26 +15,22 @@ struct Affine {
     return op.affine(in.shared(0), in.in(1), in.inputs() > 2 ? &bias : nullptr);
   }
 
-  static bool is_across_outputs(const Call& call) {
-    return call.options[0] == matrix_transposed && call.out[0].width() == 1;
-  }
-
   template <class T>
-  static Run runner(const Call& call) {
-    return is_across_outputs(call) ? cpu<T>().affine_of_column : &run_columns<T>;
-  }
-
-  template <class T>
-  static void run_columns(const Call& call, const Memory& memory) {
+  static void run(const Call& call, const Memory& memory) {
     const Operand& w = call.in[0];
     const Operand& x = call.in[1];
     const Operand& y = call.out[0];
     T* const out = memory.at<T>(y);
     const bool transposed = call.options[0] == matrix_transposed;
+    const T* const bias = call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr;
+    const double* const slope = call.function ? &call.slope : nullptr;
+    if (transposed && y.width() == 1) {  // as the row x' W
+      return multiply<T>({1, x.rows, y.rows, memory.at<T>(x), 0, x.stride, memory.at<T>(w),
+                          w.stride, out, 0, nullptr, bias, slope});
+    }
     multiply<T>({y.rows, x.rows, y.width(), memory.at<T>(w), transposed ? 1 : w.stride,
-                 transposed ? w.stride : 1, memory.at<T>(x), x.stride, out, y.stride,
-                 call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr,
-                 y.arena == Arena::totals ? out : nullptr, call.function ? &call.slope : nullptr});
+                 transposed ? w.stride : 1, memory.at<T>(x), x.stride, out, y.stride, bias,
+                 y.arena == Arena::totals ? out : nullptr, slope});
   }
 
   static void narrow(Call& call, int first) {

@@ -11,6 +11,7 @@
 #include "leftinv/runtime/training/data.hpp"
 #include "leftinv/runtime/training/loss_text.hpp"
 #include "leftinv/runtime/training/options.hpp"
+#include "leftinv/runtime/widths.hpp"
 #include "leftinv/transforms/planner.hpp"
 #include "leftinv/transforms/pullback.hpp"
 
@@ -92,11 +93,13 @@ struct LossCode {
       totals = record_totals(recording, pullback);
     }
 
-    Planner planner(recording.graph());
-    value = planner.plan(inputs, {outputs[0]});
-    probe = planner.plan(inputs, probed);
     outputs.insert(outputs.end(), totals.begin(), totals.end());
-    gradient = planner.plan(inputs, outputs);
+    std::array jobs{Signature{inputs, outputs}, Signature{inputs, probed}};
+    choose_layouts(recording, jobs, lanes, primitives);
+    Planner planner(recording.graph());
+    value = planner.plan(inputs, {jobs[0].outputs[0]});
+    probe = planner.plan(inputs, jobs[1].outputs);
+    gradient = planner.plan(inputs, jobs[0].outputs);
     for (std::size_t i = 0; i < trained.size(); ++i)
       trained[i].gradient = gradient.outputs[outputs.size() - trained.size() + i];
     preparation = planner.preparation();

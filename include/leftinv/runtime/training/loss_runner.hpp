@@ -37,7 +37,8 @@ class LossRunner {
   LEFTINV_SETUP LossRunner(const Network<T>& model, const LossText& text, const Widths& widths,
                            Index batch, const GradientOptions& options)
       : code_(model.definition(), text, widths,
-              lanes_for_batch(model.lanes(), batch / thread_count(options.threads)),
+              lanes_for_rows(model.lanes(), batch / thread_count(options.threads),
+                             all_primitives<T>()),
               all_primitives<T>(), options),
         team_(static_cast<int>(std::min<Index>(thread_count(options.threads),
                                                (batch + code_.lanes - 1) / code_.lanes))),
@@ -95,12 +96,6 @@ class LossRunner {
     double loss = 0;
   };
 
-  // Wider tiles than in evaluation, since each one adds to all the weight gradients.
-  static int lanes_for_batch(int lanes, Index rows) {
-    if (rows <= 1) return 1;
-    return lanes > cpu<T>().vector_size && rows >= 2 * lanes ? 2 * lanes : lanes;
-  }
-
   Memory memory_of(Member& member) const {
     return {stored_, derived_.data(), member.scratch.data(), member.totals.data()};
   }
@@ -118,7 +113,7 @@ class LossRunner {
         feeds[i] = {selection.dequantised(member.dequantised)};
     }
     feeds[last] = {{member.weights.data(), selection.size(), 1, 1}, nullptr, true};
-    run_tiles<T>(program, nullptr, memory_of(member), selection.size(), feeds, outputs);
+    run_tiles<T>({&program, 1}, memory_of(member), selection.size(), feeds, outputs);
   }
 
   double run(const Program& program, const Selection<T>& selection, const PerRow<T>& out) {

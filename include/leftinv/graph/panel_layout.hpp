@@ -1,0 +1,66 @@
+// How numbers lie when vectors run across features. A value that lies "by sample" has a row for
+// each sample of a tile, and its features are the sites. A matrix is packed into panels of columns.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "leftinv/base/numbers.hpp"
+
+namespace leftinv::detail {
+
+// One sample's sums for a panel stay in registers.
+inline constexpr int most_panel_vectors = 12;
+
+// The columns of a matrix, as panels of equal width. Zeros fill the last one.
+struct PanelLayout {
+  int panels;
+  int vectors;  // in each
+  int size;     // of a vector
+
+  // Each row of a panel costs its vectors and about two more, and 6 sums keep a processor busy.
+  static PanelLayout of(int columns, int size) {
+    const int all = (columns + size - 1) / size;
+    if (all <= most_panel_vectors) return {1, all, size};
+    const auto with = [&](int vectors) {
+      return PanelLayout{(all + vectors - 1) / vectors, vectors, size};
+    };
+    PanelLayout best = with(8);
+    for (int vectors = 6; vectors <= most_panel_vectors; ++vectors) {
+      if (best.columns() - with(vectors).columns() > best.columns() / 32) best = with(vectors);
+    }
+    return best;
+  }
+
+  [[nodiscard]] int width() const { return vectors * size; }
+  [[nodiscard]] int columns() const { return panels * width(); }
+
+  // Between the samples of a value. Rows that lie a power of two apart would share cache sets.
+  [[nodiscard]] int pitch() const {
+    return columns() + (columns() % 128 == 0 ? static_cast<int>(padding) : 0);
+  }
+};
+
+// A packed matrix is a header, the bias and then the panels. The header's first number is 1 if the
+// panels hold halves.
+inline constexpr std::ptrdiff_t packed_header = padding;
+
+// The options of the primitives that work by sample.
+struct PanelOptions {
+  static constexpr int is_sparse = 1;      // many entries of x are zero
+  static constexpr int x_by_sample = 2;    // and not in lanes
+  static constexpr int is_transposed = 4;  // the matrix to pack has a row for each input
+
+  int features;  // of x
+  int panels;
+  int vectors;
+  int flags;
+
+  static PanelOptions from(const std::array<int, 4>& all) {
+    return {all[0], all[1], all[2], all[3]};
+  }
+  [[nodiscard]] std::array<int, 4> all() const { return {features, panels, vectors, flags}; }
+  [[nodiscard]] bool has(int flag) const { return (flags & flag) != 0; }
+};
+
+}  // namespace leftinv::detail
