@@ -148,3 +148,7 @@ foreach(source IN LISTS sources)
   target_link_libraries(bench.${name} PRIVATE test_program)
   set_target_properties(bench.${name} PROPERTIES LEFTINV_LEVEL 3)
 endforeach()
+
+# For bench/flows, whose scripts compile a shared library for each side and flow that is asked for.
+write_flag_file(${PROJECT_BINARY_DIR}/bench.flags ${leftinv_checks} ${leftinv_native} -O3 -DNDEBUG
+  -fPIC -fvisibility=hidden -I${CMAKE_CURRENT_SOURCE_DIR})

@@ -10,8 +10,8 @@
 
 namespace leftinv::bench {
 
-template <int D, class TheLaw, int H>
-struct Flow : Bijective<Repeat<8, Coupling<D, TheLaw, Mlp<H, H>>, Reverse>> {};
+template <int D, class TheLaw, int H, class Activation = ReLU>
+struct Flow : Bijective<Repeat<8, Coupling<D, TheLaw, MlpWith<Activation, H, H>>, Reverse>> {};
 
 template <class T, int D>
 Batch<T, D> normal_rows(Eigen::Index rows) {
@@ -30,11 +30,13 @@ Model<F, T> perturbed() {
 }
 
 // A whole step of fit: drawing the batch, the gradient, Adam, and preparing the new weights.
+// It is the best of at least three windows of steps, and of all that fit `budget` seconds.
 template <class F, class T, class Data>
-double step_seconds(Model<F, T> model, const Data& data, int batch = 256, int threads = 1) {
+double step_seconds(Model<F, T> model, const Data& data, int batch = 256, int threads = 1,
+                    double budget = 1) {
   constexpr int window = 8;
   double (*const clock)() = threads == 1 ? processor_clock : wall_clock;
-  const double end = clock() + 1;
+  const double end = clock() + budget;
   double best = std::numeric_limits<double>::infinity();
   double last = 0;
   const auto note = [&](const FitReport& report) {
