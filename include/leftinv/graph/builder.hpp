@@ -20,20 +20,10 @@
 #include "leftinv/formula/functions.hpp"
 #include "leftinv/graph/graph.hpp"
 #include "leftinv/graph/program.hpp"
+#include "leftinv/graph/rows.hpp"
 #include "leftinv/graph/tape_function.hpp"
 
 namespace leftinv::detail {
-
-struct Row {
-  int value = nothing;
-  int index = 0;
-};
-
-// A list of rows in a builder's pool.
-struct Rows : Shape {
-  Phase phase = Phase::fixed;
-  std::size_t start = 0;
-};
 
 // Options of the affine and transpose primitives.
 inline constexpr int matrix_transposed = 1;
@@ -81,38 +71,30 @@ class Builder {
   // The layer that later instructions belong to. Returns the one before.
   int enter(int layer) { return std::exchange(layer_, layer); }
 
-  [[nodiscard]] Row row(const Rows& x, int index) const { return pool_[x.start + index]; }
+  [[nodiscard]] Row row(const Rows& x, int index) const { return pool_.row(x, index); }
 
-  LEFTINV_SETUP Rows listing(const std::vector<Row>& rows, Rows like) {
-    like.rows = size_from(std::ssize(rows));
-    size_from(like.rows, like.sites);
-    like.start = pool_.size();
-    charge_rows(like.rows);
-    for (const Row& next : rows) pool_.push_back(next);
-    return like;
+  LEFTINV_SETUP Rows listing(const std::vector<Row>& rows, const Rows& like) {
+    Rows list = open(like, std::ssize(rows));
+    for (const Row& next : rows) add_rows(list, {next.value, next.index, 1, 1});
+    return list;
   }
 
   LEFTINV_SETUP Rows rows_of(const View& view) {
-    charge_rows(view.rows);
-    Rows result{{view.rows}, Phase::fixed, pool_.size()};
-    if (view.value != nothing) {
-      const Value& value = graph_.value(view.value);
-      result = {{view.rows, value.shape.sites, value.shape.lanes}, value.phase, pool_.size()};
-    }
-    for (int i = 0; i < view.rows; ++i) pool_.push_back({view.value, view.first + i * view.step});
-    return result;
+    Rows like;
+    if (view.value != nothing)
+      like = {graph_.value(view.value).shape, graph_.value(view.value).phase};
+    Rows list = open(like, view.rows);
+    add_rows(list, view);
+    return list;
   }
   Rows whole(int value) { return rows_of({value, 0, 1, graph_.value(value).shape.rows}); }
 
   // The rows of each output of an instruction, one after another.
   LEFTINV_SETUP Rows rows_of_outputs(int first, int outputs) {
-    const Rows all = whole(first);
-    std::vector<Row> rows;
-    charge(size_from(all.rows, outputs), sizeof(Row));
-    for (int i = 0; i < outputs; ++i) {
-      for (int k = 0; k < all.rows; ++k) rows.push_back({first + i, k});
-    }
-    return listing(rows, all);
+    const Rows each = whole(first);
+    Rows list = open(each, size_from(each.rows, outputs));
+    for (int i = 0; i < outputs; ++i) add_rows(list, {first + i, 0, 1, each.rows});
+    return list;
   }
 
   // A constant that is made once for each key, by fill(entries).
@@ -152,7 +134,7 @@ class Builder {
     if (count < 0 || (count > 0 && (first < 0 || first >= x.rows || last < 0 || last >= x.rows))) {
       fail("expected a slice within ", x.rows, " channels, found ", count, " from ", first);
     }
-    charge_rows(std::max(count, total));
+    charge(std::max(count, total), 2 * sizeof(Row));
     std::vector<int> indices(std::max(count, total), nothing);
     for (int i = 0; i < count; ++i) indices[i] = first + i * step;
     return pick(x, indices);
@@ -160,31 +142,28 @@ class Builder {
 
   LEFTINV_SETUP Rows concat(const Rows& a, const Rows& b) {
     Rows like = joined(a, b);
-    charge_rows(size_from(std::int64_t{a.rows} + b.rows));
-    std::vector<Row> rows;
-    for (const Rows& part : {a, b}) {
+    std::array parts{a, b};
+    for (Rows& part : parts) {
       like.rows = part.rows;
-      const Rows full = part.rows == 0 ? part : broadcast(part, like);
-      for (int i = 0; i < full.rows; ++i) rows.push_back(row(full, i));
+      if (part.rows > 0) part = broadcast(part, like);
     }
-    return listing(rows, like);
+    Rows list = open(like, std::int64_t{a.rows} + b.rows);
+    for (const Rows& part : parts) {
+      charge(part.runs, 1);
+      for (int i = 0; i < part.runs; ++i) add_rows(list, pool_.runs(part)[i]);
+    }
+    return list;
   }
 
   // The rows as one view, after a copy if need be. With `dense`, its step is 1.
   LEFTINV_SETUP View view(const Rows& x, bool dense = false) {
     if (x.size() == 0) fail("expected at least one channel, found none");
-    charge(x.rows, 4);
-    std::vector<View> runs;
-    for (int i = 0; i < x.rows; ++i) {
-      if (runs.empty() || !extend(runs.back(), row(x, i))) {
-        charge(1, bytes_of_an_operand);
-        runs.push_back({row(x, i).value, row(x, i).index, 1, 1});
-      }
-    }
+    charge(x.runs, bytes_of_an_operand);
+    const std::span<const RowPool::Run> runs = pool_.runs(x);
     if (runs.size() == 1 && runs[0].value != nothing && (!dense || runs[0].step == 1)) {
       return runs[0];
     }
-    return {record("gather", std::move(runs), x), 0, 1, x.rows};
+    return {record("gather", {runs.begin(), runs.end()}, x), 0, 1, x.rows};
   }
 
   // The first output of an instruction whose outputs are shaped like `like`. It runs no earlier
@@ -311,14 +290,19 @@ class Builder {
   // With the growth of vectors, and the copies that planning makes.
   static constexpr std::size_t bytes_of_an_instruction = 768;
   static constexpr std::size_t bytes_of_an_operand = 128;
-  void charge_rows(int count) { charge(count, 2 * sizeof(Row)); }
 
-  static bool extend(View& run, const Row& next) {
-    if (run.value != next.value) return false;
-    if (run.rows == 1) run.step = next.index - run.first;
-    if (next.value != nothing && next.index != run.first + run.rows * run.step) return false;
-    ++run.rows;
-    return true;
+  // A list that is to have so many rows. Derivatives spell lists out, so the longest is charged.
+  Rows open(const Rows& like, std::int64_t rows) {
+    size_from(rows, like.sites);
+    if (rows > longest_list_) charge(rows - std::exchange(longest_list_, rows), 2 * sizeof(Row));
+    return pool_.open(like);
+  }
+
+  // It is charged afterwards, since it makes two runs at most.
+  void add_rows(Rows& list, View rows) {
+    const int before = list.runs;
+    pool_.add(list, rows);
+    charge(list.runs - before, 2 * sizeof(RowPool::Run));
   }
 
   LEFTINV_SETUP Rows binary(const SharedFunction& function, const Rows& a, const Rows& b) {
@@ -331,7 +315,8 @@ class Builder {
   std::size_t memory_limit_;
   std::size_t charged_ = 0;
   std::map<ConstantKey, SharedTable> constants_;
-  std::vector<Row> pool_;
+  RowPool pool_;
+  std::int64_t longest_list_ = 0;
   int layer_ = nothing;
 };
 

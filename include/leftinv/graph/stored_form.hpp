@@ -164,7 +164,7 @@ class GraphWriter {
     return is_new;
   }
 
-  // Masks are most of the large tables, and take a byte for each entry.
+  // A table of zeros and ones takes a byte for each entry.
   void put(const SharedTable& table) {
     if (!introduces(tables_, table.get())) return;
     const bool is_mask = std::ranges::all_of(

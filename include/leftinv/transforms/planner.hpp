@@ -1,5 +1,6 @@
 // Turns a graph into programs: drops what no output needs, joins an affine map with the rectifier
-// after it, and gives every value an address. Scratch is reused after a value's last reader.
+// after it, and gives every value an address. Memory is reused after a value's last reader: in
+// scratch, and for the shared values that only lead to others.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +10,7 @@
 #include "leftinv/graph/graph.hpp"
 #include "leftinv/graph/program.hpp"
 #include "leftinv/graph/tape_function.hpp"
+#include "leftinv/transforms/joins.hpp"
 #include "leftinv/transforms/scratch_space.hpp"
 
 namespace leftinv::detail {
@@ -36,37 +38,52 @@ class Planner {
  public:
   // The graph must be complete.
   explicit Planner(const Graph& graph)
-      : graph_(graph), offsets_(graph.value_count()), placed_(graph.value_count()) {}
+      : graph_(graph),
+        offsets_(graph.value_count()),
+        placed_(graph.value_count()),
+        is_needed_(graph.instruction_count()) {}
 
   // The per-sample program for these outputs. The shared values that it reads join `preparation`.
   LEFTINV_SETUP Program plan(const std::vector<View>& inputs, const std::vector<View>& outputs) {
     std::vector<int> readers(graph_.value_count());
     const std::vector<Instruction> body = fused(needed(outputs, readers), readers);
+    const Joins joins(graph_, body);
+    const auto host = [&](int value) { return joins.home(value).host; };
+    for (int value = 0; value < graph_.value_count(); ++value) {
+      if (host(value) != value) readers[host(value)] += readers[value];
+    }
+
     Program program;
     ScratchSpace space;
+    std::vector<bool> has_room(graph_.value_count());
     const auto take = [&](int value) {
-      offsets_[value] = space.take(room_for(graph_.value(value).shape));
+      if (!has_room[host(value)]) offsets_[host(value)] = space.take(room(host(value)));
+      has_room[host(value)] = true;
+      offsets_[value] = offsets_[host(value)] + joins.home(value).offset;
     };
     const auto release = [&](int value) {
-      if (graph_.value(value).arena == Arena::scratch)
-        space.release(offsets_[value], room_for(graph_.value(value).shape));
+      if (graph_.value(value).arena == Arena::scratch) space.release(offsets_[value], room(value));
     };
     for (const View& input : inputs) {
       take(input.value);
       program.inputs.push_back(operand(input));
     }
-    for (const Instruction& instruction : body) {
+    for (std::size_t turn = 0; turn < body.size(); ++turn) {
+      const Instruction& instruction = body[turn];
       const int first = instruction.first_output;
       const int end = graph_.value(first).arena == Arena::scratch ? first + instruction.outputs : 0;
       for (int value = first; value < end; ++value) take(value);
-      program.steps.push_back(step(instruction));
+      const std::size_t in_place = joins.parts_in_place(turn);
+      if (in_place == 0 || in_place < instruction.inputs.size())
+        program.steps.push_back(step(instruction, in_place));
       for (const View& input : instruction.inputs) {
-        if (input.value != nothing && --readers[input.value] == 0) release(input.value);
+        if (input.value != nothing && --readers[host(input.value)] == 0) release(host(input.value));
       }
       for (int value = first; value < end; ++value) {
-        if (readers[value] == 0) release(value);
+        if (readers[host(value)] == 0) release(value);
       }
     }
+    program.steps.shrink_to_fit();
     for (const View& output : outputs) program.outputs.push_back(operand(output));
     program.scratch = space.peak() + padding;
     return program;
@@ -74,38 +91,69 @@ class Planner {
 
   // Call it after the last `plan`.
   LEFTINV_SETUP Preparation preparation() {
+    std::vector<const Instruction*> body;
+    std::vector<int> readers(graph_.value_count());
     for (int index = 0; index < graph_.instruction_count(); ++index) {
       const Instruction& instruction = graph_.instruction(index);
-      if (instruction.phase == Phase::sample || placed_[instruction.first_output] == 0) continue;
-      Program* program = instruction.phase == Phase::fixed ? &shared_.fixed : &shared_.prepared;
-      if (instruction.phase == Phase::finish) program = &shared_.finish;
-      program->steps.push_back(step(instruction));
+      if (instruction.phase == Phase::sample || !is_needed_[index]) continue;
+      body.push_back(&instruction);
+      for (const View& input : instruction.inputs) {
+        if (input.value != nothing) ++readers[input.value];
+      }
     }
-    shared_.derived += padding;
+
+    // Values that have no place yet are read only in their own phase, and share the arena's end.
+    ScratchSpace space;
+    const auto release = [&](int value) {
+      if (!placed_[value]) space.release(offsets_[value] - shared_.derived, room(value));
+    };
+    for (const Instruction* instruction : body) {
+      const int first = instruction->first_output;
+      const int end = first + instruction->outputs;
+      for (int value = first; value < end; ++value) {
+        if (!placed_[value]) offsets_[value] = shared_.derived + space.take(room(value));
+      }
+      Program* program = instruction->phase == Phase::fixed ? &shared_.fixed : &shared_.prepared;
+      if (instruction->phase == Phase::finish) program = &shared_.finish;
+      program->steps.push_back(step(*instruction));
+      for (const View& input : instruction->inputs) {
+        if (input.value != nothing && --readers[input.value] == 0) release(input.value);
+      }
+      for (int value = first; value < end; ++value) {
+        if (readers[value] == 0) release(value);
+      }
+    }
+    shared_.derived += space.peak() + padding;
     shared_.totals += padding;
     return std::move(shared_);
   }
 
  private:
+  [[nodiscard]] std::size_t room(int value) const { return room_for(graph_.value(value).shape); }
+
   // The per-sample instructions behind `outputs`, last first, and how often each value is read.
   std::vector<int> needed(const std::vector<View>& outputs, std::vector<int>& readers) {
-    const auto read = [&](const std::vector<View>& views) {
+    const auto read = [&](const std::vector<View>& views, Phase phase) {
       for (const View& view : views) {
         if (view.value == nothing) continue;
         ++readers[view.value];
-        place(view.value);
+        const Value& value = graph_.value(view.value);
+        if (value.phase != phase || value.producer == nothing || value.arena == Arena::totals)
+          place(view.value);
       }
     };
-    read(outputs);
+    read(outputs, Phase::sample);
     std::vector<int> body;
     for (int index = graph_.instruction_count(); index-- > 0;) {
       const Instruction& instruction = graph_.instruction(index);
       int uses = 0;
       for (int i = 0; i < instruction.outputs; ++i) uses += readers[instruction.first_output + i];
       if (uses == 0) continue;
+      is_needed_[index] = true;
+      read(instruction.inputs, instruction.phase);
+      if (instruction.phase != Phase::sample) continue;
       for (int i = 0; i < instruction.outputs; ++i) place(instruction.first_output + i);
-      read(instruction.inputs);
-      if (instruction.phase == Phase::sample) body.push_back(index);
+      body.push_back(index);
     }
     return body;
   }
@@ -131,10 +179,11 @@ class Planner {
     return body;
   }
 
+  // For good.
   void place(int index) {
     const Value& value = graph_.value(index);
-    if (value.arena == Arena::scratch || placed_[index] != 0) return;
-    placed_[index] = 1;
+    if (value.arena == Arena::scratch || placed_[index]) return;
+    placed_[index] = true;
     if (value.arena == Arena::stored) {
       offsets_[index] = value.offset;
       return;
@@ -156,15 +205,25 @@ class Planner {
             view.step * width};
   }
 
-  [[nodiscard]] LEFTINV_SETUP Step step(const Instruction& instruction) const {
+  // A gather leaves out the parts that are in place, and their rows of its output.
+  [[nodiscard]] LEFTINV_SETUP Step step(const Instruction& instruction,
+                                        std::size_t in_place = 0) const {
     Step result{
         nullptr, {instruction.attributes, {}, {}}, instruction.primitive, instruction.layer};
     if (result.call.function)
       result.call.slope = result.call.function->rectifier_slope().value_or(0);
-    for (const View& input : instruction.inputs) result.call.in.push_back(operand(input));
+    int done = 0;
+    result.call.in.reserve(instruction.inputs.size() - in_place);
+    for (std::size_t i = 0; i < instruction.inputs.size(); ++i) {
+      if (i < in_place) {
+        done += instruction.inputs[i].rows;
+      } else {
+        result.call.in.push_back(operand(instruction.inputs[i]));
+      }
+    }
     for (int i = 0; i < instruction.outputs; ++i) {
       const int value = instruction.first_output + i;
-      result.call.out.push_back(operand({value, 0, 1, graph_.value(value).shape.rows}));
+      result.call.out.push_back(operand({value, done, 1, graph_.value(value).shape.rows - done}));
     }
     result.run = instruction.primitive->runner(result.call);
     return result;
@@ -172,7 +231,8 @@ class Planner {
 
   const Graph& graph_;
   std::vector<std::size_t> offsets_;
-  std::vector<int> placed_;
+  std::vector<bool> placed_;
+  std::vector<bool> is_needed_;  // of each instruction
   Preparation shared_;
 };
 

@@ -19,6 +19,7 @@ class Pullback {
   LEFTINV_SETUP Pullback(Builder& builder, const std::vector<View>& sources)
       : builder_(builder),
         again_(builder),
+        sources_(sources),
         instructions_(builder.graph().instruction_count()),
         active_(builder.graph().value_count()),
         cotangents_(active_.size()) {
@@ -49,6 +50,7 @@ class Pullback {
       if (current_.primitive->pull == nullptr)
         fail(current_.primitive->name, ": expected a first derivative, found a second");
       current_.primitive->pull(*this);
+      for (int i = 0; i < current_.outputs; ++i) forget(current_.first_output + i);
     }
   }
 
@@ -57,6 +59,7 @@ class Pullback {
     return value < std::ssize(cotangents_) && !cotangents_[value].empty();
   }
 
+  // After `run`, of a source or a block.
   LEFTINV_SETUP Rows cotangent(int value) {
     const Rows like = cotangent_like(value);
     return builder_.listing(has(value) ? cotangents_[value] : std::vector<Row>(like.rows), like);
@@ -77,6 +80,11 @@ class Pullback {
  private:
   [[nodiscard]] bool is_active(const View& view) const {
     return view.value != nothing && active_[view.value] != 0;
+  }
+
+  void forget(int value) {
+    if (std::ranges::find(sources_, value, &View::value) == sources_.end())
+      cotangents_[value] = std::vector<Row>();
   }
 
   [[nodiscard]] Rows cotangent_like(int index) const {
@@ -114,6 +122,7 @@ class Pullback {
 
   Builder& builder_;
   Recomputation again_;
+  std::vector<View> sources_;
   int instructions_;
   std::vector<int> active_;
   std::vector<std::vector<Row>> cotangents_;  // for each value, a row or nothing for each row
