@@ -105,6 +105,7 @@ TEST_CASE("a graph that is wrong, or too large, is refused with the place and th
   CHECK_ERROR(adding({"block", {}, {2}}), "block: expected an integer from 0 to 1, found 2");
   CHECK_ERROR(adding({"pick", {0}, {2}}), "expected a channel below 2, found 2");
   CHECK_ERROR(adding({"affine", {0, 0}}), "expected a matrix that all samples share");
+  CHECK_ERROR(adding({"pick_sites", {0, 0}, {1}}), "expected a matrix that all samples share");
   CHECK_ERROR(adding({"map", {0}}), "expected a scalar function, found none");
   CHECK_ERROR(adding({"stride", {0}, {0, 0, 1 << 29, 0}}), "load_any(path, {.memory = BYTES})");
   CHECK_ERROR(with([](auto& all) { all.forward[0].result = 0; }), "expected it to give 1 channels");

@@ -5,6 +5,7 @@
 
 #include "leftinv/runtime/primitives.hpp"
 #include "leftinv/runtime/primitives/affine.hpp"
+#include "leftinv/runtime/primitives/append.hpp"
 #include "leftinv/runtime/primitives/block_product.hpp"
 #include "leftinv/runtime/primitives/broadcast.hpp"
 #include "leftinv/runtime/primitives/by_sample.hpp"
@@ -19,6 +20,7 @@
 #include "leftinv/runtime/primitives/pair_log_det.hpp"
 #include "leftinv/runtime/primitives/pair_solve.hpp"
 #include "leftinv/runtime/primitives/pair_sum.hpp"
+#include "leftinv/runtime/primitives/pick_sites.hpp"
 #include "leftinv/runtime/primitives/preimage.hpp"
 #include "leftinv/runtime/primitives/primitive.hpp"
 #include "leftinv/runtime/primitives/pseudo_inverse.hpp"
@@ -40,13 +42,14 @@ inline constexpr std::array<Primitive, sizeof...(Ps)> table_of{primitive_of<Ps, 
 
 template <class T>
 inline constexpr const auto& all =
-    table_of<T, Affine, AlongAxis, BlockOuter, BlockProduct, Broadcast, ByFft, Concat, Constant,
-             Contraction, Convolution, Correlation, CoupleReflections, Diagonal, Dots, Epsilon,
-             Framing, Gather, Harmonics, Map, MapBySample, Pack, PairDerivative,
+    table_of<T, Affine, AlongAxis, Append, BlockOuter, BlockProduct, Broadcast, ByFft, Concat,
+             Constant, Contraction, Convolution, Correlation, CoupleReflections, Diagonal, Dots,
+             Epsilon, Framing, Gather, Harmonics, Map, MapBySample, Pack, PairDerivative,
              PairDerivativeAdjoint, PairLogDet, PairLogDetAdjoint, PairSolve, PairSolveAdjoint,
-             PairSum, PairSumAdjoint, PanelOuter, PanelProduct, Pick, Preimage, PseudoInverse,
-             Reflect, ReflectionCotangent, Reorder, Reshape, Root, SparseAffine, SparseOuter,
-             SparseScatter, Stride, Sum, ToLanes, ToSamples, Transpose, Triangle, Winners>;
+             PairSum, PairSumAdjoint, PanelOuter, PanelProduct, Pick, PickSites, Preimage,
+             PseudoInverse, Reflect, ReflectionCotangent, Reorder, Reshape, Root, SparseAffine,
+             SparseOuter, SparseScatter, Stride, Sum, ToLanes, ToSamples, Transpose, Triangle,
+             Winners>;
 
 }  // namespace primitives
 
