@@ -3,14 +3,15 @@
 // since all the law's numbers can be read off y. The Jacobian is triangular.
 #pragma once
 
-#include <array>
 #include <cstddef>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <vector>
 
 #include "leftinv/layers/coupling.hpp"
 #include "leftinv/layers/degrees.hpp"
+#include "leftinv/layers/rounds.hpp"
 
 namespace leftinv {
 namespace detail {
@@ -35,64 +36,64 @@ struct AutoregressiveOn {
             TheLaw::conditioned};
   }
 
-  // One pass, with masked weights.
+  // All of y is known, so one round would do. A wide conditioner takes a few, which leave out most
+  // of the masked weights.
   template <class Tensor>
   static Tensor inverse(auto& op, const auto& p, const Tensor& y) {
-    const Degrees degrees = degrees_for(y.rows(), op.with_context(y.slice(0, 0)).rows());
-    const auto dense = [&](int k, const Tensor& v) {
-      const auto [w, bias] = weights_at(p, Conditioner::sides + k);
-      const auto mask = [&](int i, int j) { return degrees.reads(k, i, j); };
-      return op.affine(w * op.constant(w.rows(), w.sites(), mask), v, bias);
-    };
-    const auto side = [&](int j, int /*k*/) { return weights_at(p, j); };
-    const Tensor given =
-        Conditioner::wiring(op, dense, side, op.with_context(features_for<TheLaw>(op, y)));
+    const Tensor none = y.slice(0, 0);
+    const Degrees degrees = degrees_for(y.rows(), op.with_context(none).rows());
+    ConditionerInRounds<Conditioner, Tensor> conditioner(
+        op, p, degrees, degrees.stages() / rounds_at_most(y.rows()) + 1, none);
+    const Tensor known = op.with_context(features_for<TheLaw>(op, y));
+    std::vector<Tensor> parts;
+    for (int round = 0; round < conditioner.inputs().rounds(); ++round)
+      parts.push_back(conditioner.next(op, p, known.pick(conditioner.inputs().of_round(round))));
+    const Tensor given = joined<Tensor>(op, parts).pick(conditioner.outputs().places());
     return TheLaw::template inverse<Domain>(op, y, p.symbols, given);
   }
 
-  // Stage by stage. Each affine map is shown only its new inputs, remembers the earlier ones, and
-  // gives only the units that have just become computable: every weight is used once in all.
+  // A round for each stage, so every weight is used once in all.
   template <class Op, class Tensor>
   static Tensor forward(Op& op, const auto& p, const Tensor& x) {
     const int n = x.rows();
     const Tensor none = x.slice(0, 0);
     Tensor fresh = op.with_context(none);
     const Degrees degrees = degrees_for(n, fresh.rows());
-    std::array<Tensor, Conditioner::hidden.size() + 1> seen;
-    seen.fill(none);
+    ConditionerInRounds<Conditioner, Tensor> conditioner(op, p, degrees, 1, none);
 
     WithoutExposing<Op> quiet{op};
-    Tensor made = none;
+    std::vector<Tensor> parts;
     std::vector<int> position(static_cast<std::size_t>(n));
+    int made = 0;
     for (int stage = 0; stage < degrees.stages(); ++stage) {
-      const auto dense = [&](int k, const Tensor& part) {
-        Tensor& v = seen[static_cast<std::size_t>(k)];
-        v = op.concat(v, part);
-        const std::vector<int> rows = degrees.units(k + 1, stage, stage);
-        const int layer = Conditioner::sides + k;
-        const Tensor bias = p.inner.block(layer, 1).pick(rows);
-        if (rows.empty() || v.rows() == 0) return bias;
-        const Tensor columns = op.transpose(p.inner.block(layer, 0).pick(rows));
-        return op.affine(op.transpose(columns.pick(degrees.units(k, 0, stage))), v, bias);
-      };
-      const auto side = [&](int j, int k) {
-        const std::vector<int> rows = degrees.units(k, stage, stage);
-        const auto [weight, bias] = weights_at(p, j);
-        return std::array{weight.pick(rows), bias.pick(rows)};
-      };
-      const Tensor given = Conditioner::wiring(op, dense, side, fresh);
+      const Tensor given = conditioner.next(op, p, fresh);
       const std::vector<int> channels = rows_at(stage, n, 1);
-      const Tensor y = TheLaw::template forward<Domain>(
-          quiet, x.pick(channels), p.symbols.pick(rows_at(stage, n, TheLaw::trained)), given);
-      int next = made.rows();
-      for (const int channel : channels) position[static_cast<std::size_t>(channel)] = next++;
-      made = op.concat(made, y);
-      fresh = features_for<TheLaw>(op, y);
+      const Tensor symbols =
+          TheLaw::trained == 0 ? p.symbols : p.symbols.pick(rows_at(stage, n, TheLaw::trained));
+      parts.push_back(TheLaw::template forward<Domain>(quiet, x.pick(channels), symbols, given));
+      for (const int channel : channels) position[static_cast<std::size_t>(channel)] = made++;
+      fresh = features_for<TheLaw>(op, parts.back());
     }
-    return made.pick(position);
+    return joined<Tensor>(op, parts).pick(position);
   }
 
  private:
+  // With r rounds, (r + 1) / 2r of the weights are left. Each round is to have 128 units or more.
+  static constexpr int rounds_at_most(int n) {
+    int narrowest = Conditioner::hidden.empty() ? n : 1024;
+    for (const int width : Conditioner::hidden) narrowest = width < narrowest ? width : narrowest;
+    if (narrowest < 512) return 1;
+    return narrowest < 1024 ? 4 : 8;
+  }
+
+  // By halves, so that no part is listed more than log n times.
+  template <class Tensor>
+  static Tensor joined(auto& op, std::span<const Tensor> parts) {
+    if (parts.size() == 1) return parts[0];
+    const Tensor front = joined(op, parts.first(parts.size() / 2));
+    return op.concat(front, joined(op, parts.subspan(parts.size() / 2)));
+  }
+
   // The rows of a stage's channels, where each of the n channels has `copies` rows.
   static std::vector<int> rows_at(int stage, int n, int copies) {
     std::vector<int> rows;

@@ -88,32 +88,51 @@ class Degrees {
 
   [[nodiscard]] int stages() const { return stages_; }
 
-  [[nodiscard]] bool reads(int map, int row, int column) const {
-    return degree(map, column) <= degree(map + 1, row);
-  }
-
-  // The units of a level with degrees from `first` to `last`, in the order of their computation.
-  [[nodiscard]] std::vector<int> units(int level, int first, int last) const {
-    const auto count = static_cast<int>(levels_[static_cast<std::size_t>(level)].size());
-    std::vector<std::vector<int>> by_degree(static_cast<std::size_t>(last + 1 - first));
-    for (int unit = 0; unit < count; ++unit) {
-      const auto place = static_cast<std::size_t>(degree(level, unit) - first);
-      if (place < by_degree.size()) by_degree[place].push_back(unit);
-    }
-    std::vector<int> found;
-    for (const std::vector<int>& equals : by_degree) {
-      for (const int unit : equals) found.push_back(unit);
-    }
-    return found;
-  }
-
- private:
   [[nodiscard]] int degree(int level, int unit) const {
     return levels_[static_cast<std::size_t>(level)][static_cast<std::size_t>(unit)];
   }
 
+  [[nodiscard]] int units(int level) const {
+    return static_cast<int>(levels_[static_cast<std::size_t>(level)].size());
+  }
+
+ private:
   std::vector<std::vector<int>> levels_;
   int stages_ = 0;
+};
+
+// The units of one level in rounds, each of which takes `span` of the degrees from 0 to stages().
+class UnitsInRounds {
+ public:
+  UnitsInRounds() = default;
+  UnitsInRounds(const Degrees& degrees, int level, int span)
+      : rounds_(static_cast<std::size_t>(degrees.stages() / span + 1)) {
+    for (int unit = 0; unit < degrees.units(level); ++unit)
+      rounds_[static_cast<std::size_t>(degrees.degree(level, unit) / span)].push_back(unit);
+    for (const std::vector<int>& units : rounds_) {
+      for (const int unit : units) order_.push_back(unit);
+    }
+  }
+
+  [[nodiscard]] int rounds() const { return static_cast<int>(rounds_.size()); }
+  [[nodiscard]] const std::vector<int>& of_round(int round) const {
+    return rounds_[static_cast<std::size_t>(round)];
+  }
+
+  // The unit that comes at this place, round after round.
+  [[nodiscard]] int at(int place) const { return order_[static_cast<std::size_t>(place)]; }
+
+  // The place of each unit.
+  [[nodiscard]] std::vector<int> places() const {
+    std::vector<int> found(order_.size());
+    int place = 0;
+    for (const int unit : order_) found[static_cast<std::size_t>(unit)] = place++;
+    return found;
+  }
+
+ private:
+  std::vector<std::vector<int>> rounds_;
+  std::vector<int> order_;
 };
 
 }  // namespace detail

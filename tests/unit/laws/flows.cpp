@@ -32,6 +32,12 @@ TEST_CASE("autoregressive layers with tied ranks, trained symbols, and either di
              Is::bijective>({.perturbation = 0.3});
 }
 
+TEST_CASE("an autoregressive layer whose conditioner is wide enough to run in rounds") {
+  testing::check_new_laws<
+      Bijective<Autoregressive<5, Additive, MlpWith<Tanh, 512>, Ranks<3, 0, 1, 4, 2>>>,
+      Is::bijective>();
+}
+
 TEST_CASE("wirings, and the laws of PyTorch's libraries") {
   using namespace wiring;
   using Gated = Wiring<Dense<5>, AddContext<Tanh>,
