@@ -28,7 +28,7 @@ void compare_with_log_prob(const char* name) {
   const AnyModel<float> any = flow;
   const Batch<float, D> y = normal_rows<float, D>(pool);
   const Batch<float, 4> contexts = normal_rows<float, 4>(pool);
-  const auto at = [&](const auto& model, Eigen::Index i) -> decltype(auto) {
+  const auto at = [&](const auto& model, [[maybe_unused]] Eigen::Index i) -> decltype(auto) {
     if constexpr (context_size<F> > 0) {
       return model.given(contexts.row(i));
     } else {

@@ -30,13 +30,17 @@ template <detail::IsModel M>
 }
 
 // Measures the error at these rows: outputs for a model with a density, and otherwise inputs.
-template <detail::IsModel M, class Data>
-[[nodiscard]] HalfPrecision<M> in_half_precision(const M& model, const Data& rows) {
-  using T = typename M::Scalar;
-  const Dataset<T> data(rows);
-  const detail::Held<T> context = detail::given_network(model).context;
-  const detail::Columns<T> columns = detail::with_context(data, context);
+template <detail::IsModel M>
+[[nodiscard]] HalfPrecision<M> in_half_precision(const M& model,
+                                                 const Dataset<typename M::Scalar>& rows) {
+  const auto given = detail::given_network(model);
+  const auto columns = detail::with_context(rows, given.context);
   return detail::halved_copy(model, &columns);
+}
+
+template <detail::IsModel M, detail::IsSamples X>
+[[nodiscard]] HalfPrecision<M> in_half_precision(const M& model, const X& rows) {
+  return in_half_precision(model, Dataset<typename M::Scalar>(rows));
 }
 
 }  // namespace leftinv
