@@ -84,10 +84,8 @@ void differentiate(const AnyModel<T>& model, Spares& spares, const std::string& 
   check_columns(columns, name + ", ");
   const GradientOptions options{.parameters = out.parameters != nullptr,
                                 .inputs = out.points != nullptr || out.context != nullptr};
-  // An objective chooses its tiles by the rows of its first call.
-  const Index tiles = rows == 1 ? 0 : rows < part_size(model) / 2 ? 1 : 2;
-  const std::string key = name + (options.parameters ? " parameters" : "") +
-                          (options.inputs ? " inputs " : " ") + std::to_string(tiles);
+  const std::string key =
+      name + (options.parameters ? " parameters" : "") + (options.inputs ? " inputs" : "");
   with_loss(name, [&](const auto& loss) {
     spares.use(
         key, [&] { return Objective<T>(model, loss, options); },

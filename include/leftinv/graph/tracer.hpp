@@ -49,8 +49,6 @@ class Tracer {
 
   // The rest serves losses and procedures, which see the whole network.
   virtual Handle input(int rows, int sites) = 0;
-  // The input that holds the context, before its standardisation and embedding.
-  virtual Handle given_context() = 0;
   // The values, and then the log-det if the task has one. It throws unless the facts allow it.
   virtual std::pair<Handle, Handle> ask(Task task, Handle x) = 0;
   // The values and the log-det of the outermost layers [first, last).

@@ -10,7 +10,6 @@
 #include "leftinv/inference/chains.hpp"
 #include "leftinv/inference/flow_rows.hpp"
 #include "leftinv/model/arrays.hpp"
-#include "leftinv/runtime/procedure.hpp"
 #include "leftinv/runtime/unit_blocks.hpp"
 
 namespace leftinv {
@@ -22,7 +21,7 @@ class LearnedLikelihood {
   LearnedLikelihood(const Network<T>& network, const Samples<const T>& observed)
       : n_(network.outline().context_size),
         observed_{observed.rows, observed.columns},
-        score_(network, record_score, network.lanes()) {
+        network_(std::make_shared<const Network<T>>(network)) {
     if (observed.rows == 0) fail("observations: expected at least one row, found none");
     const Supports<T> supports(network.outline().output, observed.columns);
     for (Index row = 0; row < observed.rows; ++row) {
@@ -52,7 +51,7 @@ class LearnedLikelihood {
       }
       FlowRows<T> found{count, 1};
       FlowRows<T> slopes{count, n_};
-      score_.run({y.in(), context.in()}, {found.out(), slopes.out()});
+      network_->score({y.in(), context.in(), found.out(), {}}, slopes.out());
       for (Index i = 0; i < count; ++i) {
         const Index row = (first + i) / each;
         values[row] += found.numbers[i];
@@ -63,15 +62,9 @@ class LearnedLikelihood {
   }
 
  private:
-  static Ports record_score(Tracer& tracer) {
-    const Handle y = input_in<T>(tracer, tracer.definition().outline.output).handle();
-    const Handle value = tracer.ask(Task::log_prob, y).first;
-    return {{y}, {value, tracer.gradient(value, tracer.given_context())}};
-  }
-
   Index n_;
   FlowRows<T> observed_;
-  Procedure<T> score_;
+  std::shared_ptr<const Network<T>> network_;
 };
 
 // Normal points with the mean and deviation of the contexts that it was trained on, if it has kept

@@ -100,8 +100,6 @@ class Tracing final : public Tracer {
     return handle(recording_.input(channels, sites));
   }
 
-  Handle given_context() override { return handle(recording_.context()); }
-
   LEFTINV_SETUP std::pair<Handle, Handle> ask(Task task, Handle x) override {
     require_task(definition().claims, task, "the loss");
     return handles(passes_.answer(task, Rows(rows(x))));

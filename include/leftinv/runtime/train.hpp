@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "leftinv/base/linkage.hpp"
 #include "leftinv/runtime/extents.hpp"
@@ -66,13 +67,14 @@ class LossFunction {
 
  private:
   struct Prepared;
-  void prepare(const Columns<T>& columns);
+  Prepared& prepared_for(const Columns<T>& columns);
+  void refresh(Prepared& prepared) const;
   [[nodiscard]] bool suits_score(const Columns<T>& columns) const;
 
   std::shared_ptr<const Network<T>> network_;
   LossText text_;
   GradientOptions options_;
-  std::unique_ptr<Prepared> prepared_;
+  std::vector<std::unique_ptr<Prepared>> prepared_;  // the last was used last
 };
 
 }  // namespace leftinv::detail

@@ -47,6 +47,18 @@ TEST_CASE("one score agrees with finite differences at row counts that rise and 
   CHECK(kept.activation_size() > 0);
 }
 
+TEST_CASE("an objective takes a tile that suits each call, whatever its first one was") {
+  const auto flow = perturbed<SmallFlow>();
+  const auto size_after = [&](const std::vector<int>& counts) {
+    Objective<double> objective(flow, Likelihood{});
+    for (const int rows : counts) objective(normal(rows, 4));
+    return objective.activation_size();
+  };
+  CHECK(size_after({1}) < size_after({256}));
+  CHECK(size_after({256, 1}) == size_after({1}));
+  CHECK(size_after({1, 5, 256}) == size_after({256}));
+}
+
 TEST_CASE("a score takes a point as a row, and says what is wrong with other data") {
   const auto flow = perturbed<SmallFlow>();
   const Matrix row = normal(1, 4);

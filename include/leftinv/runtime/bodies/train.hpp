@@ -48,7 +48,6 @@ std::string data_identity(const TrainingData<T>& data, const FitOptions& options
 template <class T>
 struct LossFunction<T>::Prepared {
   LossRunner<T> runner;
-  Index first_rows;
   Grid grid;
   // What the runner last saw. An assignment may move the numbers without changing them.
   Revision revision = {};
@@ -70,35 +69,51 @@ template <class T>
 std::size_t LossFunction<T>::activation_size() const {
   if (text_.is_score && network_->definition().claims.has_density())
     return network_->score_scratch();
-  return prepared_ ? prepared_->runner.code().gradient.scratch : 0;
+  return prepared_.empty() ? 0 : prepared_.back()->runner.code().gradient.scratch;
+}
+
+// A runner serves rows that ask for half to twice its lanes, unless they could keep more threads
+// busy. So there are only a few, whatever the order of the row counts.
+template <class T>
+auto LossFunction<T>::prepared_for(const Columns<T>& columns) -> Prepared& {
+  const Widths widths = widths_of(columns);
+  const Index rows = columns[x_column].rows;
+  const int threads = thread_count(options_.threads);
+  const int wanted = lanes_for_rows(network_->lanes(), rows / threads, all_primitives<T>());
+  const auto is_near = [&](const auto& each) {
+    const int lanes = each->runner.code().lanes;
+    return lanes <= 2 * wanted && wanted <= 2 * lanes;
+  };
+  std::erase_if(prepared_, [&](const auto& each) {
+    const bool is_changed = each->revision.buffers != network_->revision().buffers;
+    const int team = each->runner.team().size();
+    const bool is_outgrown = team < threads && rows > Index{team} * each->runner.code().lanes;
+    return each->runner.code().widths != widths || (is_changed && each->grid != network_->grid()) ||
+           (is_near(each) && is_outgrown);
+  });
+  const auto found = std::ranges::find_if(prepared_, is_near);
+  if (found == prepared_.end()) {
+    // NOLINTNEXTLINE(modernize-make-unique): a runner cannot be moved
+    prepared_.emplace_back(
+        new Prepared{{*network_, text_, widths, rows, options_}, network_->grid()});
+  } else {
+    std::swap(*found, prepared_.back());
+  }
+  return *prepared_.back();
 }
 
 template <class T>
-void LossFunction<T>::prepare(const Columns<T>& columns) {
-  const Widths widths = widths_of(columns);
-  const Index rows = columns[x_column].rows;
+void LossFunction<T>::refresh(Prepared& prepared) const {
   const Revision& now = network_->revision();
   const T* const stored = network_->stored().data();
-  const bool is_current =
-      prepared_ && prepared_->revision.numbers == now.numbers && prepared_->stored == stored;
-  const bool outgrown =
-      prepared_ && prepared_->runner.code().lanes == 1 && rows > prepared_->first_rows;
-  if (!prepared_ || outgrown || prepared_->runner.code().widths != widths ||
-      (!is_current && prepared_->grid != network_->grid())) {
-    // NOLINTNEXTLINE(modernize-make-unique): a runner cannot be moved
-    prepared_.reset(
-        new Prepared{{*network_, text_, widths, rows, options_}, rows, network_->grid()});
-  } else if (is_current) {
-    return;
-  }
-  if (options_.parameters && options_.frozen.empty() &&
-      prepared_->revision.buffers == now.buffers) {
-    prepared_->runner.update(stored);
+  if (prepared.revision.numbers == now.numbers && prepared.stored == stored) return;
+  if (options_.parameters && options_.frozen.empty() && prepared.revision.buffers == now.buffers) {
+    prepared.runner.update(stored);
   } else {
-    prepared_->runner.reset(stored);
+    prepared.runner.reset(stored);
   }
-  prepared_->revision = now;
-  prepared_->stored = stored;
+  prepared.revision = now;
+  prepared.stored = stored;
 }
 
 // Other data take the way of any loss, which adds noise to integers and says what is wrong.
@@ -142,8 +157,9 @@ template <class T>
 double LossFunction<T>::evaluate(const Columns<T>& columns, const GradientArrays<T>& out) {
   check_columns(columns, "");
   if (suits_score(columns)) return evaluate_score(*network_, columns, out);
-  prepare(columns);
-  LossRunner<T>& runner = prepared_->runner;
+  Prepared& prepared = prepared_for(columns);
+  refresh(prepared);
+  LossRunner<T>& runner = prepared.runner;
   const std::vector<Index> rows = counted_rows(columns);
   const double weight = mean_weight<T>(columns, rows);
   const Index counted = std::ssize(rows);
