@@ -1,7 +1,8 @@
 """Times a step of Adam on 256 new rows beside PyTorch and JAX, in float on one core.
 
 Each side's first loss must agree with NumPy in double. PyTorch counts with the better of eager and
-torch.compile, and the speed-up is over the faster peer.
+torch.compile. JAX is called once for each step, and jax-scan runs eight in one compiled program.
+The speed-up is over the fastest peer.
 """
 
 import ctypes
@@ -11,12 +12,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from flow_name import flow_named
-from flow_text import WRITINGS, Array
+from flow_text import WRITINGS
 from race import MAIN_FLOWS, OURS, Entry, Table, parser_for
 from shared_libraries import library_of
 from workload import Workload, address
 
-PEERS = ["pytorch", "jax"]
+PEERS = ["pytorch", "jax", "jax-scan"]
 BATCH = 256
 POOL = 16 * BATCH
 # As in step_seconds of workloads.hpp, which times our side: a round is the best of three windows.
@@ -34,33 +35,32 @@ def our_entry(workload: Workload) -> Entry:
     return Entry(OURS, f"on {library.training_instruction_set().decode()}", seconds)
 
 
-def entry_of(peer: str, version: str, workload: Workload, step: Callable[[], Array]) -> Entry:
-    workload.check_loss(peer, float(step()), BATCH)
+def entry_of(peer: str, version: str, workload: Workload, steps: Callable[[], float]) -> Entry:
+    workload.check_loss(peer, steps(), BATCH)
 
     def window() -> float:
         start = time.process_time()
-        for _ in range(WINDOW):
-            step()
+        steps()
         return (time.process_time() - start) / WINDOW
 
     return Entry(peer, version, lambda: min(window() for _ in range(3)))
 
 
 def peer_entries(peer: str, workload: Workload) -> Iterator[Entry]:
-    batches = workload.x.reshape(-1, BATCH, workload.flow.dimensions)
+    windows = workload.x.reshape(-1, WINDOW, BATCH, workload.flow.dimensions)
     # Each takes seconds to import, which a run without it should not pay.
     for writing in WRITINGS[workload.flow.law]:
-        if peer == "jax":
+        if peer == "pytorch":
+            import in_torch
+
+            for compiles in (False, True):
+                steps = in_torch.torch_steps(workload, writing, windows, RATE, compiles)
+                yield entry_of(peer, in_torch.VERSION, workload, steps)
+        else:
             import in_jax
 
-            step = in_jax.jax_step(workload, writing, batches, RATE)
-            yield entry_of(peer, in_jax.VERSION, workload, step)
-            continue
-        import in_torch
-
-        for compiles in (False, True):
-            step = in_torch.torch_step(workload, writing, batches, RATE, compiles)
-            yield entry_of(peer, in_torch.VERSION, workload, step)
+            steps = in_jax.jax_steps(workload, writing, windows, RATE, scans=peer == "jax-scan")
+            yield entry_of(peer, in_jax.VERSION, workload, steps)
 
 
 def main() -> None:

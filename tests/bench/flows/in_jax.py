@@ -59,14 +59,14 @@ def xla_entries(workload: Workload, writing: type[Law], rows: int, part: int) ->
         yield entry_of(lowered.compile(options))
 
 
-def jax_step(
-    workload: Workload, writing: type[Law], batches: Array, rate: float
-) -> Callable[[], Array]:
-    """A function that takes a step of Adam on the next batch, and returns its loss."""
+def jax_steps(
+    workload: Workload, writing: type[Law], windows: Array, rate: float, scans: bool
+) -> Callable[[], float]:
+    """A function that takes a step of Adam on each batch of the next window, and gives the first
+    loss. With `scans` the whole window is one compiled program."""
     log_prob = text_of(workload.flow, writing).log_prob
     each = jax.tree.map
 
-    @partial(jax.jit, donate_argnums=0)
     def update(state: tuple[Array, ...], rows: Array) -> tuple[tuple[Array, ...], Array]:
         theta, mean, square, t = state
         loss, gradient = jax.value_and_grad(lambda w: -log_prob(w, rows).mean())(theta)
@@ -78,11 +78,21 @@ def jax_step(
 
     zeros = partial(each, jnp.zeros_like, workload.couplings)
     state = (each(jnp.array, workload.couplings), zeros(), zeros(), jnp.float32(1))
-    turns = itertools.cycle([jax.device_put(batch) for batch in batches])
+    if scans:
+        update_all = partial(jax.lax.scan, update)
+        program = jax.jit(update_all, donate_argnums=0, compiler_options=MANY_KERNELS)
+        turns = itertools.cycle([[jax.device_put(window)] for window in windows])
+    else:
+        program = jax.jit(update, donate_argnums=0)
+        turns = itertools.cycle([list(map(jax.device_put, window)) for window in windows])
 
-    def step() -> Array:
+    def steps() -> float:
         nonlocal state
-        state, loss = update(state, next(turns))
-        return loss.block_until_ready()
+        losses = []
+        for rows in next(turns):
+            state, loss = program(state, rows)
+            losses.append(loss)
+        jax.block_until_ready(loss)
+        return float(np.asarray(losses[0]).flat[0])
 
-    return step
+    return steps
