@@ -53,6 +53,17 @@ struct FormulaInverse : FormulaValue<formula> {
   }
 };
 
+// A function of the formula's inputs, and then a log-slope that does not depend on the first.
+template <class Function, auto formula>
+struct WithLogSlope {
+  static constexpr int inputs = Function::inputs;
+  static constexpr int outputs = 2;
+  static constexpr void trace(const Scalar* in, Scalar* out) {
+    Function::trace(in, out);
+    trace_of<FormulaLogSlope<formula>>(in, out + 1);
+  }
+};
+
 // The equation formula(x) = y, for the solver.
 template <auto formula, Interval Domain>
 struct FormulaEquation : FormulaValue<formula> {

@@ -33,6 +33,16 @@ constexpr bool is_zero() {
   return result.op == Op::constant && result.value == 0;
 }
 
+// Whether it is a few operations that do not read x.
+template <class Function>
+constexpr bool is_short_and_constant() {
+  const auto& routine = nodes_of<Function>;
+  for (int i = 0; i < routine.size; ++i) {
+    if (routine.nodes[i].op == Op::input && routine.nodes[i].value == 0) return false;
+  }
+  return routine.size <= 4;
+}
+
 }  // namespace detail
 
 template <auto Formula>
@@ -72,20 +82,28 @@ struct Law {
   template <Interval Domain>
   static auto forward(auto& op, const auto& x, const auto& raw, const auto& given) {
     const auto in = inputs(op, x, raw, given);
-    add_log_slope<Domain>(op, in);
-    return op.template apply<detail::FormulaValue<Formula>>(in)[0];
+    if constexpr (joins_log_slope<Domain>()) {
+      return with_log_slope<detail::FormulaValue<Formula>>(op, in);
+    } else {
+      add_log_slope<Domain>(op, in);
+      return op.template apply<detail::FormulaValue<Formula>>(in)[0];
+    }
   }
 
   template <Interval Domain>
   static auto inverse(auto& op, const auto& y, const auto& raw, const auto& given) {
     auto in = inputs(op, y, raw, given);
-    if constexpr (detail::known_facts<Formula, Domain>.closed_form) {
-      in[0] = op.template apply<detail::FormulaInverse<Formula, Domain>>(in)[0];
+    if constexpr (joins_log_slope<Domain>()) {
+      return with_log_slope<detail::FormulaInverse<Formula, Domain>>(op, in);
     } else {
-      in[0] = op.template solve<detail::FormulaEquation<Formula, Domain>>(in);
+      if constexpr (detail::known_facts<Formula, Domain>.closed_form) {
+        in[0] = op.template apply<detail::FormulaInverse<Formula, Domain>>(in)[0];
+      } else {
+        in[0] = op.template solve<detail::FormulaEquation<Formula, Domain>>(in);
+      }
+      add_log_slope<Domain>(op, in);
+      return in[0];
     }
-    add_log_slope<Domain>(op, in);
-    return in[0];
   }
 
   // The value, and then each symbol.
@@ -119,6 +137,26 @@ struct Law {
     if (facts.injective == Verdict::refuted) return "the formula turns or is flat";
     if (facts.injective == Verdict::unknown) return "the formula is not proved monotone";
     return facts.increasing ? "strictly increasing" : "strictly decreasing";
+  }
+
+  // An affine law has nearly found its log-slope once it has its value, so one map gives both.
+  template <Interval Domain>
+  static constexpr bool joins_log_slope() {
+    using LogSlope = detail::FormulaLogSlope<Formula>;
+    if constexpr (conditioned > 0 && trained == 0 &&
+                  detail::known_facts<Formula, Domain>.closed_form &&
+                  detail::known_facts<Formula, Domain>.injective == Verdict::proved) {
+      return !detail::is_zero<LogSlope>() && detail::is_short_and_constant<LogSlope>();
+    } else {
+      return false;
+    }
+  }
+
+  template <class Function>
+  static auto with_log_slope(auto& op, const auto& in) {
+    const auto both = op.template apply<detail::WithLogSlope<Function, Formula>>(in);
+    op.add_log_det(both[1]);
+    return both[0];
   }
 
   template <Interval Domain>

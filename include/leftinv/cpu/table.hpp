@@ -10,6 +10,7 @@
 namespace leftinv::detail {
 
 class TapeFunction;
+struct CompiledLoops;
 
 template <class T>
 struct Loops {
@@ -43,9 +44,11 @@ struct Loops {
 
   Run broadcast;
   Run sum;
-  Run map;
+  Run (*map_for)(const Call&);
   Run root;
   void (*map_in_place)(const TapeFunction&, T* padded_numbers, std::size_t count);
+
+  const CompiledLoops* const* own_functions;  // in the order of OwnFunctions
 
   Run sparse_affine;
   Run sparse_scatter;

@@ -12,6 +12,7 @@
 
 #include "leftinv/base/error.hpp"
 #include "leftinv/formula/functions.hpp"
+#include "leftinv/graph/own_functions.hpp"
 #include "leftinv/graph/recording.hpp"
 #include "leftinv/graph/support.hpp"
 #include "leftinv/graph/tasks.hpp"
@@ -88,10 +89,15 @@ class Passes {
   }
 
  private:
+  template <class Function>
+  Rows apply(const auto&... tensors) {
+    const std::array in{tensors...};
+    return op_.whole(op_.map(tape_function<Function>(), in));
+  }
+
   template <class Lambda, class... Tensors>
   Rows map(Lambda /*lambda*/, const Tensors&... tensors) {
-    const std::array in{tensors...};
-    return op_.whole(op_.map(tape_function<Traced<Lambda, sizeof...(Tensors)>>(), in));
+    return apply<Traced<Lambda, sizeof...(Tensors)>>(tensors...);
   }
 
   Rows sum(const Rows& x) { return x.rows * x.sites == 1 ? x : op_.sum({&x, 1}, {1, 1, x.lanes}); }
@@ -139,19 +145,13 @@ class Passes {
   // The log-density at y, where its formula gave `value`. It is NaN just if y or the context has a
   // NaN. It is minus infinity outside the support, and where a far tail overflowed the formula.
   Rows on_support(const Space& space, const Rows& y, const Rows& value) {
-    const auto outside = [](auto v, auto least, auto greatest) {
-      return if_less(v, least, 1, if_less(greatest, v, 1, if_less(-1, abs(v), 0, v)));
-    };
     const auto [least, greatest] = ends_of(space);
-    Rows count = sum(map(outside, y, least, greatest));
+    Rows count = sum(apply<Outsider>(y, least, greatest));
     if (op_.context().rows > 0) {
       const auto only_nan = [](auto v) { return if_less(-1, abs(v), 0, v); };
       count = op_.add(count, sum(map(only_nan, op_.context())));
     }
-    const auto choose = [](auto outsiders, auto never, auto v) {
-      return if_less(outsiders, 1, if_less(never, v, v, never), outsiders + never);
-    };
-    return map(choose, count, op_.scalar(-std::numeric_limits<double>::infinity()), value);
+    return apply<UnlessOutside>(count, op_.scalar(-std::numeric_limits<double>::infinity()), value);
   }
 
   Recording& op_;

@@ -40,9 +40,9 @@ struct Memory {
 struct Call : Attributes {
   std::vector<Operand> in;
   std::vector<Operand> out;
-  // Of the rectifier that is its function. It is kept here since each further address would be
-  // another miss of the cache.
-  double slope = 0;
+  // These two are kept here since each further address would be another miss of the cache.
+  double slope = 0;          // of the rectifier that is its function
+  void (*loop)() = nullptr;  // the VectorLoop of its function, if it runs one that was compiled
 };
 
 struct Rows;
@@ -59,7 +59,7 @@ struct Primitive {
   std::string_view name;
   // Checks the arguments of a statement, and records it. Only these may stand in a script.
   Rows (*call)(Builder&, const Arguments&) = nullptr;
-  Run (*runner)(const Call&) = nullptr;  // asked once, when a program is planned
+  Run (*runner)(Call&) = nullptr;  // asked once, when a program is planned
   void (*pull)(Pullback&) = nullptr;
   void (*push)(Pushforward&) = nullptr;
   void (*emit)(const Call&, CText&) = nullptr;

@@ -1,6 +1,10 @@
 // Every loop, for the instruction set of this file's flags.
 #pragma once
 
+#include <array>
+#include <tuple>
+
+#include "leftinv/cpu/compiled_loop.hpp"
 #include "leftinv/cpu/loops/adam.hpp"
 #include "leftinv/cpu/loops/convolve.hpp"
 #include "leftinv/cpu/loops/dots.hpp"
@@ -15,8 +19,15 @@
 #include "leftinv/cpu/loops/tiles.hpp"
 #include "leftinv/cpu/loops/transpose.hpp"
 #include "leftinv/cpu/table.hpp"
+#include "leftinv/graph/own_functions.hpp"
 
 namespace leftinv::detail::LEFTINV_SET {
+
+template <class T, class Functions>
+inline constexpr auto own_loops =
+    std::apply([]<class... Each>(
+                   Each... /*functions*/) { return std::array{&loops_of<Each, T, Use::value>...}; },
+               Functions{});
 
 #define LEFTINV_QUOTED(name) #name
 #define LEFTINV_NAME_OF(set) LEFTINV_QUOTED(set)
@@ -45,9 +56,10 @@ inline constexpr Loops<T> table_of_loops{
     .map_by_sample = &run_map_by_sample<T>,
     .broadcast = &run_broadcast<T>,
     .sum = &run_sum<T>,
-    .map = &run_map<T>,
+    .map_for = &map_for<T>,
     .root = &run_root<T>,
     .map_in_place = &map_in_place<T>,
+    .own_functions = own_loops<T, OwnFunctions>.data(),
     .sparse_affine = &sparse_affine<T>,
     .sparse_scatter = &sparse_scatter<T>,
     .sparse_outer = &sparse_outer<T>,

@@ -53,14 +53,14 @@ template <class T, int Count>
   return totals_of(sums);
 }
 
-// One sample, and at most `Count` outputs.
-template <class T, int Count>
+// One sample, and more than half of `Count` outputs.
+template <class T, int Count, bool IsFull>
 [[gnu::flatten]] void run_dots_of_sample(const Call& call, const Memory& memory) {
   const Operand& w = call.in[0];
-  const T* const rows = memory.at<T>(w);
-  const auto row = [&](int i) {
-    return rows + (2 * i < Count ? i : std::min(i, w.rows - 1)) * w.stride;
-  };
+  Table<const T*, Count> rows{memory.at<T>(w)};
+  LEFTINV_UNROLL for (int i = 1; i < Count; ++i) rows[i] =
+      rows[i - 1] + (IsFull || 2 * i <= Count || i < w.rows ? w.stride : 0);
+  const auto row = [&](int i) { return rows[i]; };
   Table<Vector<T>, 1> y{dots<T, Count>(row, memory.at<T>(call.in[1]), w.sites)};
   if (call.in.size() > 2) y[0] += Vector<T>::load_unaligned(memory.at<T>(call.in[2]));
   rectify(y, call.function ? &call.slope : nullptr);
@@ -97,7 +97,8 @@ Run dots_for(const Call& call) {
   if constexpr (Count > 1) {
     if (2 * call.out[0].rows <= Count) return dots_for<T, Count / 2>(call);
   }
-  return &run_dots_of_sample<T, Count>;
+  if (call.out[0].rows == Count) return &run_dots_of_sample<T, Count, true>;
+  return &run_dots_of_sample<T, Count, (Count <= 2)>;
 }
 
 }  // namespace leftinv::detail::LEFTINV_SET

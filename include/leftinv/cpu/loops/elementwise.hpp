@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 
 #include "leftinv/cpu/loops/interpreter.hpp"
@@ -49,37 +50,10 @@ template <class T, class Loop>
   }
 }
 
-// The same for a column that fits one vector, as most do when there is one sample.
-template <class T, class Loop>
-[[gnu::always_inline]] inline void run_short_column(const Call& call, const Memory& memory,
-                                                    const Loop& loop) {
-  static constexpr Table<int, most_operands> stay{};
-  alignas(64) Table<Table<T, vector_size<T>>, most_operands> staged;
-  Table<const T*, most_operands> in;
-  Table<T*, most_operands> out;
-  // Among many operands, whole loads are worth the one stall.
-  const bool many = call.in.size() > 4;
-  int i = 0;
-  for (const Operand& operand : call.in) {
-    if (!operand.absent) {
-      const T* from = memory.at<T>(operand);
-      (many && operand.stride == 1 ? leading(from, operand.rows)
-                                   : gathered(from, operand.stride, operand.rows))
-          .store_aligned(staged[i]);
-    }
-    in[i] = staged[i];
-    ++i;
-  }
-  i = 0;
-  for (const Operand& operand : call.out) out[i++] = memory.at<T>(operand);
-  loop(in, stay, out, 1);
-}
-
 template <class T, class Loop>
 [[gnu::always_inline]] inline void run_elementwise(const Call& call, const Memory& memory,
                                                    const Loop& loop) {
   const Operand& out = call.out[0];
-  if (out.width() == 1 && out.rows < vector_size<T>) return run_short_column<T>(call, memory, loop);
   bool flat = true;
   for (const Operand& in : call.in) {
     flat &= in.width() == 1 ? in.stride == 0 : in.stride == out.stride;
@@ -93,13 +67,57 @@ template <class T, class Loop>
 
 template <class T>
 void run_map(const Call& call, const Memory& memory) {
-  run_elementwise<T>(call, memory, FunctionLoop<T>(*call.function));
+  run_elementwise<T>(call, memory, FunctionLoop<T>(call));
+}
+
+inline constexpr int most_staged_vectors = 32;
+
+inline constexpr auto advances = [] {
+  std::array<std::array<int, most_operands>, 2> all{};
+  all[0].fill(vector_size<float>);
+  all[1].fill(vector_size<double>);
+  return all;
+}();
+
+// Columns of one sample whose entries lie in order are read where they are. The spare lanes then
+// hold whatever follows them, which is quicker than filling those.
+template <class T, bool Stages>
+void run_map_of_columns(const Call& call, const Memory& memory) {
+  constexpr int size = vector_size<T>;
+  alignas(64) Table<T, Stages ? most_staged_vectors * size : 1> staged;
+  Table<const T*, most_operands> in;
+  Table<T*, most_operands> out;
+  const int rows = call.out[0].rows;
+  const T** next_in = in;
+  [[maybe_unused]] T* room = staged;
+  for (const Operand& operand : call.in) {
+    const T* const from = *next_in++ = memory.at<T>(operand);
+    if (!Stages || operand.stride == 1 || operand.absent) continue;
+    next_in[-1] = room;
+    for (int done = 0; done < rows; done += size, room += size) {
+      gathered(from + done * operand.stride, operand.stride, std::min(rows - done, size))
+          .store_aligned(room);
+    }
+  }
+  T** next_out = out;
+  for (const Operand& operand : call.out) *next_out++ = memory.at<T>(operand);
+  const FunctionLoop<T> loop(call);
+  loop(in, advances[sizeof(T) / 8].data(), out, (rows + size - 1) / size);
+}
+
+template <class T>
+Run map_for(const Call& call) {
+  const int vectors = (call.out[0].rows + vector_size<T> - 1) / vector_size<T>;
+  const auto apart = std::ranges::count_if(
+      call.in, [](const Operand& in) { return in.stride != 1 && !in.absent; });
+  if (call.out[0].width() > 1 || apart * vectors > most_staged_vectors) return &run_map<T>;
+  return apart > 0 ? &run_map_of_columns<T, true> : &run_map_of_columns<T, false>;
 }
 
 // Over the samples in use, and the columns that the first option counts.
 template <class T>
 void run_map_by_sample(const Call& call, const Memory& memory) {
-  const FunctionLoop<T> loop(*call.function);
+  const FunctionLoop<T> loop(call);
   const int columns = call.options[0];
   const int runs = columns == call.out[0].stride ? 1 : memory.samples;
   for (int run = 0; run < runs; ++run)

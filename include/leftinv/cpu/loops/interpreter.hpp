@@ -5,6 +5,7 @@
 
 #include "leftinv/cpu/lanes.hpp"
 #include "leftinv/cpu/loops/elementary.hpp"
+#include "leftinv/graph/program.hpp"
 #include "leftinv/graph/tape_function.hpp"
 
 namespace leftinv::detail::LEFTINV_SET {
@@ -88,25 +89,29 @@ inline constexpr int interpreted_block = 4;
 template <class T>
 class FunctionLoop {
  public:
-  explicit FunctionLoop(const TapeFunction& function) : code_(function.slot_code()) {
+  explicit FunctionLoop(const TapeFunction& function) : function_(function) {
     const CompiledLoops* const loops = function.loops();
     if (loops != nullptr && loops->vector_bytes == LEFTINV_VECTOR_BYTES)
       compiled_ = loops->loop<T>();
   }
+
+  explicit FunctionLoop(const Call& map)
+      : function_(*map.function), compiled_(reinterpret_cast<VectorLoop<T>>(map.loop)) {}
 
   [[nodiscard]] bool is_compiled() const { return compiled_ != nullptr; }
 
   // Input i moves on by advance[i] numbers after each vector.
   void operator()(const T* const* in, const int* advance, T* const* out, int vectors) const {
     if (is_compiled()) return compiled_(in, advance, out, vectors, &long_functions<T>);
+    const SlotCode& code = function_.slot_code();
     // Slots lie on the stack, so a function with very many takes one vector at a time.
-    const int blocked = code_.slots <= 256 ? vectors - vectors % interpreted_block : 0;
-    if (blocked > 0) interpret<T, interpreted_block>(code_, in, advance, out, 0, blocked);
-    if (blocked < vectors) interpret<T, 1>(code_, in, advance, out, blocked, vectors);
+    const int blocked = code.slots <= 256 ? vectors - vectors % interpreted_block : 0;
+    if (blocked > 0) interpret<T, interpreted_block>(code, in, advance, out, 0, blocked);
+    if (blocked < vectors) interpret<T, 1>(code, in, advance, out, blocked, vectors);
   }
 
  private:
-  const SlotCode& code_;
+  const TapeFunction& function_;
   VectorLoop<T> compiled_ = nullptr;
 };
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 // Without optimisation g++ makes these two intrinsics macros, whose casts refuse xsimd 8's batches.
 #if defined(__AVX512BW__) && !defined(__OPTIMIZE__) && !defined(__clang__)
 #include <immintrin.h>
@@ -97,15 +98,28 @@ template <class T>
 inline constexpr std::array<T, 17> lane_numbers{0, 1,  2,  3,  4,  5,  6,  7, 8,
                                                 9, 10, 11, 12, 13, 14, 15, 16};
 
+template <class V, int... Lane>
+[[gnu::always_inline]] inline V reversed(const V& a,
+                                         std::integer_sequence<int, Lane...> /*lanes*/) {
+  return std::bit_cast<V>(
+      __builtin_shufflevector(lanes_of(a), lanes_of(a), (V::size - 1 - Lane)...));
+}
+
 // from[0], from[step], ..., with entry count - 1 repeated. It is built in a register, since a load
 // stalls on the narrow stores before it.
 template <class T>
-Vector<T> gathered(const T* from, std::ptrdiff_t step, int count) {
-  const auto numbers = Vector<T>::load_unaligned(lane_numbers<T>.data());
+[[gnu::always_inline]] inline Vector<T> gathered(const T* from, std::ptrdiff_t step, int count) {
+  constexpr int size = vector_size<T>;
   Vector<T> lanes(*from);
-  for (int lane = 1; lane < count; ++lane) {
-    lanes = xsimd::select(numbers < Vector<T>(lane_numbers<T>[lane]), lanes,
-                          Vector<T>(from[lane * step]));
+  if (step == 0) return lanes;
+  if (step == -1 && count == size)
+    return reversed(Vector<T>::load_unaligned(from + 1 - size),
+                    std::make_integer_sequence<int, size>{});
+  const auto numbers = Vector<T>::load_unaligned(lane_numbers<T>.data());
+  LEFTINV_UNROLL for (int lane = 1; lane < size; ++lane) {
+    if (lane == count) break;
+    lanes =
+        xsimd::select(numbers < Vector<T>(static_cast<T>(lane)), lanes, Vector<T>(*(from += step)));
   }
   return lanes;
 }

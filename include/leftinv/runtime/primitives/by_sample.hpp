@@ -51,8 +51,8 @@ struct MapBySample {
   static constexpr const char* name = "map_by_sample";
 
   template <class T>
-  static Run runner(const Call& call) {
-    return cpu_for<T>(call.function->loops(), call.out[0].size()).map_by_sample;
+  static Run runner(Call& call) {
+    return choose_loop<T>(call).map_by_sample;
   }
 };
 

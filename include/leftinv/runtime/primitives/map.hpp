@@ -18,8 +18,8 @@ struct Map {
   }
 
   template <class T>
-  static Run runner(const Call& call) {
-    return cpu_for<T>(call.function->loops(), call.out[0].size()).map;
+  static Run runner(Call& call) {
+    return choose_loop<T>(call).map_for(call);
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) {

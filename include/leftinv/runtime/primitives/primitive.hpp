@@ -4,6 +4,7 @@
 #pragma once
 
 #include "leftinv/base/error.hpp"
+#include "leftinv/cpu/choose_loop.hpp"
 #include "leftinv/cpu/loops.hpp"
 #include "leftinv/emit/c_routine.hpp"
 #include "leftinv/emit/c_text.hpp"
@@ -20,9 +21,9 @@ constexpr Primitive primitive_of() {
   Primitive table{P::name};
   if constexpr (requires { &P::call; }) table.call = &P::call;
   if constexpr (requires { &P::template runner<T>; }) {
-    table.runner = &P::template runner<T>;
+    table.runner = [](Call& call) { return P::template runner<T>(call); };
   } else if constexpr (requires { &P::template run<T>; }) {
-    table.runner = [](const Call& /*call*/) -> Run { return &P::template run<T>; };
+    table.runner = [](Call& /*call*/) -> Run { return &P::template run<T>; };
   }
   if constexpr (requires { &P::pull; }) table.pull = &P::pull;
   if constexpr (requires { &P::push; }) table.push = &P::push;

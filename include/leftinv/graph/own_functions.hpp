@@ -1,0 +1,34 @@
+// The scalar functions that the library itself adds to a graph. The runtime compiles their loops.
+#pragma once
+
+#include <tuple>
+
+#include "leftinv/formula/functions.hpp"
+#include "leftinv/formula/tape.hpp"
+
+namespace leftinv::detail {
+
+// (v, least, greatest) -> 1 if v lies outside, NaN if it is one, and otherwise 0.
+struct Outsider {
+  static constexpr int inputs = 3;
+  static constexpr int outputs = 1;
+  static constexpr void trace(const Scalar* in, Scalar* out) {
+    const Scalar& v = in[0];
+    out[0] = if_less(v, in[1], 1, if_less(in[2], v, 1, if_less(-1, abs(v), 0, v)));
+  }
+};
+
+// (outsiders, minus infinity, v) -> v, unless it is NaN or there are outsiders.
+struct UnlessOutside {
+  static constexpr int inputs = 3;
+  static constexpr int outputs = 1;
+  static constexpr void trace(const Scalar* in, Scalar* out) {
+    const Scalar& never = in[1];
+    out[0] = if_less(in[0], 1, if_less(never, in[2], in[2], never), in[0] + never);
+  }
+};
+
+using OwnFunctions =
+    std::tuple<Operation<Op::add>, Operation<Op::subtract>, Outsider, UnlessOutside>;
+
+}  // namespace leftinv::detail
