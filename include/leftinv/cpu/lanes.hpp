@@ -128,12 +128,13 @@ inline constexpr float widest_short_exp = 86;
   const Floats k = biased - (rounder + 127);
   // The first part of ln 2 has 9 bits, so its product is exact.
   const Floats r = k * 2.12194440e-4F + (k * -0.693359375F + x);
-  Floats p = r * 0.00138145984F + 0.0083687169F;
-  p = r * p + 0.0416683881F;
-  p = r * p + 0.166665206F;
-  p = r * p + 0.499999934F;
-  p = r * (r * p + 1.0F) + 1.0F;
-  return p * __builtin_bit_cast(Floats, __builtin_bit_cast(Bits32, biased) << 23U);
+  // In pairs, which wait less for each other.
+  const Floats square = r * r;
+  const Floats high = square * 0.00138145984F + (r * 0.0083687169F + 0.0416683881F);
+  const Floats low = square * (r * 0.166665206F + 0.499999934F) + r;
+  const Floats p = square * square * high + low;
+  const auto power = __builtin_bit_cast(Floats, __builtin_bit_cast(Bits32, biased) << 23U);
+  return p * power + power;
 }
 
 inline constexpr float widest_sine_wave = 6000;
