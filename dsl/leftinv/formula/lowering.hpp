@@ -116,6 +116,13 @@ constexpr Scalar lowered(Tape& tape, Op op, const Table<int, 4>& operands) {
   }
 }
 
+// The limit of the soft clip that a node is, or is the negative of; otherwise 0.
+constexpr double clip_of(const Trace& function, int index) {
+  const Node& node = function.nodes[index];
+  if (node.op == Op::negate) return clip_of(function, node.operand[0]);
+  return node.op == Op::soft_clip ? function.nodes[node.operand[1]].value : 0;
+}
+
 // `target` is an empty tape that simplifies nothing. Returns the count of `nodes`.
 constexpr int lower(const Trace& function, Tape& target, Node* nodes, int* results) {
   Table<int, Tape::capacity> moved;
@@ -129,6 +136,7 @@ constexpr int lower(const Trace& function, Tape& target, Node* nodes, int* resul
       Table<int, 4> operands{};
       for (int slot = arity(node.op); slot-- > 0;) operands[slot] = moved[node.operand[slot]];
       moved[index] = lowered(target, node.op, operands).index;
+      if (node.op == Op::exp) target.note_bound(moved[index], clip_of(function, node.operand[0]));
     }
   }
   for (int i = 0; i < function.outputs; ++i) results[i] = moved[function.results[i]];

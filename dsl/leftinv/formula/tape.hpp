@@ -21,7 +21,7 @@ using Table = T[N > 0 ? N : 1];  // NOLINT(modernize-avoid-c-arrays)
 struct Node {
   Op op;
   Table<int, 4> operand;
-  double value;  // of a constant; the position of an input
+  double value;  // of a constant; the position of an input; in a routine, see note_bound
 };
 
 // The lesser or the greater of the two numbers that it compares.
@@ -57,6 +57,9 @@ class Tape {
     const int right = c > d ? c : d;
     return intern({op, {a, b, c, d}, 0}, first_user_[left > right ? left : right]);
   }
+
+  // For the exponential of a number that is known to be no larger in size.
+  constexpr void note_bound(int index, double bound) { nodes_[index].value = bound; }
 
   [[nodiscard]] constexpr bool is_constant(int index) const {
     return nodes_[index].op == Op::constant;

@@ -14,20 +14,29 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
-template <Op op, class T>
-[[gnu::always_inline]] inline bool set_node(Lanes<T>& to, const Lanes<T>* nodes, int a, int b,
-                                            int c, int d, double value, const T* const* in,
+template <Op op, bool IsBounded, class T, int Ways>
+[[gnu::always_inline]] inline bool set_node(Table<Lanes<T>, Ways>& to,
+                                            const Table<Lanes<T>, Ways>* nodes, int a, int b, int c,
+                                            int d, double value, const T* const* in,
                                             const int* advance, std::ptrdiff_t turn,
                                             const void* functions) {
-  if constexpr (op == Op::input) {
-    const auto i = static_cast<int>(value);
-    to = load_lanes(in[i] + turn * advance[i]);
-  } else if constexpr (op == Op::constant) {
-    to = in_all_lanes(static_cast<T>(value));
-  } else {
-    to = operate<op>(nodes[a], nodes[b], nodes[c], nodes[d], functions);
+  LEFTINV_UNROLL for (int way = 0; way < Ways; ++way) {
+    if constexpr (op == Op::input) {
+      const auto i = static_cast<int>(value);
+      to[way] = load_lanes(in[i] + (turn + way) * advance[i]);
+    } else if constexpr (op == Op::constant) {
+      to[way] = in_all_lanes(static_cast<T>(value));
+    } else if constexpr (IsBounded && std::is_same_v<T, float>) {
+      to[way] = short_exp(nodes[a][way]);
+    } else {
+      to[way] = operate<op>(nodes[a][way], nodes[b][way], nodes[c][way], nodes[d][way], functions);
+    }
   }
   return true;
+}
+
+constexpr bool is_short_exp(const Node& node) {
+  return node.op == Op::exp && node.value > 0 && node.value < widest_short_exp - 1;
 }
 
 template <class Function, class T, class Nodes, class Outputs>
@@ -38,14 +47,30 @@ struct Unrolled<Function, T, std::integer_sequence<int, Index...>,
                 std::integer_sequence<int, Output...>> {
   static void loop(const T* const* in, const int* advance, T* const* out, int vectors,
                    const void* functions) {
-    constexpr const auto& code = routine_of<Function>;
-    for (std::ptrdiff_t turn = 0; turn < vectors; ++turn) {
-      Table<Lanes<T>, sizeof...(Index)> nodes;
-      [[maybe_unused]] const Table<bool, sizeof...(Index)> in_order{set_node<code.nodes[Index].op>(
-          nodes[Index], nodes, code.nodes[Index].operand[0], code.nodes[Index].operand[1],
-          code.nodes[Index].operand[2], code.nodes[Index].operand[3], code.nodes[Index].value, in,
-          advance, turn, functions)...};
-      (store_lanes(nodes[code.results[Output]], out[Output] + turn * vector_size<T>), ...);
+    // A short chain of slow operations leaves the processor idle, unless several take turns.
+    constexpr int ways = sizeof...(Index) <= 24 && (is_short_exp(code.nodes[Index]) || ...) ? 2 : 1;
+    std::ptrdiff_t turn = 0;
+    if constexpr (ways > 1) {
+      for (; turn + ways <= vectors; turn += ways) run<ways>(in, advance, out, turn, functions);
+    }
+    for (; turn < vectors; ++turn) run<1>(in, advance, out, turn, functions);
+  }
+
+ private:
+  static constexpr const auto& code = routine_of<Function>;
+
+  template <int Ways>
+  [[gnu::always_inline]] static void run(const T* const* in, const int* advance, T* const* out,
+                                         std::ptrdiff_t turn, const void* functions) {
+    Table<Table<Lanes<T>, Ways>, sizeof...(Index)> nodes;
+    [[maybe_unused]] const Table<bool, sizeof...(Index)> in_order{
+        set_node<code.nodes[Index].op, is_short_exp(code.nodes[Index]), T, Ways>(
+            nodes[Index], nodes, code.nodes[Index].operand[0], code.nodes[Index].operand[1],
+            code.nodes[Index].operand[2], code.nodes[Index].operand[3], code.nodes[Index].value, in,
+            advance, turn, functions)...};
+    LEFTINV_UNROLL for (int way = 0; way < Ways; ++way) {
+      (store_lanes(nodes[code.results[Output]][way], out[Output] + (turn + way) * vector_size<T>),
+       ...);
     }
   }
 };

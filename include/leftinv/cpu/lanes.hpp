@@ -34,6 +34,9 @@
 #error "leftinv needs an x86-64 or a 64-bit Arm processor"
 #endif
 
+// Register blocks must be unrolled whatever the optimisation level.
+#define LEFTINV_UNROLL _Pragma("GCC unroll 16")
+
 #define LEFTINV_JOINED(first, second) first##second
 #define LEFTINV_JOIN(first, second) LEFTINV_JOINED(first, second)
 #define LEFTINV_FOR_THIS_SET(prefix) LEFTINV_JOIN(prefix, LEFTINV_SET)
@@ -137,6 +140,23 @@ inline constexpr float widest_short_exp = 86;
   return p * power + power;
 }
 
+// ln x = k ln 2 + ln(1 + f) with sqrt(1/2) <= 1 + f < sqrt(2), for a normal positive x. With
+// s = f / (2 + f), ln(1 + f) = 2 atanh s = f - s (f - 2 s^2 / 3 - 2 s^4 / 5 - ...).
+[[gnu::always_inline]] inline Floats short_log(Floats x) {
+  constexpr std::uint32_t root_of_half = 0x3f3504f3;
+  const Bits32 moved = __builtin_bit_cast(Bits32, x) + (0x3f800000U - root_of_half);
+  const Floats k = __builtin_bit_cast(Floats, (moved >> 23U) | 0x4b400000U) - (rounder + 127);
+  const Floats f = __builtin_bit_cast(Floats, (moved & 0x007fffffU) + root_of_half) - 1.0F;
+  const Floats s = f / (f + 2.0F);
+  const Floats z = s * s;
+  const Floats series = (z * z) * (z * (2.0F / 9) + 2.0F / 7) + (z * 0.4F + 2.0F / 3);
+  const Floats rest = s * (f - z * series) + k * 2.12194440e-4F;
+  return k * 0.693359375F + (f - rest);
+}
+
+inline constexpr float least_short_log = 0x1p-125F;
+inline constexpr float greatest_short_log = 0x1p127F;
+
 inline constexpr float widest_sine_wave = 6000;
 
 // With q = 2k for the sine and 2k - 1 for the cosine, the value is (-1)^k sin(x - q pi / 2). The
@@ -197,6 +217,11 @@ template <Op op, class V>
   } else if constexpr (is_float && op == Op::exp) {
     if (all_less(magnitude(a), in_all_lanes(widest_short_exp))) [[likely]]
       return short_exp(a);
+    return functions->of_one[index](a);
+  } else if constexpr (is_float && op == Op::log) {
+    if (all_less(in_all_lanes(least_short_log), a) && all_less(a, in_all_lanes(greatest_short_log)))
+        [[likely]]
+      return short_log(a);
     return functions->of_one[index](a);
   } else if constexpr (is_float && (op == Op::sin || op == Op::cos)) {
     if (all_less(magnitude(a), in_all_lanes(widest_sine_wave))) [[likely]]

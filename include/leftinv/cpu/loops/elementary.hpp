@@ -134,6 +134,8 @@ Lanes<T> called_function(Lanes<T> a) {
   const Lanes<T> values = lanes_of(long_function<op>(std::bit_cast<Vector<T>>(a)));
   if constexpr (op == Op::exp && std::is_same_v<T, float>) {
     return magnitude(a) < widest_short_exp ? short_exp(a) : values;
+  } else if constexpr (op == Op::log && std::is_same_v<T, float>) {
+    return (a > least_short_log) & (a < greatest_short_log) ? short_log(a) : values;
   } else {
     return values;
   }

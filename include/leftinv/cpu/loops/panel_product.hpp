@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "leftinv/cpu/loops/multiply.hpp"
 #include "leftinv/cpu/loops/panel_sums.hpp"
 #include "leftinv/graph/panel_layout.hpp"
 #include "leftinv/graph/program.hpp"
@@ -50,7 +51,7 @@ template <class T, int Vectors, bool IsSparse>
 
 // Some samples, at most 64 rows of B, and one panel.
 template <class T>
-struct BlockProduct {
+struct PanelBlock {
   int samples;
   int depth;
   const T* x;
@@ -63,25 +64,52 @@ struct BlockProduct {
   T* out;
   std::ptrdiff_t out_sample;
   const double* slope;
-  const char* ahead;  // what the next block will read
-  int lines_ahead;    // for each sample
 };
 
+// The samples from `first` on, one by one.
 template <class T, int Vectors>
-[[gnu::flatten]] void multiply_block(const BlockProduct<T>& given) {
-  BlockProduct<T> p = given;
-  for (int sample = 0; sample < p.samples; ++sample) {
-    PanelSums<T, Vectors> sums(p.start);
-    for (int i = 0; i < p.lines_ahead; ++i, p.ahead += 64) __builtin_prefetch(p.ahead, 0, 2);
-    if (p.active != nullptr) {
-      sums.add_active(p.x, p.active[sample], p.rows);
-    } else {
-      sums.add_all(p.x, p.x_step, p.depth, p.rows);
+[[gnu::flatten]] void multiply_each(const PanelBlock<T>& p, std::ptrdiff_t first) {
+  const auto each = [&](const auto& add, const double* slope) {
+    const std::ptrdiff_t x_sample = p.x_sample;
+    const std::ptrdiff_t start_sample = p.start_sample;
+    const std::ptrdiff_t out_sample = p.out_sample;
+    const T* x = p.x + first * x_sample;
+    const T* start = p.start + first * start_sample;
+    T* out = p.out + first * out_sample;
+    for (std::ptrdiff_t i = first, end = p.samples; i < end;
+         ++i, x += x_sample, start += start_sample, out += out_sample) {
+      PanelSums<T, Vectors> sums(start);
+      add(sums, x, i);
+      sums.store(out, slope);
     }
-    sums.store(p.out, p.slope);
-    p.x += p.x_sample;
-    p.start += p.start_sample;
-    p.out += p.out_sample;
+  };
+  if (p.active == nullptr) {
+    return each(
+        [&](auto& sums, const T* x, auto /*i*/) { sums.add_all(x, p.x_step, p.depth, p.rows); },
+        p.slope);
+  }
+  each([active = p.active, rows = p.rows](auto& sums, const T* x,
+                                          auto i) { sums.add_active(x, active[i], rows); },
+       p.slope);
+}
+
+inline constexpr int dense_group = 4;
+
+// Without zeros to skip, a group of samples shares each load. It takes `Vectors` from `column` on.
+template <class T, int Vectors>
+[[gnu::flatten, gnu::noinline]] void multiply_groups(const PanelBlock<T>& p, std::ptrdiff_t width,
+                                                     int column) {
+  const std::ptrdiff_t x_sample = p.x_sample;
+  const std::ptrdiff_t x_step = p.x_step;
+  for (std::ptrdiff_t first = 0; first + dense_group <= p.samples; first += dense_group) {
+    RegisterBlock<T, dense_group, Vectors> block;
+    block.start(nullptr, p.start + first * p.start_sample + column, p.start_sample);
+    const T* x = p.x + first * x_sample;
+    const T* row = p.rows + column;
+    for (int left = p.depth; left > 0; --left, x += x_step, row += width)
+      block.add_outer(x, x_sample, row);
+    block.rectify(p.slope);
+    block.store(p.out + first * p.out_sample + column, p.out_sample, vector_size<T>);
   }
 }
 
@@ -89,16 +117,30 @@ template <class T>
 struct PanelLoops {
   Run dense_sample;
   Run sparse_sample;
-  void (*block)(const BlockProduct<T>&);
+  void (*each_sample)(const PanelBlock<T>&, std::ptrdiff_t first);
 };
 
 template <class T>
 const PanelLoops<T>& panel_loops(int vectors) {
   static constexpr auto all = []<int... I>(std::integer_sequence<int, I...> /*indices*/) {
     return std::array{PanelLoops<T>{&run_one_sample<T, I + 1, false>,
-                                    &run_one_sample<T, I + 1, true>, &multiply_block<T, I + 1>}...};
+                                    &run_one_sample<T, I + 1, true>, &multiply_each<T, I + 1>}...};
   }(std::make_integer_sequence<int, most_panel_vectors>{});
   return all[vectors - 1];
+}
+
+template <class T>
+void multiply_block(const PanelBlock<T>& p, int vectors) {
+  constexpr int size = vector_size<T>;
+  const int grouped =
+      p.active == nullptr && vectors > 1 ? p.samples / dense_group * dense_group : 0;
+  if (grouped > 0) {
+    int done = 0;
+    for (; vectors - done > 4 || vectors - done == 3; done += 3)
+      multiply_groups<T, 3>(p, vectors * size, done * size);
+    for (; done < vectors; done += 2) multiply_groups<T, 2>(p, vectors * size, done * size);
+  }
+  if (grouped < p.samples) panel_loops<T>(vectors).each_sample(p, grouped);
 }
 
 template <class T>
@@ -138,40 +180,57 @@ const T* block_at(const PanelProduct<T>& p, std::ptrdiff_t first, int depth, T* 
   return p.b_row == width ? p.b + first : copy(p.b + first);
 }
 
+// The rows of a block, for a panel of that many vectors.
+constexpr int block_depth(int vectors) {
+  const int row_bytes = vectors * LEFTINV_VECTOR_BYTES;
+  return 64 * row_bytes <= block_bytes ? 64 : (48 * row_bytes <= block_bytes ? 48 : 32);
+}
+
+inline constexpr int most_panel_samples = 128;
+inline constexpr int most_blocks = 8;
+
+// For at most so many samples from `first` on, and blocks from the row `top` on. B is read in the
+// order of its memory.
+template <class T>
+[[gnu::always_inline]] inline void multiply_stretch(const PanelProduct<T>& p, std::ptrdiff_t first,
+                                                    int top) {
+  const int vectors = p.options.vectors;
+  const std::ptrdiff_t width = std::ptrdiff_t{vectors} * vector_size<T>;
+  const int samples = std::min(most_panel_samples, p.samples - static_cast<int>(first));
+  const int step = block_depth(vectors);
+  const int bottom = std::min(p.options.features, top + most_blocks * step);
+  const bool is_sparse = p.options.has(PanelOptions::is_sparse);
+  const T* const x = p.x + first * p.x_sample;
+  alignas(64) Table<T, block_bytes / sizeof(T)> room;
+  Table<std::uint64_t, most_blocks * most_panel_samples> active;
+  std::uint64_t* bits = active;
+  for (int k = top; is_sparse && k < bottom; k += step) {
+    const int depth = std::min(step, bottom - k);
+    const T* from = x + k;
+    const std::ptrdiff_t x_sample = p.x_sample;
+    for (int i = 0; i < samples; ++i, from += x_sample) *bits++ = active_bits(from, depth);
+  }
+  for (int panel = 0; panel < p.options.panels; ++panel) {
+    T* const out = p.out + first * p.out_sample + panel * width;
+    bits = active;
+    for (int k = top; k < bottom; k += step, bits += samples) {
+      const int depth = std::min(step, bottom - k);
+      const bool starts = k == 0 && p.bias != nullptr;
+      multiply_block<T>(
+          {samples, depth, x + k * p.x_step, p.x_sample, p.x_step, is_sparse ? bits : nullptr,
+           block_at(p, panel * p.b_panel + k * p.b_row, depth, room),
+           starts ? p.bias + panel * width : out, starts ? 0 : p.out_sample, out, p.out_sample,
+           k + depth == p.options.features ? p.slope : nullptr},
+          vectors);
+    }
+  }
+}
+
 template <class T>
 [[gnu::noinline]] void multiply_panels(const PanelProduct<T>& p) {
-  constexpr int most_samples = 256;
-  const auto [features, panels, vectors, flags] = p.options;
-  const int width = vectors * vector_size<T>;
-  const int most_depth = std::min(64, block_bytes / (vectors * LEFTINV_VECTOR_BYTES) / 16 * 16);
-  const std::ptrdiff_t weight_bytes = p.has_halves ? sizeof(Half) : sizeof(T);
-  const bool is_sparse = p.options.has(PanelOptions::is_sparse);
-  alignas(64) Table<T, block_bytes / sizeof(T)> room;
-  Table<std::uint64_t, most_samples> active;
-  for (int first = 0; first < p.samples; first += most_samples) {
-    const int samples = std::min(most_samples, p.samples - first);
-    for (int k = 0; k < features; k += most_depth) {
-      const int depth = std::min(most_depth, features - k);
-      const bool is_last = k + depth == features;
-      const T* const x = p.x + first * p.x_sample + k * p.x_step;
-      for (int i = 0; is_sparse && i < samples; ++i)
-        active[i] = active_bits(x + i * p.x_sample, depth);
-      for (int panel = 0; panel < panels; ++panel) {
-        T* const out = p.out + first * p.out_sample + std::ptrdiff_t{panel} * width;
-        const bool starts = k == 0 && p.bias != nullptr;
-        const std::ptrdiff_t corner = panel * p.b_panel + k * p.b_row;
-        std::ptrdiff_t next = corner + p.b_panel;
-        if (panel + 1 == panels && !is_last) next = (k + depth) * p.b_row;
-        const int lines =
-            p.bias == nullptr ? 0 : static_cast<int>(depth * width * weight_bytes / 64);
-        panel_loops<T>(vectors).block(
-            {samples, depth, x, p.x_sample, p.x_step, is_sparse ? active : nullptr,
-             block_at(p, corner, depth, room), starts ? p.bias + panel * width : out,
-             starts ? 0 : p.out_sample, out, p.out_sample, is_last ? p.slope : nullptr,
-             reinterpret_cast<const char*>(p.b) + next * weight_bytes,
-             features * panels > 64 ? (lines + samples - 1) / samples : 0});
-      }
-    }
+  const int stretch = most_blocks * block_depth(p.options.vectors);
+  for (int first = 0; first < p.samples; first += most_panel_samples) {
+    for (int top = 0; top < p.options.features; top += stretch) multiply_stretch(p, first, top);
   }
 }
 

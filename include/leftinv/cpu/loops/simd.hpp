@@ -21,9 +21,6 @@
 
 #include "leftinv/cpu/lanes.hpp"
 
-// Register blocks must be unrolled whatever the optimisation level.
-#define LEFTINV_UNROLL _Pragma("GCC unroll 16")
-
 namespace leftinv::detail::LEFTINV_SET {
 
 // Construct one from a number with parentheses: in xsimd 8 braces do not broadcast.

@@ -10,19 +10,29 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
-// Seen as pairs of runs of `Distance` lanes: each pair's first run, or its second, of a and of b.
+template <class V>
+inline constexpr int lanes_in_16_bytes = 16 / sizeof(typename V::value_type);
+
+// Half of the lanes of a and half of those of b, in one instruction. For a `Distance` within 16
+// bytes: the even lanes of each such part, or the odd ones. Beyond: of each pair of runs of that
+// many lanes, the first or the second.
 template <int Distance, bool Second, class V>
 [[gnu::always_inline]] inline V crossed(const V& a, const V& b) {
+  constexpr int size = V::size;
+  constexpr auto source = [](int lane) {
+    constexpr int part = lanes_in_16_bytes<V>;
+    if (Distance >= part)
+      return (lane & ~Distance) + (Second ? Distance : 0) + ((lane & Distance) != 0 ? size : 0);
+    return lane / part * part + 2 * lane % part + (Second ? 1 : 0) +
+           (lane % part >= part / 2 ? size : 0);
+  };
   return [&]<int... Lane>(
              std::integer_sequence<int, Lane...> /*lanes*/) __attribute__((always_inline)) {
-    constexpr int size = sizeof...(Lane);
-    return std::bit_cast<V>(__builtin_shufflevector(
-        lanes_of(a), lanes_of(b),
-        ((Lane & ~Distance) + (Second ? Distance : 0) + ((Lane & Distance) != 0 ? size : 0))...));
-  }(std::make_integer_sequence<int, V::size>{});
+    return std::bit_cast<V>(__builtin_shufflevector(lanes_of(a), lanes_of(b), source(Lane)...));
+  }(std::make_integer_sequence<int, size>{});
 }
 
-// Each round exchanges one bit of an entry's row with that bit of its lane.
+// Each round exchanges one bit of an entry's row with a bit of its lane.
 template <int Distance = 1, class V, int Size>
 [[gnu::always_inline]] inline void exchange_bits(V (&rows)[Size]) {
   if constexpr (Distance < Size) {
