@@ -134,7 +134,14 @@ void test_emitted(const Model<F, T>& model, const Batch<T>& x, const Batch<T>& c
   std::vector<EmittedCall> calls{{"forward", widened(x), {widened(y)}}};
   if constexpr (InjectiveMap<F>)
     calls.push_back({"inverse", widened(y), {widened(net.inverse(y))}});
-  if constexpr (HasLogDet<F>) calls.push_back({"log_det", widened(x), {widened(net.log_det(x))}});
+  if constexpr (HasLogDet<F>) {
+    const Matrix log_det = widened(net.log_det(x));
+    const auto back = net.inverse_with_log_det(y);
+    calls.push_back({"log_det", widened(x), {log_det}});
+    calls.push_back({"forward_with_log_det", widened(x), {widened(y), log_det}});
+    calls.push_back(
+        {"inverse_with_log_det", widened(y), {widened(back.values), widened(back.log_det)}});
+  }
   if constexpr (requires { net.log_prob(y); }) {
     calls.push_back({"log_prob", widened(y), {widened(net.log_prob(y))}});
     calls.push_back({"log_prob",

@@ -1,5 +1,4 @@
-// Usage: scaling [HEADER]
-// How evaluation grows with rows, and what a second thread gains. Emits the flow to the header.
+// How evaluation grows with rows, and what a second thread gains.
 #include <sys/resource.h>
 
 #include <cstdio>
@@ -19,7 +18,7 @@ long peak_kilobytes() {
 
 }  // namespace
 
-int main(int argc, char** argv) {
+int main() {
   const auto flow = bench::perturbed<bench::Flow<8, Affine, 64>>();
   const Batch<float, 8> x = bench::normal_rows<float, 8>(1 << 20);
   Batch<float, 1> density = Batch<float, 1>::Ones(x.rows());
@@ -54,10 +53,4 @@ int main(int argc, char** argv) {
     };
     std::printf("2 threads, a step on %d rows: %.2f x\n", batch, ratio(on(1), on(2)));
   }
-
-  if (argc < 2) return 0;
-  emit_c(flow, "flow", argv[1]);
-  int row = 0;
-  const auto one = [&] { bench::keep(flow.log_prob(Point<float, 8>(x.row(row++ % 4096)))); };
-  std::printf("one sample: %.3f us\n", 1e6 * seconds_of(one, 5));
 }

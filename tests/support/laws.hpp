@@ -84,8 +84,8 @@ inline void check_altered_files(const AnyModel<double>& model) {
   }
 }
 
-// The C of each network that has been through check_laws, named net0, net1 and so on.
-inline std::vector<std::string> emitted_headers;
+// Of each network that has been through check_laws, named net0, net1 and so on.
+inline std::vector<CudaCheck> cuda_checks;
 
 // For layers that no release has stored.
 template <class F, Is Facts>
@@ -93,22 +93,23 @@ void check_new_laws(Laws options = {}) {
   static_assert(InjectiveMap<F> == (Facts != Is::a_map));
   static_assert(BijectiveMap<F> == (Facts == Is::bijective));
   INFO(description_of<F>());
-  // The C is the same for every instruction set.
-  options.c_compilers = {LEFTINV_GCC, LEFTINV_CLANG};
-  if (std::getenv("LEFTINV_CPU") != nullptr) options.c_compilers.clear();
+  // The C is the same for every instruction set. It is compiled for two widths of vectors.
+  const bool tests_c = std::getenv("LEFTINV_CPU") == nullptr;
+  options.c_compilers = {LEFTINV_GCC " -march=native", LEFTINV_CLANG};
+  if (!tests_c) options.c_compilers.clear();
   laws::check_report(test_laws<F>(options));
-  const AnyModel<double> model = Model<F, double>(options.grid);
-  emitted_headers.push_back(emit_c(model, "net" + std::to_string(emitted_headers.size())));
-  check_altered_files(model);
-  if (const char* const folder = std::getenv("LEFTINV_CUDA")) {
-    Model<F, double> perturbed(options.grid, Seed{1});
-    perturb(perturbed, options.perturbation, 2);
-    std::filesystem::create_directories(folder);
-    const std::string test = slug_of(doctest::getContextOptions()->currentTest->m_name);
-    const int rows = 40;  // more than one warp
-    write_cuda_programs(perturbed, inputs_for(input_space<F>, options.grid, rows, options.spread),
-                        folder + ("/" + test) + "." + std::to_string(emitted_headers.size()));
-  }
+  check_altered_files(Model<F, double>(options.grid));
+  if (!tests_c) return;
+
+  Model<F, double> perturbed(options.grid, Seed{1});
+  perturb(perturbed, options.perturbation, 2);
+  const Batch<double> x = inputs_for(input_space<F>, options.grid, 4, options.spread);
+  const std::string number = std::to_string(cuda_checks.size());
+  const std::string test =
+      slug_of(doctest::getContextOptions()->currentTest->m_name) + "." + number;
+  cuda_checks.push_back(cuda_check<double>(perturbed, x, "net" + number, test));
+  if (const char* const folder = std::getenv("LEFTINV_CUDA"))
+    write_cuda_programs(perturbed, x, folder, test);
 }
 
 template <class F, Is Facts>

@@ -1,75 +1,105 @@
-// W x + b as C.
+// W x + b as plain C. Sums run in a short local array, which compilers keep in vector registers.
 #pragma once
 
 #include <algorithm>
 #include <string>
 
+#include "leftinv/emit/c_panels.hpp"
 #include "leftinv/emit/c_routine.hpp"
 #include "leftinv/emit/c_text.hpp"
 #include "leftinv/graph/builder.hpp"
 
 namespace leftinv::detail {
 
-inline bool is_row_times_matrix(const Call& call) {
-  return call.options[0] == matrix_transposed && call.out[0].width() == 1;
+inline std::string c_each(int count) {
+  return "for (int j = 0; j < " + std::to_string(count) + "; ++j) ";
+}
+
+// Opens a loop over the full panels, and then a block for the last one. In each it calls
+// body(first column, columns, entry), where entry(row, column) counts within the panel.
+void c_each_panel(const Operand& matrix, CText& c, const auto& body) {
+  const CPanels panels(matrix, c.is_float());
+  const auto write = [&](int first, int count) {
+    c.open();
+    const std::string panel = c.index({{"1", first}, {c.loop("b", count), 1}});
+    body(c.index({{panel, panels.width}}), panels.columns(first),
+         [&](const std::string& row, const std::string& column) {
+           return "w[" +
+                  c.index({{"1", matrix.offset},
+                           {panel, panels.start(1)},
+                           {row, panels.stride(first)},
+                           {column, 1}}) +
+                  "]";
+         });
+    c.close(2);
+  };
+  if (panels.full > 0) write(0, panels.full);
+  write(panels.full, 1);
+}
+
+inline void c_store_rectified(const Call& call, CText& c, const std::string& to,
+                              const std::string& sum) {
+  const std::string result = call.function ? c_routine(c, *call.function, {sum})[0] : sum;
+  c.line(to, " = ", result, ";");
+}
+
+// `size` entries of the result, whose row and site depend on j. `weight` depends on k too.
+LEFTINV_SETUP inline void c_sums(const Call& call, CText& c, int size, const std::string& row,
+                                 const std::string& site, const std::string& weight) {
+  c.line(c.real(), " sum[", size, "];");
+  c.line(c_each(size), "sum[j] = ", call.in.size() > 2 ? c.entry(call.in[2], row) : "0", ";");
+  c.open("for (int k = 0; k < ", call.in[1].rows, "; ++k)");
+  c.line(c_each(size), "sum[j] += ", weight, " * ", c.entry(call.in[1], "k", site), ";");
+  c.close();
+  c.open("for (int j = 0; j < ", size, "; ++j)");
+  c_store_rectified(call, c, c.entry(call.out[0], row, site), "sum[j]");
+  c.close();
 }
 
 // W x for one column, as in an adjoint. Each row has a few partial sums.
 LEFTINV_SETUP inline void c_dots(const Call& call, CText& c) {
-  const int depth = call.in[1].rows;
-  const int size = std::min(depth, 8);
-  const auto each = [](int count) {
-    return "for (int j = 0; j < " + std::to_string(count) + "; ++j) ";
-  };
+  const int size = std::min(call.in[1].rows, 8);
   const std::string row = c.loop("i", call.out[0].rows);
-  const auto add = [&](int count, const std::string& first) {
-    const std::string k = c.index({{first, 1}, {"j", 1}});
-    c.line(each(count), "sum[j] += ", c.entry(call.in[0], row, k), " * ", c.entry(call.in[1], k),
-           ";");
-  };
-  c.line(c.real(), " sum[", size, "] = {0}, total = 0;");
-  add(size, c.index({{c.loop("k", depth / size), size}}));
-  c.close();
-  if (depth % size > 0) add(depth % size, std::to_string(depth - depth % size));
-  c.line(each(size), "total += sum[j];");
-  c.line(c.entry(call.out[0], row), " = total;");
+  c.line(c.real(), " sum[", size,
+         "] = {0}, total = ", call.in.size() > 2 ? c.entry(call.in[2], row) : "0", ";");
+  c_each_panel(call.in[0], c, [&](const std::string& first, int columns, const auto& entry) {
+    const auto add = [&](int count, const std::string& start) {
+      const std::string k = c.index({{start, 1}, {"j", 1}});
+      c.line(c_each(count), "sum[j] += ", entry(row, k), " * ",
+             c.entry(call.in[1], c.index({{first, 1}, {k, 1}})), ";");
+    };
+    add(size, c.index({{c.loop("k", columns / size), size}}));
+    c.close();
+    if (columns % size > 0) add(columns % size, std::to_string(columns - columns % size));
+  });
+  c.line(c_each(size), "total += sum[j];");
+  c_store_rectified(call, c, c.entry(call.out[0], row), "total");
   c.close();
 }
 
-LEFTINV_SETUP inline void c_blocks(const Call& call, CText& c, int first, int blocks, int size) {
-  const bool across = is_row_times_matrix(call);
-  const std::string outer = c.loop("i", across ? 1 : call.out[0].rows);
-  const std::string start = c.index({{"1", first}, {c.loop("b", blocks), size}});
-  const std::string along = c.index({{start, 1}, {"j", 1}});
-  const std::string row = across ? along : outer;
-  const std::string site = across ? "0" : along;
-  const std::string w = call.options[0] == matrix_transposed ? c.entry(call.in[0], "k", row)
-                                                             : c.entry(call.in[0], row, "k");
-  const std::string each = "for (int j = 0; j < " + std::to_string(size) + "; ++j) ";
-  c.line(c.real(), " sum[", size, "];");
-  c.line(each, "sum[j] = ", call.in.size() > 2 ? c.entry(call.in[2], row) : "0", ";");
-  c.open("for (int k = 0; k < ", call.in[1].rows, "; ++k)");
-  c.line(each, "sum[j] += ", w, " * ", c.entry(call.in[1], "k", site), ";");
-  c.close();
-  if (call.function == nullptr) {
-    c.line(each, c.entry(call.out[0], row, site), " = sum[j];");
-  } else {
-    c.open("for (int j = 0; j < ", size, "; ++j)");
-    const std::string result = c_routine(c, *call.function, {"sum[j]"})[0];
-    c.line(c.entry(call.out[0], row, site), " = ", result, ";");
-    c.close();
-  }
+// Each row of the result, at `blocks` times `size` sites from `first`.
+LEFTINV_SETUP inline void c_sites(const Call& call, CText& c, int first, int blocks, int size) {
+  const std::string row = c.loop("i", call.out[0].rows);
+  const std::string site = c.index({{"1", first}, {c.loop("b", blocks), size}, {"j", 1}});
+  const bool transposed = call.options[0] == matrix_transposed;
+  c_sums(call, c, size, row, site,
+         transposed ? c.entry(call.in[0], "k", row) : c.entry(call.in[0], row, "k"));
   c.close(2);
 }
 
-// Sums run in a short local array, which compilers keep in vector registers.
 LEFTINV_SETUP inline void c_affine(const Call& call, CText& c) {
   constexpr int block = 64;
-  const bool is_plain = call.in.size() == 2 && call.function == nullptr;
-  if (is_plain && call.out[0].width() == 1 && !is_row_times_matrix(call)) return c_dots(call, c);
-  const int length = is_row_times_matrix(call) ? call.out[0].rows : call.out[0].sites;
-  if (length >= block) c_blocks(call, c, 0, length / block, block);
-  if (length % block > 0) c_blocks(call, c, length - length % block, 1, length % block);
+  const int sites = call.out[0].sites;
+  if (sites > 1) {
+    if (sites >= block) c_sites(call, c, 0, sites / block, block);
+    if (sites % block > 0) c_sites(call, c, sites - sites % block, 1, sites % block);
+  } else if (call.options[0] == matrix_transposed) {
+    c_each_panel(call.in[0], c, [&](const std::string& first, int columns, const auto& entry) {
+      c_sums(call, c, columns, c.index({{first, 1}, {"j", 1}}), "0", entry("k", "j"));
+    });
+  } else {
+    c_dots(call, c);
+  }
 }
 
 }  // namespace leftinv::detail

@@ -21,10 +21,23 @@ LEFTINV_SETUP inline std::string c_operation(const CText& c, const Node& node,
   return name + c.suffix() + "(" + operand(0) + (node.op == Op::pow ? ", " + operand(1) : "") + ")";
 }
 
+// The same for the vectors of c_vectors.hpp, which have only the operators of arithmetic.
+LEFTINV_SETUP inline std::string c_vector_operation(const CText& c, const Node& node,
+                                                    const std::vector<std::string>& texts) {
+  if (node.op == Op::negate || (node.op >= Op::add && node.op <= Op::divide))
+    return c_operation(c, node, texts);
+  std::string text = c.filled("$") + (node.op == Op::select ? "if_less" : name_of(node.op));
+  for (int slot = 0; slot < arity(node.op); ++slot)
+    text += (slot == 0 ? "(" : ", ") + texts[node.operand[slot]];
+  return text + ")";
+}
+
 // Writes a variable for each node that is used twice or is long, and returns the results' texts.
 // Several results all get variables, so that they may be assigned to their own inputs.
 LEFTINV_SETUP inline std::vector<std::string> c_routine(CText& c, const TapeFunction& function,
-                                                        const std::vector<std::string>& in) {
+                                                        const std::vector<std::string>& in,
+                                                        bool on_vectors = false) {
+  const auto operation = on_vectors ? &c_vector_operation : &c_operation;
   const std::vector<Node>& nodes = function.routine();
   const std::vector<int>& results = function.routine_results();
   std::vector<int> uses(nodes.size());
@@ -39,13 +52,14 @@ LEFTINV_SETUP inline std::vector<std::string> c_routine(CText& c, const TapeFunc
     if (uses[i] == 0) continue;
     if (node.op == Op::constant) {
       texts[i] = node.value < 0 ? "(" + c.number(node.value) + ")" : c.number(node.value);
+      if (on_vectors) texts[i] = c.filled("$all(%0)", {c.number(node.value)});
       continue;
     }
-    texts[i] = node.op == Op::input ? in[static_cast<std::size_t>(node.value)]
-                                    : c_operation(c, node, texts);
+    texts[i] =
+        node.op == Op::input ? in[static_cast<std::size_t>(node.value)] : operation(c, node, texts);
     if (uses[i] == 1 && texts[i].size() < 56) continue;
     const std::string name = c.new_name();
-    c.line("const ", c.real(), " ", name, " = ", texts[i], ";");
+    c.line("const ", on_vectors ? c.filled("$vector") : c.real(), " ", name, " = ", texts[i], ";");
     texts[i] = name;
   }
   std::vector<std::string> out;

@@ -20,7 +20,15 @@ namespace leftinv::detail {
 
 class CText {
  public:
-  explicit CText(bool is_float) : is_float_(is_float) {}
+  explicit CText(bool is_float, std::string name = {})
+      : is_float_(is_float), name_(std::move(name)), macro_(name_) {
+    for (char& letter : macro_)
+      letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
+  }
+
+  // The header's functions start with its name, and its macros with that in capitals.
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] const std::string& macro() const { return macro_; }
 
   [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] bool is_float() const { return is_float_; }
@@ -29,6 +37,28 @@ class CText {
   [[nodiscard]] const char* suffix() const { return is_float_ ? "f" : ""; }
 
   void line(const auto&... parts) { write_line({Part(parts)...}); }
+
+  // `$` starts a name that users have no need of, `@` such a macro, and `%0` is the first filling.
+  [[nodiscard]] LEFTINV_SETUP std::string filled(
+      std::string_view pattern, std::initializer_list<std::string> fillings = {}) const {
+    std::string text;
+    for (std::size_t i = 0; i < pattern.size(); ++i) {
+      const char next = i + 1 < pattern.size() ? pattern[i + 1] : ' ';
+      if (pattern[i] == '$') {
+        text += name_ + "_impl_";
+      } else if (pattern[i] == '@') {
+        text += macro_ + "_IMPL_";
+      } else if (pattern[i] == '%' && next >= '0' && next <= '9') {
+        text += fillings.begin()[pattern[++i] - '0'];
+      } else {
+        text += pattern[i];
+      }
+    }
+    return text;
+  }
+  void fill(std::string_view pattern, std::initializer_list<std::string> fillings = {}) {
+    line(filled(pattern, fillings));
+  }
 
   // Only characters that cannot end, nest or continue a comment are kept.
   void comment(std::string_view words) {
@@ -61,7 +91,7 @@ class CText {
   LEFTINV_SETUP std::string loop(const std::string& name, int count) {
     if (count != 1) {
       open("for (int ", name, " = 0; ", name, " < ", count, "; ++", name, ")");
-    } else if (depth_ > 1) {
+    } else if (depth_ > step_depth_) {
       braces_.push_back(false);
     } else {
       open();
@@ -84,7 +114,8 @@ class CText {
     return sum.empty() ? "0" : sum;
   }
 
-  // `s` is the scratch array, and `w` holds the weights.
+  // `s` is the scratch array, and `w` holds the weights. Only s[i] may be written, never a pointer
+  // into s, since the threads of a GPU interleave their scratch.
   LEFTINV_SETUP static std::string entry(const Operand& x, const std::string& row,
                                          const std::string& site = "0") {
     if (x.absent) return "0";
@@ -123,7 +154,11 @@ class CText {
   }
 
   std::string new_name() { return "t" + std::to_string(names_++); }
-  void forget_names() { names_ = 0; }
+  // A step's declarations stay in its own blocks.
+  void begin_step() {
+    names_ = 0;
+    step_depth_ = depth_;
+  }
 
  private:
   // A text or a number.
@@ -147,8 +182,11 @@ class CText {
   }
 
   bool is_float_;
+  std::string name_;
+  std::string macro_;
   std::string text_;
   std::size_t depth_ = 0;
+  std::size_t step_depth_ = 0;
   std::vector<bool> braces_;
   int names_ = 0;
 };

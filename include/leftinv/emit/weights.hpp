@@ -3,13 +3,43 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <span>
 #include <tuple>
 #include <vector>
 
+#include "leftinv/base/numbers.hpp"
+#include "leftinv/emit/c_panels.hpp"
 #include "leftinv/graph/program.hpp"
 
 namespace leftinv::detail {
+
+// Each matrix that is stored in panels goes in once, however many steps read it.
+template <class T>
+void append_panels(std::span<Program> programs, const Memory& memory, std::vector<T>& weights) {
+  std::map<std::tuple<const T*, std::ptrdiff_t, int, int>, std::ptrdiff_t> places;
+  for (Program& program : programs) {
+    for (Step& step : program.steps) {
+      if (!is_stored_in_panels(step)) continue;
+      Operand& b = step.call.in[0];
+      const T* const from = memory.at<T>(b);
+      const auto [place, is_new] = places.try_emplace({from, b.stride, b.rows, b.sites});
+      if (is_new) {
+        if (b.size() >= 64) weights.resize((weights.size() + padding - 1) / padding * padding);
+        place->second = std::ssize(weights);
+        const CPanels panels(b, sizeof(T) == sizeof(float));
+        for (int panel = 0; panel <= panels.full; ++panel) {
+          for (int k = 0; k < b.rows; ++k) {
+            const T* const row = from + k * b.stride + panel * panels.width;
+            for (int j = 0; j < panels.stride(panel); ++j)
+              weights.push_back(j < panels.columns(panel) ? row[j] : 0);
+          }
+        }
+      }
+      b.offset = place->second;
+    }
+  }
+}
 
 template <class T>
 std::vector<T> pack_weights(std::span<Program> programs, const Memory& memory) {
@@ -24,6 +54,7 @@ std::vector<T> pack_weights(std::span<Program> programs, const Memory& memory) {
     for (Step& step : program.steps) {
       for (Operand& in : step.call.in) {
         if (in.absent || in.arena == Arena::scratch) continue;
+        if (is_stored_in_panels(step) && &in == step.call.in.data()) continue;
         const std::ptrdiff_t last = in.offset + (in.rows - 1) * in.stride;
         reaches.push_back(
             {in.arena, std::min(in.offset, last), std::max(in.offset, last) + in.width(), &in});
@@ -47,6 +78,8 @@ std::vector<T> pack_weights(std::span<Program> programs, const Memory& memory) {
     for (; run.end < next.end; ++run.end) weights.push_back(arena[run.end]);
     next.operand->offset += std::ssize(weights) - run.end;
   }
+  append_panels(programs, memory, weights);
+  weights.resize(weights.size() + padding);  // whole vectors are read
   return weights;
 }
 

@@ -6,8 +6,6 @@
 #include <bit>
 #include <cstdlib>
 #include <fstream>
-#include <locale>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -23,34 +21,66 @@ struct EmittedCall {
   std::vector<Matrix> expected;  // in each array that it writes
 };
 
+// A batch is run for all its rows, and for the first few at counts around the tile's. Scratch and
+// results start as NaN, the scratch is not aligned, and nothing past either may change.
+inline constexpr const char* c_caller_helpers = R"(#include <stdio.h>
+#include "net.h"
+static int has_overrun;
+static long rows_at(int turn, long all, long tile) {
+  const long counts[] = {all, 1, 2, tile - 1, tile, tile + 1};
+  return counts[turn] < all ? counts[turn] : all;
+}
+static void clear(real *numbers, long size) {
+  for (long i = 0; i < size; ++i) numbers[i] = NAN;
+}
+static void write_one(double number) { fwrite(&number, sizeof number, 1, stdout); }
+static void check_clear(const real *numbers, long first, long end) {
+  for (long i = first; i < end; ++i) has_overrun |= numbers[i] == numbers[i];
+}
+static void write_all(const real *numbers, long count, long size) {
+  for (long i = 0; i < count; ++i) write_one(numbers[i]);
+  check_clear(numbers, count, size);
+}
+)";
+inline constexpr int c_caller_turns = 6;
+
 inline std::string c_caller(const std::string& real, const std::vector<EmittedCall>& calls,
                             const Matrix& context) {
-  std::ostringstream c;
-  c.imbue(std::locale::classic());
-  c << "#include <stdio.h>\n#include \"net.h\"\nint main(void) {\n";
-  const auto array = [&](const char* name, const Matrix& numbers) {
-    c << "static const " << real << " " << name << "[] = {";
-    for (Eigen::Index i = 0; i < numbers.size(); ++i)
-      c << CText(false).number(numbers.data()[i]) << ",";
-    c << "};\n";
+  CText c(false);
+  c.line("typedef ", real, " real;\n", c_caller_helpers);
+  c.open("int main(void)");
+  const auto array = [&](const std::string& name, const Matrix& numbers) {
+    std::vector<std::string> texts;
+    for (Eigen::Index i = 0; i < numbers.size(); ++i) texts.push_back(c.number(numbers.data()[i]));
+    c.array("static const real " + name + "[]", texts);
   };
   if (context.size() > 0) array("context", context);
   for (const EmittedCall& call : calls) {
-    c << "{\n";
+    const std::string kind = call.function == "score" ? "SCORE_" : "";
+    c.open("for (int turn = 0; turn < ", c_caller_turns, "; ++turn)");
     array("in", call.input);
+    c.line("const long rows = rows_at(turn, ", call.input.rows(), ", NET_IMPL_", kind, "TILE);");
+    c.line("enum { room = NET_", kind, "SCRATCH };\nstatic real s[1 + room + 64];");
+    c.line("clear(s, 1 + room + 64);");
     std::string outputs;
-    Eigen::Index size = 0;
-    for (const Matrix& expected : call.expected) {
-      outputs += "out + " + std::to_string(size) + ", ";
-      size += expected.size();
+    for (std::size_t i = 0; i < call.expected.size(); ++i) {
+      const Eigen::Index size = call.expected[i].size() + 1;
+      c.line("static real out", i, "[", size, "];\nclear(out", i, ", ", size, ");");
+      outputs += "out" + std::to_string(i) + ", ";
     }
-    c << "static " << real << " out[" << size << "], s[NET_"
-      << (call.function == "score" ? "SCORE_" : "") << "SCRATCH];\nnet_" << call.function
-      << "_batch(" << call.input.rows() << ", in, " << (context.size() > 0 ? "context, " : "")
-      << outputs << "s);\nfor (int i = 0; i < " << size
-      << "; ++i) {\ndouble v = out[i];\nfwrite(&v, sizeof v, 1, stdout);\n}\n}\n";
+    c.line("net_", call.function, "_batch(rows, in, ", context.size() > 0 ? "context, " : "",
+           outputs, "s + 1);");
+    c.line("check_clear(s, 0, 1);\ncheck_clear(s, 1 + room, 1 + room + 64);");
+    c.line("write_one((double)rows);");
+    for (std::size_t i = 0; i < call.expected.size(); ++i) {
+      c.line("write_all(out", i, ", rows * ", call.expected[i].cols(), ", ",
+             call.expected[i].size() + 1, ");");
+    }
+    c.close();
   }
-  return c.str() + "return 0;\n}\n";
+  c.line("return has_overrun;");
+  c.close();
+  return c.text();
 }
 
 // The largest difference in any call; infinite if the program does not compile or run.
@@ -65,17 +95,23 @@ inline double c_error(const std::string& compiler, const std::string& header,
       " -std=c99 -Wall -Wextra -pedantic -Werror main.c -o main -lm && ./main > out";
   if (std::system(command.c_str()) != 0) return never;
   std::ifstream written(scratch.path("out"), std::ios::binary);
+  const auto next = [&] {
+    std::array<char, sizeof(double)> bytes{};
+    written.read(bytes.data(), bytes.size());
+    return std::bit_cast<double>(bytes);
+  };
   double largest = 0;
   for (const EmittedCall& call : calls) {
-    for (const Matrix& expected : call.expected) {
-      for (Eigen::Index i = 0; i < expected.size(); ++i) {
-        std::array<char, sizeof(double)> bytes{};
-        if (!written.read(bytes.data(), bytes.size())) return never;
-        largest = std::max(largest, gap(std::bit_cast<double>(bytes), expected.data()[i]));
+    for (int turn = 0; turn < c_caller_turns; ++turn) {
+      const double rows = next();
+      if (!(rows >= 0 && rows <= static_cast<double>(call.input.rows()))) return never;
+      for (const Matrix& expected : call.expected) {
+        for (Eigen::Index i = 0; i < static_cast<Eigen::Index>(rows) * expected.cols(); ++i)
+          largest = std::max(largest, gap(next(), expected.data()[i]));
       }
     }
   }
-  return largest;
+  return written.good() ? largest : never;
 }
 
 }  // namespace leftinv::detail::laws

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <string>
+#include <vector>
 
 #include "support/laws.hpp"
 #include "unit/core/networks.hpp"
@@ -17,8 +18,69 @@ bool succeeds_in(const Scratch& scratch, const std::string& command) {
 }
 
 TEST_CASE("emitted C agrees in float") {
-  check_emitted<SmallFlow, float>(perturbed<SmallFlow, float>(), normal<float>(9, 4), 1e-5);
-  check_emitted<Decoder, float>(perturbed<Decoder, float>(), normal<float>(9, 2), 1e-5);
+  check_emitted<SmallFlow, float>(perturbed<SmallFlow, float>(), normal<float>(21, 4), 1e-5);
+  check_emitted<Decoder, float>(perturbed<Decoder, float>(), normal<float>(21, 2), 1e-5);
+}
+
+// Widths on both sides of a vector, of a block of rows and of a panel.
+struct UnevenWidths : Bijective<Coupling<7, Spline<3>, Mlp<131, 70, 21>>, Reverse,
+                                Coupling<7, Affine, MlpWith<LeakyReLU<>, 9, 100>>> {};
+
+template <class T>
+void check_builds(const std::vector<std::string>& compilers, double tolerance) {
+  Model<UnevenWidths, T> model{Seed{1}};
+  perturb(model, 0.03);
+  LawReport report;
+  detail::laws::test_emitted<UnevenWidths, T>(
+      model, normal<T>(21, 7), {}, {.emitted = tolerance, .c_compilers = compilers}, report);
+  laws::check_report(report);
+}
+
+TEST_CASE("emitted C agrees when optimised, in plain C99, as C++ and with a chosen tile") {
+  check_builds<float>({LEFTINV_GCC " -O2 -march=native", LEFTINV_CLANG " -O3 -DNET_TILE=3",
+                       LEFTINV_GCC " -DNET_PLAIN", LEFTINV_GCC " -DNET_TILE=1"},
+                      2e-5);
+  // `shift` drops -std=c99.
+  check_builds<double>({LEFTINV_CLANG " -DNET_PLAIN",
+                        "as_cpp() { shift; " LEFTINV_GCC " -x c++ -march=native \"$@\"; }; as_cpp"},
+                       1e-12);
+}
+
+TEST_CASE("a tile's scratch stays within 64 kB, and a sample's result depends on no other") {
+  using Wide = Bijective<Repeat<4, Coupling<64, Affine, Mlp<256, 256>>, Reverse>>;
+  const Scratch scratch;
+  Model<Wide> model{Seed{1}};
+  perturb(model, 0.02);
+  emit_c(model, "wide", scratch.path("wide.h"));
+  std::ofstream(scratch.path("main.c")) << R"(#include "wide.h"
+int main(void) {
+  static float y[35][64], together[35];
+  float s[WIDE_SCRATCH];
+  for (int i = 0; i < 35 * 64; ++i) y[i / 64][i % 64] = sinf((float)i);
+  y[3][5] = NAN, y[4][60] = INFINITY, y[20][0] = 1e30f;
+  wide_log_prob_batch(35, y[0], together, s);
+  for (int row = 0; row < 35; ++row) {
+    const float alone = wide_log_prob(y[row], s);
+    if (row == 3 ? !isnan(alone) || !isnan(together[row]) : alone != together[row]) return 1;
+  }
+  return sizeof s > 65536 || WIDE_IMPL_TILE < 2;
+}
+)";
+  CHECK(succeeds_in(scratch, LEFTINV_GCC " -march=native main.c -lm -o main && ./main"));
+}
+
+TEST_CASE("a header holds each matrix once, for all its functions") {
+  const Model<Bijective<Coupling<64, Affine, Mlp<128>>>> model;
+  const std::string header = emit_c(model, "net");
+  const std::string label = "#define NET_WEIGHTS ";
+  CHECK(std::stoul(header.substr(header.find(label) + label.size(), 10)) <
+        model.parameters().size() + 100);
+}
+
+TEST_CASE("the CUDA kernels agree on host threads in float") {
+  CHECK(passes_on_host_threads(
+      {cuda_check<float>(perturbed<SmallFlow, float>(), normal<float>(4, 4), "flow", "flow"),
+       cuda_check<float>(perturbed<Conditional, float>(), normal<float>(4, 4), "given", "given")}));
 }
 
 TEST_CASE("a header has a comment for each layer, and only what the facts allow") {
@@ -78,6 +140,9 @@ TEST_CASE("the functions compile as CUDA device code") {
 __global__ void density(const float *w, const float *y, float *result) {
   float s[FLOW_SCRATCH];
   result[threadIdx.x] = flow_log_prob_using(w, y + threadIdx.x * FLOW_OUTPUTS, s);
+}
+void densities(const float *w, const float *y, float *result, float *s) {
+  flow_log_prob_kernel<<<4, 32>>>(w, 1000, y, result, s);
 }
 )";
   CHECK(succeeds_in(scratch, LEFTINV_NVCC " -Werror all-warnings -c kernel.cu"));

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
+#include <leftinv/emit/c_tile_steps.hpp>
 #include <leftinv/formula/real.hpp>
 #include <leftinv/laws/scratch.hpp>
 #include <limits>
@@ -122,13 +123,33 @@ TEST_CASE_TEMPLATE("negate and abs give a zero the right sign", T, float, double
   CHECK((!std::signbit(sizes[0]) && !std::signbit(sizes[1])));
 }
 
-TEST_CASE_TEMPLATE("functions written as C are accurate for every argument", T, float, double) {
+// The program reads the arguments, and writes the values of each of the functions.
+template <class T>
+void check_c_functions(const std::string& program, const std::string& compiler,
+                       const std::vector<Function>& written) {
   const std::vector<T> x = arguments<T>();
+  const detail::laws::Scratch scratch;
+  const auto bytes = static_cast<std::streamsize>(x.size() * sizeof(T));
+  std::ofstream(scratch.path("main.c")) << "#include <math.h>\n#include <stdio.h>\n" << program;
+  std::ofstream(scratch.path("x")).write(reinterpret_cast<const char*>(x.data()), bytes);
+  const std::string command =
+      "cd '" + scratch.path().string() + "' && " + compiler +
+      " -std=c99 -Wall -Wextra -pedantic -Werror main.c -o main -lm && ./main < x > y";
+  REQUIRE(std::system(command.c_str()) == 0);
+  std::ifstream results(scratch.path("y"));
+  std::vector<T> y(x.size());
+  for (const Function& f : written) {
+    REQUIRE(results.read(reinterpret_cast<char*>(y.data()), bytes).good());
+    CHECK(is_accurate(f, x, y));
+  }
+}
+
+TEST_CASE_TEMPLATE("functions written as C are accurate for every argument", T, float, double) {
   detail::CText c(sizeof(T) == sizeof(float));
-  c.line("#include <math.h>\n#include <stdio.h>");
+  const std::size_t count = arguments<T>().size();
   c.open("int main(void)");
-  c.line("static ", c.real(), " x[", x.size(), "], y;");
-  c.line("const size_t count = fread(x, sizeof y, ", x.size(), ", stdin);");
+  c.line("static ", c.real(), " x[", count, "], y;");
+  c.line("const size_t count = fread(x, sizeof y, ", count, ", stdin);");
   for (const Function& f : functions<T>()) {
     c.open("for (size_t i = 0; i < count; ++i)");
     c.line("y = ", detail::c_routine(c, *code_of(f.op, f.constant), {"x[i]"})[0], ";");
@@ -136,22 +157,37 @@ TEST_CASE_TEMPLATE("functions written as C are accurate for every argument", T, 
     c.close();
   }
   c.close();
+  check_c_functions<T>(c.text(), LEFTINV_GCC, functions<T>());
+}
 
-  const detail::laws::Scratch scratch;
-  const auto bytes = static_cast<std::streamsize>(x.size() * sizeof(T));
-  std::ofstream(scratch.path("main.c")) << c.text();
-  std::ofstream(scratch.path("x")).write(reinterpret_cast<const char*>(x.data()), bytes);
-  const std::string command =
-      "cd '" + scratch.path().string() +
-      "' && " LEFTINV_GCC
-      " -std=c99 -Wall -Wextra -pedantic -Werror main.c -o main -lm && ./main < x > y";
-  REQUIRE(std::system(command.c_str()) == 0);
-  std::ifstream results(scratch.path("y"));
-  std::vector<T> y(x.size());
+TEST_CASE_TEMPLATE("so are those written for the vectors of C", T, float, double) {
+  detail::CText c(sizeof(T) == sizeof(float), "net");
+  detail::CTileSteps steps(c);
+  const auto count = static_cast<int>(arguments<T>().size());
+  detail::Call call;
+  call.in = {{{count}, detail::Arena::scratch, false, 0, 1}};
+  call.out = {{{count}, detail::Arena::scratch, false, count, 1}};
+  std::vector<Function> written;
+  std::string calls;
   for (const Function& f : functions<T>()) {
-    REQUIRE(results.read(reinterpret_cast<char*>(y.data()), bytes).good());
-    CHECK(is_accurate(f, x, y));
+    call.function = code_of(f.op, f.constant);
+    const std::string next = steps.map(call);
+    const bool is_plain = f.op == Op::sin || f.op == Op::cos || f.op == Op::tan ||
+                          f.op == Op::atan || f.op == Op::pow || f.op == Op::root;
+    CHECK((is_plain || !next.empty()));
+    if (next.empty()) continue;
+    written.push_back(f);
+    calls += next + "\nfwrite(tile + size, sizeof *tile, size, stdout);\n";
   }
+  detail::write_choice_of_lanes(c);
+  steps.write_functions(c);
+  c.open("int main(void)");
+  c.line("static ", c.real(), " tile[", 2 * count, "];\nconst int count = 1, pitch = 0;");
+  c.line("const size_t size = fread(tile, sizeof *tile, ", count, ", stdin);\n", calls);
+  c.close();
+  // With fused multiply-adds, where the processor has them, and without.
+  check_c_functions<T>(c.text(), LEFTINV_CLANG " -march=native", written);
+  check_c_functions<T>(c.text(), LEFTINV_GCC, written);
 }
 
 TEST_CASE_TEMPLATE("the inverse of erf is accurate up to the last number below 1", T, float,

@@ -5,19 +5,40 @@
 
 #include "support/laws.hpp"
 
-#ifdef LEFTINV_NVCC
-TEST_CASE("every layer compiles as CUDA device code, without a warning") {
-  using namespace leftinv::testing;
-  REQUIRE(!emitted_headers.empty());
-  const Scratch scratch;
+namespace {
+
+using leftinv::testing::cuda_checks;
+
+// The C is the same for every instruction set.
+const bool repeats_for_a_set = std::getenv("LEFTINV_CPU") != nullptr;
+
+TEST_CASE("every layer's kernels agree on host threads, with interleaved scratch" *
+          doctest::skip(repeats_for_a_set)) {
+  REQUIRE(!cuda_checks.empty());
+  CHECK(leftinv::testing::passes_on_host_threads(cuda_checks));
+}
+
+TEST_CASE("the text that the kernels run is plain C99" * doctest::skip(repeats_for_a_set)) {
+  REQUIRE(!cuda_checks.empty());
+  const leftinv::testing::Scratch scratch;
   {
-    // Exported, so that each function is compiled for the device.
-    std::ofstream source(scratch.path("all.cu"));
-    for (std::size_t i = 0; i < emitted_headers.size(); ++i)
-      source << "#define NET" << i << "_API\n" << emitted_headers[i];
+    std::ofstream source(scratch.path("all.c"));
+    for (std::size_t i = 0; i < cuda_checks.size(); ++i)
+      source << "#define NET" << i << "_PLAIN\n" << cuda_checks[i].header;
   }
-  const std::string command = "cd '" + scratch.path().string() +
-                              "' && " LEFTINV_NVCC " -Werror all-warnings -rdc=true -G -ptx all.cu";
+  const std::string command = LEFTINV_GCC
+                              " -std=c99 -Wall -Wextra -pedantic -Werror -fsyntax-only '" +
+                              scratch.path("all.c").string() + "'";
   CHECK(std::system(command.c_str()) == 0);
 }
+
+#ifdef LEFTINV_NVCC
+TEST_CASE("every layer's kernels compile for a GPU, without a warning" *
+          doctest::skip(repeats_for_a_set)) {
+  REQUIRE(!cuda_checks.empty());
+  CHECK(
+      leftinv::testing::passes_as_cuda(cuda_checks, LEFTINV_NVCC " -Werror all-warnings -G -ptx"));
+}
 #endif
+
+}  // namespace

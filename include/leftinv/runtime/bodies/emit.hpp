@@ -46,12 +46,11 @@ LEFTINV_SETUP std::string c_header(const Network<T>& network, const std::string&
   Numbers<T> derived;
   reset_derived(planner.preparation(), network.stored().data(), derived);
 
-  CText c(recording.is_float());
+  CText c(recording.is_float(), name);
   std::vector<std::string> weights;
   const Memory memory(network.stored().data(), derived.data(), static_cast<T*>(nullptr));
   for (const T weight : pack_weights<T>(programs, memory)) weights.push_back(c.number(weight));
-  if (weights.empty()) weights.emplace_back("0");  // C has no empty arrays
-  CHeader(c, network.definition(), name).write(programs, weights, no_score);
+  CHeader(c, network.definition(), programs).write(weights, no_score);
   return c.text();
 }
 

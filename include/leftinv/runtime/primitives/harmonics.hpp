@@ -203,22 +203,22 @@ struct ByFft {
       c.line("const int at = sine * ", plane, " + (h + 1) / 2 * ", size.run, " + j % ", size.run,
              ";");
     };
-    c.line(c.real(), " *now = &", c.entry(call.out[0], std::to_string(call.in[0].rows)),
-           ", *next = now + ", 2 * plane, ";");
-    c.line("for (int j = 0; j < ", 2 * plane, "; ++j) now[j] = 0;");
+    c.line("long now = ", call.out[0].offset + call.in[0].rows * call.out[0].stride,
+           ", next = now + ", 2 * plane, ";");
+    c.line("for (int j = 0; j < ", 2 * plane, "; ++j) s[now + j] = 0;");
     if (size.back) {
       open_harmonics();
-      c.line("now[at] = (1 - 2 * sine) * ", entry(call.in[0], kept), ";");
+      c.line("s[now + at] = (1 - 2 * sine) * ", entry(call.in[0], kept), ";");
       c.close();
     } else {
-      c.line("for (int j = 0; j < ", plane, "; ++j) now[j] = ", entry(call.in[0], plane), ";");
+      c.line("for (int j = 0; j < ", plane, "; ++j) s[now + j] = ", entry(call.in[0], plane), ";");
     }
     emit_passes(call.in[1], plane, c);
     if (size.back) {
-      c.line("for (int j = 0; j < ", plane, "; ++j) ", entry(call.out[0], plane), " = now[j];");
+      c.line("for (int j = 0; j < ", plane, "; ++j) ", entry(call.out[0], plane), " = s[now + j];");
     } else {
       open_harmonics();
-      c.line(entry(call.out[0], kept), " = now[at];");
+      c.line(entry(call.out[0], kept), " = s[now + at];");
       c.close();
     }
     c.close(2);
@@ -235,17 +235,17 @@ struct ByFft {
     c.line(c.real(), " re = 0, im = 0;");
     c.open("for (int k = q; k < length; k += m)");
     c.line("const int turn = (int)((long long)r * k % length) * (", n, " / length);");
-    c.line("const ", c.real(), " a = now[k * run + j % run], b = now[", plane,
+    c.line("const ", c.real(), " a = s[now + k * run + j % run], b = s[now + ", plane,
            " + k * run + j % run];");
     const std::string cosine = c.entry(turns, "0", "turn");
     const std::string sine = c.entry(turns, "1", "turn");
     c.line("re += a * ", cosine, " - b * ", sine, ";");
     c.line("im += a * ", sine, " + b * ", cosine, ";");
     c.close();
-    c.line("next[j] = re;");
-    c.line("next[", plane, " + j] = im;");
+    c.line("s[next + j] = re;");
+    c.line("s[next + ", plane, " + j] = im;");
     c.close();
-    c.line(c.real(), " *const last = now;");
+    c.line("const long last = now;");
     c.line("now = next;");
     c.line("next = last;");
     c.close();

@@ -72,23 +72,24 @@ struct PairLogDet {
     const int n = u.rows * u.sites;
     const std::string total = c.entry(call.out[0], "0");
     if (n > most_dense_unknowns) return c.line(total, " = NAN;");
+    const auto J = [&](std::initializer_list<std::pair<std::string, std::ptrdiff_t>> terms) {
+      return c.filled("s[%0 + %1]", {std::to_string(call.out[0].offset + 1), c.index(terms)});
+    };
     c.open();
-    c.line(c.real(), " *const J = &", total, " + 1;");
-    c.line("for (long k = 0; k < ", n * n, "; ++k) J[k] = k % ", n + 1, " == 0;");
+    c.line("for (long k = 0; k < ", n * n, "; ++k) ", J({{"k", 1}}), " = k % ", n + 1, " == 0;");
     open_targets(u, c);
-    emit_pairs(call, slope_of(*call.function), u, c,
-               [&](const std::string& b, const std::string& term) {
-                 c.line("J[", c.index({{"a", u.sites * n}, {"i", n}, {b, u.sites}, {"j", 1}}),
-                        "] += ", term, ";");
-               });
+    emit_pairs(
+        call, slope_of(*call.function), u, c, [&](const std::string& b, const std::string& term) {
+          c.line(J({{"a", u.sites * n}, {"i", n}, {b, u.sites}, {"j", 1}}), " += ", term, ";");
+        });
     c.close(2);
     c.line(total, " = 0;");
     c.open("for (long k = 0; k < ", n, "; ++k)");
-    c.line(total, " += log", c.suffix(), "(J[k * ", n + 1, "]);");
+    c.line(total, " += log", c.suffix(), "(", J({{"k", n + 1}}), ");");
     c.open("for (long i = k + 1; i < ", n, "; ++i)");
-    c.line("const ", c.real(), " ratio = J[i * ", n, " + k] / J[k * ", n + 1, "];");
-    c.line("for (long j = k + 1; j < ", n, "; ++j) J[i * ", n, " + j] -= ratio * J[k * ", n,
-           " + j];");
+    c.line("const ", c.real(), " ratio = ", J({{"i", n}, {"k", 1}}), " / ", J({{"k", n + 1}}), ";");
+    c.line("for (long j = k + 1; j < ", n, "; ++j) ", J({{"i", n}, {"j", 1}}), " -= ratio * ",
+           J({{"k", n}, {"j", 1}}), ";");
     c.close(3);
   }
 };
