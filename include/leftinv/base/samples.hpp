@@ -38,6 +38,10 @@ struct Samples {
     return other != nullptr ? double{other[at]} : double{data[at]};
   }
 
+  [[nodiscard]] bool is_at_most_a_plain_row() const {
+    return columns == 0 || (rows == 1 && column_stride == 1 && other == nullptr);
+  }
+
   [[nodiscard]] Samples part(Index first, Index count) const {
     if (other == nullptr)
       return {data + first * row_stride, count, columns, row_stride, column_stride};

@@ -2,6 +2,7 @@
 // routine becomes one inlined operation.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
@@ -39,6 +40,34 @@ constexpr bool is_short_exp(const Node& node) {
   return node.op == Op::exp && node.value > 0 && node.value < widest_short_exp - 1;
 }
 
+// The nodes with each input just before its first reader. All at the start, they would overflow the
+// registers.
+template <int Outputs, int Size>
+constexpr std::array<int, Size> inputs_last(const Routine<Outputs, Size>& code) {
+  std::array<int, Size> order{};
+  std::array<bool, Size> is_placed{};
+  int count = 0;
+  const auto place = [&](int index) {
+    if (!std::exchange(is_placed[index], true)) order[count++] = index;
+  };
+  for (int index = 0; index < code.size; ++index) {
+    const Node& node = code.nodes[index];
+    if (node.op == Op::input) continue;
+    for (int slot = 0; slot < arity(node.op); ++slot) place(node.operand[slot]);
+    place(index);
+  }
+  for (int index = 0; index < code.size; ++index) place(index);
+  return order;
+}
+
+template <class Function>
+inline constexpr std::array<int, routine_of<Function>.size> order_of =
+    inputs_last(routine_of<Function>);
+
+template <class Function, int... Turn>
+auto in_order(std::integer_sequence<int, Turn...> /*turns*/)
+    -> std::integer_sequence<int, order_of<Function>[Turn]...>;
+
 template <class Function, class T, class Nodes, class Outputs>
 struct Unrolled;
 
@@ -63,7 +92,7 @@ struct Unrolled<Function, T, std::integer_sequence<int, Index...>,
   [[gnu::always_inline]] static void run(const T* const* in, const int* advance, T* const* out,
                                          std::ptrdiff_t turn, const void* functions) {
     Table<Table<Lanes<T>, Ways>, sizeof...(Index)> nodes;
-    [[maybe_unused]] const Table<bool, sizeof...(Index)> in_order{
+    [[maybe_unused]] const Table<bool, sizeof...(Index)> one_by_one{
         set_node<code.nodes[Index].op, is_short_exp(code.nodes[Index]), T, Ways>(
             nodes[Index], nodes, code.nodes[Index].operand[0], code.nodes[Index].operand[1],
             code.nodes[Index].operand[2], code.nodes[Index].operand[3], code.nodes[Index].value, in,
@@ -97,7 +126,9 @@ template <class Function, class T, Use TheUse>
 inline constexpr CompiledLoops loops_of = [] {
   CompiledLoops loops{LEFTINV_VECTOR_BYTES};
   if constexpr (TheUse != Use::equation) {
-    using Code = Unrolled<Function, T, std::make_integer_sequence<int, routine_of<Function>.size>,
+    using Code = Unrolled<Function, T,
+                          decltype(in_order<Function>(
+                              std::make_integer_sequence<int, routine_of<Function>.size>{})),
                           std::make_integer_sequence<int, Function::outputs>>;
     if constexpr (std::is_same_v<T, float>) {
       loops.in_float = &Code::loop;

@@ -2,6 +2,7 @@
 // each sample of a tile, and its features are the sites. A matrix is packed into panels of columns.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 
@@ -11,6 +12,13 @@ namespace leftinv::detail {
 
 // One sample's sums for a panel stay in registers.
 inline constexpr int most_panel_vectors = 12;
+
+// They may go on to a few dot products from there, whose matrix is filled up to 4 or 8 rows.
+inline constexpr int most_ending_vectors = 8;
+inline constexpr int most_ending_dots = 8;
+constexpr int ending_dots_for(int outputs, int vector_size) {
+  return std::min(outputs <= 4 ? 4 : most_ending_dots, vector_size);
+}
 
 // The columns of a matrix, as panels of equal width. Zeros fill the last one.
 struct PanelLayout {

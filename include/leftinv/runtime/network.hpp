@@ -84,6 +84,8 @@ class Network : public std::enable_shared_from_this<Network<T>> {
   [[nodiscard]] ExposedMatrix<T> matrix(std::string_view name) const;
 
   void run(Task task, const Traffic<T>& traffic, T* scratch) const;
+  // The same for one sample whose numbers lie in order. What is absent or not wanted is null.
+  void run_one(Task task, const T* input, const T* context, T* first, T* second, T* scratch) const;
 
   // Writes log_prob to `first`, its gradient to `second`, and that for the context. The first call
   // makes the programs, and the first after a change prepares the numbers.

@@ -21,28 +21,21 @@ struct Feed {
   bool is_weight = false;         // then spare lanes hold 0, and not the last row again
 };
 
-// One row, whose numbers need no lanes.
+// One sample whose numbers lie in order. An output that is null is not wanted.
 template <class T>
-[[gnu::always_inline]] inline void run_row(const Program& program, const Memory& memory, Index row,
-                                           std::span<const Feed<T>> inputs,
-                                           std::span<const Samples<T>> outputs) {
-  const Feed<T>* feed = inputs.data();
+[[gnu::always_inline]] inline void run_sample(const Program& program, const Memory& memory,
+                                              const T* const* inputs, T* const* outputs) {
   for (const Operand& to : program.inputs) {
-    const Samples<const T> from = feed->rows;
-    const Index at = feed->chosen != nullptr ? feed->chosen[row] : row;
+    const T* const from = *inputs++;
     T* const numbers = memory.at<T>(to);
-    for (Index i = 0, count = Index{to.rows} * to.sites; i < count; ++i) numbers[i] = from(at, i);
-    ++feed;
+    for (std::size_t i = 0, count = to.size(); i < count; ++i) numbers[i] = from[i];
   }
   program.run(memory);
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (outputs[i].columns == 0) continue;
-    const Operand& from = program.outputs[i];
+  for (const Operand& from : program.outputs) {
+    T* to = *outputs++;
     const T* numbers = memory.at<T>(from);
-    T* to = &outputs[i](row, 0);
-    for (int k = 0; k < from.rows; ++k, numbers += from.stride) {
-      for (int site = 0; site < from.sites; ++site, to += outputs[i].column_stride)
-        *to = numbers[site];
+    for (int row = 0; to != nullptr && row < from.rows; ++row, numbers += from.stride) {
+      for (int site = 0; site < from.sites; ++site) *to++ = numbers[site];
     }
   }
 }
@@ -52,16 +45,12 @@ template <class T>
 [[gnu::noinline]] void run_tiles(std::span<const Program> programs, Memory memory, Index rows,
                                  std::span<const Feed<T>> inputs,
                                  std::span<const Samples<T>> outputs) {
+  const Loops<T>& set = cpu<T>();
   for (Index done = 0, count = 0, turn = 1; done < rows; done += count, ++turn) {
     if (turn % 16 == 0) stop_if_asked();
     const Program& program = program_for(programs, rows - done);
     count = std::min<Index>(rows - done, program.lanes());
     memory.samples = static_cast<int>(count);
-    if (program.lanes() == 1) {
-      run_row(program, memory, done, inputs, outputs);
-      continue;
-    }
-    const Loops<T>& set = cpu<T>();
     for (std::size_t i = 0; i < program.inputs.size(); ++i) {
       const Operand& to = program.inputs[i];
       const Feed<T>& feed = inputs[i];

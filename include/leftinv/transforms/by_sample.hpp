@@ -130,8 +130,12 @@ class BySample {
     Form& form = forms_[result];
 
     if (is_contiguous && outputs <= size_ && x.rows >= 2 * size_) {
-      bias.insert(bias.begin(),
-                  {is_transposed ? op_.view(op_.transpose(op_.rows_of(w))) : w, features});
+      const Rows rows = is_transposed ? op_.transpose(op_.rows_of(w)) : op_.rows_of(w);
+      if (rectifier == nullptr && !bias.empty() && may_end_in_dots(x, outputs)) {
+        form.in_lanes = record_with_dots(features.value, rows, bias[0]);
+        return true;
+      }
+      bias.insert(bias.begin(), {op_.view(rows), features});
       form.in_lanes = op_.record("dots", std::move(bias), {{outputs, 1, lanes_}, Phase::sample},
                                  {.function = rectifier});
       return true;
@@ -151,6 +155,29 @@ class BySample {
     form.is_made_by_sample = lanes_ > 1;
     (lanes_ == 1 ? form.in_lanes : form.by_sample) = y;
     return true;
+  }
+
+  // Whether x is one sample's sums for one panel, which only a few dot products read.
+  [[nodiscard]] bool may_end_in_dots(const View& x, int outputs) const {
+    const int value = forms_[x.value].in_lanes;
+    if (lanes_ > 1 || outputs > most_ending_dots || !is_whole(x) || readers_.count(x.value) > 1 ||
+        !readers_.is_made_by(value, "panel_product"))
+      return false;
+    const PanelOptions options = PanelOptions::from(readers_.producer(value).attributes.options);
+    return options.has(PanelOptions::is_sparse) && options.panels == 1 &&
+           options.vectors <= most_ending_vectors;
+  }
+
+  // The product again, with the dots before its sums leave their registers.
+  int record_with_dots(int product, const Rows& w, const View& bias) {
+    Instruction joined = readers_.producer(product);
+    const Rows wide =
+        op_.transpose(op_.stride(op_.transpose(w), 0, 1, w.sites, shape(product).rows));
+    joined.inputs.push_back(
+        op_.view(op_.stride(wide, 0, 1, w.rows, ending_dots_for(w.rows, size_)), true));
+    joined.inputs.push_back(bias);
+    return op_.record("panel_product", std::move(joined.inputs), {{w.rows}, Phase::sample},
+                      std::move(joined.attributes));
   }
 
   bool record_map(const Instruction& old) {

@@ -16,13 +16,13 @@ class Readers {
  public:
   LEFTINV_SETUP Readers(const Graph& graph, std::span<View* const> outputs)
       : graph_(graph), counts_(graph.value_count()) {
-    for (const View* output : outputs) count(*output, 1);
+    for (const View* output : outputs) note_read(*output);
     for (int index = graph.instruction_count(); index-- > 0;) {
       const Instruction& next = graph.instruction(index);
       const auto results = std::span(counts_).subspan(next.first_output, next.outputs);
       if (next.phase < Phase::sample || std::ranges::max(results) == 0) continue;
       needed_.push_back(index);
-      for (const View& input : next.inputs) count(input, 1);
+      for (const View& input : next.inputs) note_read(input);
     }
     std::ranges::reverse(needed_);
     for (const int index : needed_) note_rectifier(index);
@@ -41,6 +41,13 @@ class Readers {
 
   [[nodiscard]] const Instruction& producer(int value) const {
     return graph_.instruction(graph_.value(value).producer);
+  }
+
+  [[nodiscard]] int count(int value) const { return counts_[value]; }
+
+  [[nodiscard]] bool is_made_by(int value, const char* name) const {
+    return value != nothing && graph_.value(value).producer != nothing &&
+           producer(value).primitive->name == name;
   }
 
   [[nodiscard]] bool is_whole(const View& view) const {
@@ -72,13 +79,8 @@ class Readers {
   }
 
  private:
-  void count(const View& view, int more) {
-    if (view.value != nothing) counts_[view.value] += more;
-  }
-
-  [[nodiscard]] bool is_made_by(int value, const char* name) const {
-    return value != nothing && graph_.value(value).producer != nothing &&
-           producer(value).primitive->name == name;
+  void note_read(const View& view) {
+    if (view.value != nothing) ++counts_[view.value];
   }
 
   static bool is_zero(const Node& node) { return node.op == Op::constant && node.value == 0; }

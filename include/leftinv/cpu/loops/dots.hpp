@@ -11,22 +11,6 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
-// Lane i is the total of sums[i % Count].
-template <int Distance = 1, class V, int Count>
-[[gnu::always_inline]] inline V totals_of(const V (&sums)[Count]) {
-  if constexpr (Distance == V::size) {
-    return sums[0];
-  } else {
-    Table<V, (Count + 1) / 2> fewer;
-    LEFTINV_UNROLL for (int i = 0; i < Count; i += 2) {
-      const V& other = sums[Count > 1 ? i + 1 : i];
-      fewer[i / 2] =
-          crossed<Distance, false>(sums[i], other) + crossed<Distance, true>(sums[i], other);
-    }
-    return totals_of<2 * Distance>(fewer);
-  }
-}
-
 // Lane i is row(i % Count) . common. Neither is read past `depth`, which is at least a vector.
 template <class T, int Count>
 [[gnu::always_inline]] inline Vector<T> dots(const auto& row, const T* common, int depth) {

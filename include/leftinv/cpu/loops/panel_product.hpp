@@ -6,6 +6,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "leftinv/cpu/loops/multiply.hpp"
@@ -15,38 +16,49 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
-// One sample, from a packed matrix.
-template <class T, int Vectors, bool IsSparse, class Weight>
-[[gnu::always_inline]] inline void multiply_one(const Call& call, const Memory& memory,
-                                                const T* bias) {
+// One sample, from a packed matrix. With `Dots` it has one panel, and ends in so many dot products.
+template <class T, int Vectors, bool IsSparse, int Dots = 0>
+[[gnu::flatten]] void run_one_sample(const Call& call, const Memory& memory) {
   constexpr std::ptrdiff_t width = PanelSums<T, Vectors>::width;
   const PanelOptions options = PanelOptions::from(call.options);
+  const int panels = Dots > 0 ? 1 : options.panels;
+  const T* const packed = memory.at<T>(call.in[0]);
+  const T* const bias = packed + packed_header;
   const T* const x = memory.at<T>(call.in[1]);
-  T* out = memory.at<T>(call.out[0]);
-  const T* const end = bias + options.panels * width;
-  const auto* rows = reinterpret_cast<const Weight*>(end);
-  for (; bias != end; bias += width, out += width, rows += options.features * width) {
-    PanelSums<T, Vectors> sums(bias);
-    if constexpr (IsSparse) {
-      for (int k = 0; k < options.features; k += 64) {
-        sums.add_active(x + k, active_bits(x + k, std::min(options.features - k, 64)),
-                        rows + k * width);
+  T* const out = memory.at<T>(call.out[0]);
+  const double* const slope = call.function ? &call.slope : nullptr;
+  for (std::ptrdiff_t column = 0; column < panels * width; column += width) {
+    PanelSums<T, Vectors> sums(bias + column);
+    const auto add = [&](const auto* rows) {
+      rows += column * options.features;
+      if constexpr (IsSparse) {
+        for (int k = 0; k < options.features; k += 64) {
+          sums.add_active(x + k, active_bits(x + k, std::min(options.features - k, 64)),
+                          rows + k * width);
+        }
+      } else {
+        sums.add_all(x, call.in[1].stride, options.features, rows);
       }
+    };
+    using Narrow = std::conditional_t<reads_halves<T>, Half, T>;
+    const T* const rows = bias + panels * width;
+    reads_halves<T>&& packed[0] > 0 ? add(reinterpret_cast<const Narrow*>(rows)) : add(rows);
+    if constexpr (Dots > 0) {
+      const auto last_bias = Vector<T>::load_unaligned(memory.at<T>(call.in[3]));
+      (sums.template dots<Dots>(memory.at<T>(call.in[2]), slope) + last_bias).store_unaligned(out);
     } else {
-      sums.add_all(x, call.in[1].stride, options.features, rows);
+      sums.store(out + column, slope);
     }
-    sums.store(out, call.function ? &call.slope : nullptr);
   }
 }
 
-template <class T, int Vectors, bool IsSparse>
-[[gnu::flatten]] void run_one_sample(const Call& call, const Memory& memory) {
-  const T* const packed = memory.at<T>(call.in[0]);
-  if constexpr (reads_halves<T>) {
-    if (packed[0] != 0)
-      return multiply_one<T, Vectors, IsSparse, Half>(call, memory, packed + packed_header);
+template <class T, int Vectors, int Outputs>
+constexpr Run run_with_dots() {
+  if constexpr (Vectors >= 2 && Vectors <= most_ending_vectors) {
+    return &run_one_sample<T, Vectors, true, ending_dots_for(Outputs, vector_size<T>)>;
+  } else {
+    return nullptr;
   }
-  multiply_one<T, Vectors, IsSparse, T>(call, memory, packed + packed_header);
 }
 
 // Some samples, at most 64 rows of B, and one panel.
@@ -117,6 +129,8 @@ template <class T>
 struct PanelLoops {
   Run dense_sample;
   Run sparse_sample;
+  Run with_few_dots;
+  Run with_most_dots;
   void (*each_sample)(const PanelBlock<T>&, std::ptrdiff_t first);
 };
 
@@ -124,7 +138,9 @@ template <class T>
 const PanelLoops<T>& panel_loops(int vectors) {
   static constexpr auto all = []<int... I>(std::integer_sequence<int, I...> /*indices*/) {
     return std::array{PanelLoops<T>{&run_one_sample<T, I + 1, false>,
-                                    &run_one_sample<T, I + 1, true>, &multiply_each<T, I + 1>}...};
+                                    &run_one_sample<T, I + 1, true>, run_with_dots<T, I + 1, 1>(),
+                                    run_with_dots<T, I + 1, most_ending_dots>(),
+                                    &multiply_each<T, I + 1>}...};
   }(std::make_integer_sequence<int, most_panel_vectors>{});
   return all[vectors - 1];
 }
@@ -253,6 +269,8 @@ Run panel_product_for(const Call& call) {
   const PanelOptions options = PanelOptions::from(call.options);
   if (call.out[0].width() > 1) return &run_panel_product<T>;
   const PanelLoops<T>& loops = panel_loops<T>(options.vectors);
+  if (call.in.size() > 2)
+    return call.in[2].rows < most_ending_dots ? loops.with_few_dots : loops.with_most_dots;
   return options.has(PanelOptions::is_sparse) ? loops.sparse_sample : loops.dense_sample;
 }
 

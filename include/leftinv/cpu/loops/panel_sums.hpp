@@ -8,6 +8,7 @@
 
 #include "leftinv/cpu/loops/halves.hpp"
 #include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/cpu/loops/transpose.hpp"
 #include "leftinv/formula/tape.hpp"
 
 namespace leftinv::detail::LEFTINV_SET {
@@ -83,12 +84,31 @@ class PanelSums {
   }
 
   // With a slope s, each negative sum is first multiplied by s.
-  [[gnu::always_inline]] void store(T* out, const double* slope) {
+  [[gnu::always_inline]] const Table<V, Vectors>& finished(const double* slope) {
     LEFTINV_UNROLL for (int w = ways - 1; w > 0; --w) {
       LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) sums_[(w - 1) / 2][j] += sums_[w][j];
     }
     rectify(sums_[0], slope);
-    LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) sums_[0][j].store_unaligned(out + j * size);
+    return sums_[0];
+  }
+
+  [[gnu::always_inline]] void store(T* out, const double* slope) {
+    const Table<V, Vectors>& all = finished(slope);
+    LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) all[j].store_unaligned(out + j * size);
+  }
+
+  // Lane i is the dot product with row i % Count of a matrix that is as wide as the panel.
+  template <int Count>
+  [[gnu::always_inline]] V dots(const T* rows, const double* slope) {
+    const Table<V, Vectors>& all = finished(slope);
+    Table<V, Count> parts;
+    LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) {
+      LEFTINV_UNROLL for (int i = 0; i < Count; ++i) {
+        const V next = V::load_unaligned(rows + i * width + j * size);
+        parts[i] = j == 0 ? all[j] * next : multiply_add(all[j], next, parts[i]);
+      }
+    }
+    return totals_of(parts);
   }
 
  private:

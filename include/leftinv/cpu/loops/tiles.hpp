@@ -27,6 +27,10 @@ template <class T>
     }
     return;
   }
+  if (lanes == 1 && from.column_stride == 1) {
+    std::copy_n(from.data + row_of(0) * from.row_stride, numbers, tile);
+    return;
+  }
   const auto sample_of = [&](Index lane) { return from.data + row_of(lane) * from.row_stride; };
   const Index squared = from.column_stride == 1 && lanes % size == 0 ? numbers / size * size : 0;
   for (Index lane = 0; squared > 0 && lane < lanes; lane += size) {

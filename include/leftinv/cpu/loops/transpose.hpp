@@ -46,6 +46,22 @@ template <int Distance = 1, class V, int Size>
   }
 }
 
+// Lane i is the total of sums[i % Count].
+template <int Distance = 1, class V, int Count>
+[[gnu::always_inline]] inline V totals_of(const V (&sums)[Count]) {
+  if constexpr (Distance == V::size) {
+    return sums[0];
+  } else {
+    Table<V, (Count + 1) / 2> fewer;
+    LEFTINV_UNROLL for (int i = 0; i < Count; i += 2) {
+      const V& other = sums[Count > 1 ? i + 1 : i];
+      fewer[i / 2] =
+          crossed<Distance, false>(sums[i], other) + crossed<Distance, true>(sums[i], other);
+    }
+    return totals_of<2 * Distance>(fewer);
+  }
+}
+
 // to(j)[i] = from(i)[j], for i and j below vector_size<T>.
 template <class T>
 [[gnu::always_inline]] inline void transpose_square(const auto& from, const auto& to) {

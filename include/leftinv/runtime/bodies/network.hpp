@@ -115,6 +115,15 @@ void Network<T>::run(Task task, const Traffic<T>& traffic, T* scratch) const {
 }
 
 template <class T>
+void Network<T>::run_one(Task task, const T* input, const T* context, T* first, T* second,
+                         T* scratch) const {
+  const std::array inputs{input, context};
+  const std::array outputs{first, second};
+  run_sample<T>(compiled_->tasks[static_cast<std::size_t>(task)].front(),
+                {stored_.data(), derived_.data(), scratch}, inputs.data(), outputs.data());
+}
+
+template <class T>
 const ScoreCode& Network<T>::score_code() const {
   return score_code_->get([&] { return ScoreCode(*definition_, lanes_, all_primitives<T>()); });
 }

@@ -49,6 +49,18 @@ std::size_t Route<T>::workspace_size() const {
 template <class T>
 void Route<T>::run(Task task, const Samples<const T>& input, const Samples<T>& first,
                    const Samples<T>& second) const {
+  // One sample takes so little time that copying its descriptions would count.
+  const Samples<const T>& context = manner_.context;
+  if (stages_.size() == 1 && input.rows == 1 && input.is_at_most_a_plain_row() &&
+      first.is_at_most_a_plain_row() && second.is_at_most_a_plain_row() &&
+      context.is_at_most_a_plain_row()) {
+    const auto [network, inverted] = stages_.front();
+    ScratchMemory<T>* const given = manner_.workspace.get();
+    ScratchMemory<T>& memory = given != nullptr ? *given : ScratchMemory<T>::of_this_thread();
+    return network->run_one(
+        turned(task, inverted), input.data, context.data, first.columns > 0 ? first.data : nullptr,
+        second.columns > 0 ? second.data : nullptr, memory.reserve(network->scratch()));
+  }
   const Traffic<T> traffic{input, context_for<T>(manner_.context, input.rows), first, second};
   if (manner_.threads == 1 || input.rows <= tile)
     return run_here(task, traffic, manner_.workspace.get());
@@ -87,8 +99,7 @@ void Route<T>::run_here(Task task, const Traffic<T>& traffic, ScratchMemory<T>* 
   T* const memory = workspace->reserve(workspace_size());
   if (stages_.size() == 1 || task > Task::log_prob) {
     const Stage<T>& stage = stages_.front();
-    return stage.network->run(task < Task::log_prob ? turned(task, stage.inverted) : task, traffic,
-                              memory);
+    return stage.network->run(turned(task, stage.inverted), traffic, memory);
   }
   for (Index done = 0; done < traffic.input.rows; done += tile) {
     run_through(task, traffic.part(done, std::min(tile, traffic.input.rows - done)), memory);
@@ -98,7 +109,7 @@ void Route<T>::run_here(Task task, const Traffic<T>& traffic, ScratchMemory<T>* 
 // Exchanges forward and inverse.
 template <class T>
 Task Route<T>::turned(Task task, bool inverted) {
-  return static_cast<Task>(static_cast<int>(task) ^ (inverted ? 1 : 0));
+  return static_cast<Task>(static_cast<int>(task) ^ (inverted && task < Task::log_prob ? 1 : 0));
 }
 
 // The density is that of the first network, carried through the others.

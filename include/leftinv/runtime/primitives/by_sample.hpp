@@ -16,7 +16,8 @@ struct Pack {
   }
 };
 
-// (packed W and b, x) -> W x + b, by sample. Its function may be a rectifier to end in.
+// (packed W and b, x) -> W x + b, by sample. Its function may be a rectifier to end in. For one
+// sample, two more inputs are the matrix and bias of a further map to a few outputs.
 struct PanelProduct {
   static constexpr const char* name = "panel_product";
 
