@@ -16,6 +16,29 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
+// From this size on, a network's matrices together rarely fit the second-level cache.
+inline constexpr int far_weights = 128 * 128;
+
+// If the panel is far, each stretch of 64 rows fetches the active rows of the next, which after the
+// last is the first of the next panel.
+template <class T, int Vectors, class Weight>
+[[gnu::always_inline]] inline void add_sparse(PanelSums<T, Vectors>& sums, const T* x, int depth,
+                                              const Weight* rows, bool is_far) {
+  constexpr std::ptrdiff_t width = PanelSums<T, Vectors>::width;
+  const auto bits_at = [&](int k) { return active_bits(x + k, std::min(depth - k, 64)); };
+  if (Vectors < 4 || !is_far) {
+    for (int k = 0; k < depth; k += 64) sums.add_active(x + k, bits_at(k), rows + k * width);
+    return;
+  }
+  std::uint64_t bits = bits_at(0);
+  for (int k = 0; k < depth; k += 64) {
+    const int next = std::min(k + 64, depth);
+    const std::uint64_t later = bits_at(next == depth ? 0 : next);
+    sums.template add_active<true>(x + k, std::exchange(bits, later), rows + k * width, later,
+                                   rows + next * width);
+  }
+}
+
 // One sample, from a packed matrix. With `Dots` it has one panel, and ends in so many dot products.
 template <class T, int Vectors, bool IsSparse, int Dots = 0>
 [[gnu::flatten]] void run_one_sample(const Call& call, const Memory& memory) {
@@ -32,10 +55,8 @@ template <class T, int Vectors, bool IsSparse, int Dots = 0>
     const auto add = [&](const auto* rows) {
       rows += column * options.features;
       if constexpr (IsSparse) {
-        for (int k = 0; k < options.features; k += 64) {
-          sums.add_active(x + k, active_bits(x + k, std::min(options.features - k, 64)),
-                          rows + k * width);
-        }
+        add_sparse(sums, x, options.features, rows,
+                   Dots == 0 && panels * width * options.features >= far_weights);
       } else {
         sums.add_all(x, call.in[1].stride, options.features, rows);
       }

@@ -68,8 +68,11 @@ class PanelSums {
     }
   }
 
-  template <class Weight>
-  [[gnu::always_inline]] void add_active(const T* x, std::uint64_t bits, const Weight* rows) {
+  // Meanwhile the rows `later_bits` of `later` may be fetched.
+  template <bool Fetches = false, class Weight>
+  [[gnu::always_inline]] void add_active(const T* x, std::uint64_t bits, const Weight* rows,
+                                         std::uint64_t later_bits = 0,
+                                         const Weight* later = nullptr) {
     const auto add_next = [&](int way) __attribute__((always_inline)) {
       if (bits == 0) return false;
       const std::uint64_t k = static_cast<unsigned>(std::countr_zero(bits));
@@ -77,6 +80,12 @@ class PanelSums {
       const Weight* row = rows + k * width;
       asm("" : "+r"(row));  // one register: an index would cost Intel's cores a step for each load
       add(way, x[k], row);
+      if constexpr (Fetches) {
+        const Weight* const wanted = later + std::countr_zero(later_bits) * width;
+        later_bits &= later_bits - 1;
+        LEFTINV_UNROLL for (int j = 0; j < width; j += 64 / sizeof(Weight))
+            __builtin_prefetch(wanted + j);
+      }
       return true;
     };
     while (add_next(0) && add_next(ways > 1 ? 1 : 0)) {
@@ -102,6 +111,7 @@ class PanelSums {
   [[gnu::always_inline]] V dots(const T* rows, const double* slope) {
     const Table<V, Vectors>& all = finished(slope);
     Table<V, Count> parts;
+    asm("" : "+r"(rows));
     LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) {
       LEFTINV_UNROLL for (int i = 0; i < Count; ++i) {
         const V next = V::load_unaligned(rows + i * width + j * size);
