@@ -3,7 +3,6 @@
 // samples, and in plain C for one sample. The plain one also serves CUDA.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -13,6 +12,7 @@
 
 #include "leftinv/base/error.hpp"
 #include "leftinv/emit/c_functions.hpp"
+#include "leftinv/emit/c_scratch.hpp"
 #include "leftinv/emit/c_text.hpp"
 #include "leftinv/emit/c_tile_steps.hpp"
 #include "leftinv/graph/definition.hpp"
@@ -40,6 +40,7 @@ class CHeader {
       : c_(c),
         model_(model),
         programs_(programs),
+        scratch_(programs, c.is_float()),
         name_(c.name()),
         macro_(c.macro()),
         real_(c.real()) {}
@@ -52,7 +53,7 @@ class CHeader {
 
     write_preamble(weights.size());
     if (steps.has_calls()) write_choice_of_lanes(c_);
-    write_scratch_sizes();
+    scratch_.write(c_);
     c_.fill("#ifdef @LANES\n__attribute__((aligned(64)))\n#endif");
     c_.array("static const " + real_ + " " + name_ + "_weights[" + macro_ + "_WEIGHTS]", weights);
     if (steps.has_calls()) {
@@ -84,10 +85,6 @@ extern "C++" {
   }
 
  private:
-  // Users put the scratch on the stack, so a tile has only as many samples as fit this.
-  static constexpr std::size_t most_bytes_of_tile = 64 << 10;
-  static constexpr std::size_t most_samples_of_tile = 16;
-
   void for_each_function(const auto& body) {
     for (std::size_t i = 0; i < programs_.size(); ++i) {
       if (!programs_[i].outputs.empty()) body(c_functions[i], i);
@@ -102,25 +99,6 @@ extern "C++" {
   [[nodiscard]] std::string arrays(const CFunction& f, CArrays form,
                                    bool with_number = true) const {
     return c_arrays(c_, f, has_context(), form, with_number);
-  }
-
-  // Of one sample. That of the score is enough for the other functions too.
-  [[nodiscard]] std::size_t scratch(bool for_score) const {
-    std::size_t most = 0;
-    for (const Program& program : programs_.first(programs_.size() - (for_score ? 0 : 1)))
-      most = std::max(most, program.scratch);
-    return most;
-  }
-  [[nodiscard]] std::size_t numbers_in_a_line() const { return c_.is_float() ? 16 : 8; }
-  // An odd number of cache lines, so that the samples of a tile spread over the cache's sets.
-  [[nodiscard]] std::size_t pitch(bool for_score) const {
-    return ((scratch(for_score) + numbers_in_a_line() - 1) / numbers_in_a_line() | 1) *
-           numbers_in_a_line();
-  }
-  [[nodiscard]] std::size_t tile(bool for_score) const {
-    const std::size_t fitting =
-        (most_bytes_of_tile / 64 - 1) * numbers_in_a_line() / pitch(for_score);
-    return std::clamp<std::size_t>(fitting, 1, most_samples_of_tile);
   }
 
   void write_preamble(std::size_t weights) {
@@ -158,40 +136,6 @@ extern "C++" {
     c_.line("    (defined(__x86_64__) || defined(__aarch64__)) && __clang_major__ >= 16");
     c_.line("#pragma float_control(except, on, push) /* ", advice, " */");
     c_.line("#pragma float_control(pop)\n#endif\n");
-  }
-
-  // The default sizes come first and are plain numbers, since programs in other languages read them
-  // from the text. A tile has one line to spare, so that it can start at one.
-  void write_scratch_sizes() {
-    const auto define = [&](const auto& samples, const auto& numbers) {
-      for (const bool for_score : {false, true}) {
-        if (for_score && !has_score()) break;
-        const char* const which = for_score ? "SCORE_" : "";
-        c_.fill("#define @%0TILE %1\n#define %2_%0SCRATCH %3",
-                {which, samples(for_score), macro_, numbers(for_score)});
-      }
-    };
-    c_.fill("#if defined(@LANES) && !defined(%0_TILE)", {macro_});
-    define(
-        [&](bool for_score) { return std::to_string(tile(for_score)); },
-        [&](bool for_score) {
-          return std::to_string(numbers_in_a_line() + std::max(tile(false) * pitch(false),
-                                                               tile(for_score) * pitch(for_score)));
-        });
-    c_.fill(R"(#elif defined(@LANES)
-#if %0_TILE < 1
-#error "%0_TILE: expected 1 sample or more"
-#endif)",
-            {macro_});
-    define([&](bool /*for_score*/) { return "(" + macro_ + "_TILE)"; },
-           [&](bool for_score) {
-             return c_.filled("(@TILE * %0 + %1)", {std::to_string(pitch(for_score)),
-                                                    std::to_string(numbers_in_a_line())});
-           });
-    c_.line("#else");
-    define([](bool /*for_score*/) { return "1"; },
-           [&](bool for_score) { return std::to_string(scratch(for_score)); });
-    c_.line("#endif\n");
   }
 
   // `sample` is the text of its position in the caller's array.
@@ -245,7 +189,7 @@ extern "C++" {
         c_.filled("static inline void $%0(const %1 *%2_RESTRICT w, int count,\n    %3%1 "
                   "*%2_RESTRICT scratch)",
                   {f.name, real_, macro_, arrays(f, CArrays::as_parameters)}));
-    c_.line("const long pitch = ", pitch(f.is_score), ";");
+    c_.line("const long pitch = ", scratch_.pitch(program), ";");
     c_.line(real_,
             " *const tile = scratch + (0 - (__UINTPTR_TYPE__)scratch) % 64 / sizeof *scratch;");
     c_.line("(void)w;");
@@ -338,7 +282,7 @@ static __global__ void %0_%1_kernel(const %2 *w, long long rows,
     c_.line();
     c_.open(macro_, "_API void ", function, "_batch(long rows, ", arrays(f, CArrays::as_parameters),
             s, ")");
-    const std::string tile = c_.filled(f.is_score ? "@SCORE_TILE" : "@TILE");
+    const std::string tile = c_.filled("@TILE_%0", {f.name});
     c_.open("for (long row = 0; row < rows; row += ", tile, ")");
     c_.line("const int count = (int)(rows - row < ", tile, " ? rows - row : ", tile, ");");
     c_.fill("$%0(%1_weights, count, %2s);", {f.name, name_, arrays(f, CArrays::from_row)});
@@ -348,6 +292,7 @@ static __global__ void %0_%1_kernel(const %2 *w, long long rows,
   CText& c_;
   const Definition& model_;
   std::span<const Program> programs_;
+  CScratch scratch_;
   std::string name_;
   std::string macro_;
   std::string real_;

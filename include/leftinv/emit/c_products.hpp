@@ -65,8 +65,13 @@ typedef struct {
       sums[j] = *(const $stored *)(p->bias + column + j % vectors * @LANES);
   }
   if (p->skips_zeros && vectors > 2) {
+    /* In a large matrix, each sample of a tile asks for its share of the next block. */
+    const __UINTPTR_TYPE__ pace = p->count > 4 ? 40 : 0;
+    __UINTPTR_TYPE__ ahead = (__UINTPTR_TYPE__)(p->b + (first + depth) * p->stride);
+    ahead += 30 * pace * (__UINTPTR_TYPE__)sample;
     for (unsigned long long bits = *nonzero; bits; bits &= bits - 1) {
       long k = (unsigned)__builtin_ctzll(bits);
+      if (p->depth > 128) __builtin_prefetch((const void *)(ahead += pace * (unsigned)ways), 0, 2);
       $add_row(p, vectors, 1, b + k * p->stride, x + k, sums);
       if (ways == 1) continue;
       bits &= bits - 1;
@@ -95,7 +100,7 @@ typedef struct {
   const int skips = p->skips_zeros && vectors > 2;
   for (int first = 0; first < p->depth; first += 64) {
     const int depth = p->depth - first < 64 ? p->depth - first : 64;
-    unsigned long long nonzero[@TILE];
+    unsigned long long nonzero[@LARGEST_TILE];
     long sample = 0;
     for (long r = 0; skips && r < p->count; ++r)
       nonzero[r] = $nonzero(p->x + r * p->pitch + first, depth);

@@ -59,7 +59,8 @@ inline std::string c_caller(const std::string& real, const std::vector<EmittedCa
     const std::string kind = call.function == "score" ? "SCORE_" : "";
     c.open("for (int turn = 0; turn < ", c_caller_turns, "; ++turn)");
     array("in", call.input);
-    c.line("const long rows = rows_at(turn, ", call.input.rows(), ", NET_IMPL_", kind, "TILE);");
+    c.line("const long rows = rows_at(turn, ", call.input.rows(), ", NET_IMPL_TILE_", call.function,
+           ");");
     c.line("enum { room = NET_", kind, "SCRATCH };\nstatic real s[1 + room + 64];");
     c.line("clear(s, 1 + room + 64);");
     std::string outputs;

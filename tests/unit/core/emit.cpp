@@ -63,7 +63,7 @@ int main(void) {
     const float alone = wide_log_prob(y[row], s);
     if (row == 3 ? !isnan(alone) || !isnan(together[row]) : alone != together[row]) return 1;
   }
-  return sizeof s > 65536 || WIDE_IMPL_TILE < 2;
+  return sizeof s > 65536 || WIDE_IMPL_TILE_log_prob < 2;
 }
 )";
   CHECK(succeeds_in(scratch, LEFTINV_GCC " -march=native main.c -lm -o main && ./main"));
