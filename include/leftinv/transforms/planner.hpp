@@ -3,6 +3,7 @@
 // scratch, and for the shared values that only lead to others.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <utility>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "leftinv/graph/program.hpp"
 #include "leftinv/graph/tape_function.hpp"
 #include "leftinv/transforms/joins.hpp"
+#include "leftinv/transforms/schedule.hpp"
 #include "leftinv/transforms/scratch_space.hpp"
 
 namespace leftinv::detail {
@@ -46,7 +48,10 @@ class Planner {
   // The per-sample program for these outputs. The shared values that it reads join `preparation`.
   LEFTINV_SETUP Program plan(const std::vector<View>& inputs, const std::vector<View>& outputs) {
     std::vector<int> readers(graph_.value_count());
-    const std::vector<Instruction> body = fused(needed(outputs, readers), readers);
+    // A transpose is as large as its input, so nothing is gained by making it early.
+    const auto waits = [](const Instruction& each) { return each.primitive->name == "transpose"; };
+    const std::vector<Instruction> body =
+        fused(scheduled(graph_, needed(outputs, readers), waits), readers);
     const Joins joins(graph_, body);
     const auto host = [&](int value) { return joins.home(value).host; };
     for (int value = 0; value < graph_.value_count(); ++value) {
@@ -91,12 +96,12 @@ class Planner {
 
   // Call it after the last `plan`.
   LEFTINV_SETUP Preparation preparation() {
-    std::vector<const Instruction*> body;
+    std::vector<int> body;
     std::vector<int> readers(graph_.value_count());
     for (int index = 0; index < graph_.instruction_count(); ++index) {
       const Instruction& instruction = graph_.instruction(index);
       if (instruction.phase == Phase::sample || !is_needed_[index]) continue;
-      body.push_back(&instruction);
+      body.push_back(index);
       for (const View& input : instruction.inputs) {
         if (input.value != nothing) ++readers[input.value];
       }
@@ -107,16 +112,21 @@ class Planner {
     const auto release = [&](int value) {
       if (!placed_[value]) space.release(offsets_[value] - shared_.derived, room(value));
     };
-    for (const Instruction* instruction : body) {
-      const int first = instruction->first_output;
-      const int end = first + instruction->outputs;
+    const auto waits = [&](const Instruction& each) {
+      const auto outputs = placed_.begin() + each.first_output;
+      return std::count(outputs, outputs + each.outputs, true) == 0;
+    };
+    for (const int index : scheduled(graph_, body, waits)) {
+      const Instruction& instruction = graph_.instruction(index);
+      const int first = instruction.first_output;
+      const int end = first + instruction.outputs;
       for (int value = first; value < end; ++value) {
         if (!placed_[value]) offsets_[value] = shared_.derived + space.take(room(value));
       }
-      Program* program = instruction->phase == Phase::fixed ? &shared_.fixed : &shared_.prepared;
-      if (instruction->phase == Phase::finish) program = &shared_.finish;
-      program->steps.push_back(step(*instruction));
-      for (const View& input : instruction->inputs) {
+      Program* program = instruction.phase == Phase::fixed ? &shared_.fixed : &shared_.prepared;
+      if (instruction.phase == Phase::finish) program = &shared_.finish;
+      program->steps.push_back(step(instruction));
+      for (const View& input : instruction.inputs) {
         if (input.value != nothing && --readers[input.value] == 0) release(input.value);
       }
       for (int value = first; value < end; ++value) {
@@ -131,7 +141,7 @@ class Planner {
  private:
   [[nodiscard]] std::size_t room(int value) const { return room_for(graph_.value(value).shape); }
 
-  // The per-sample instructions behind `outputs`, last first, and how often each value is read.
+  // The per-sample instructions behind `outputs`, and how often each value is read.
   std::vector<int> needed(const std::vector<View>& outputs, std::vector<int>& readers) {
     const auto read = [&](const std::vector<View>& views, Phase phase) {
       for (const View& view : views) {
@@ -155,14 +165,15 @@ class Planner {
       for (int i = 0; i < instruction.outputs; ++i) place(instruction.first_output + i);
       body.push_back(index);
     }
+    std::ranges::reverse(body);
     return body;
   }
 
-  [[nodiscard]] std::vector<Instruction> fused(const std::vector<int>& last_first,
+  [[nodiscard]] std::vector<Instruction> fused(const std::vector<int>& order,
                                                const std::vector<int>& readers) const {
     std::vector<Instruction> body;
-    for (std::size_t left = last_first.size(); left > 0; --left) {
-      const Instruction& next = graph_.instruction(last_first[left - 1]);
+    for (const int index : order) {
+      const Instruction& next = graph_.instruction(index);
       if (next.primitive->name == "map" && next.attributes.function->rectifier_slope() &&
           !body.empty() && body.back().primitive->name == "affine" &&
           body.back().attributes.function == nullptr) {
