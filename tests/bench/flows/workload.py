@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+import os
 import sys
 import zlib
 from collections.abc import Callable
@@ -60,7 +61,9 @@ def trained_weights(flow: Flow) -> Array:
         train = library_of("training", flow).train_weights
         train(address(weights), address(x), ctypes.c_long(len(x)), TRAINING_STEPS)
         path.parent.mkdir(exist_ok=True)
-        np.save(path, weights)
+        unfinished = path.with_suffix(f".{os.getpid()}.npy")
+        np.save(unfinished, weights)
+        unfinished.replace(path)
     return np.load(path)
 
 

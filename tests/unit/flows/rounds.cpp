@@ -9,7 +9,7 @@
 #include <leftinv/runtime/compiled.hpp>
 #include <string>
 
-#include "support/laws.hpp"
+#include "support/numbers.hpp"
 
 namespace rounds_tests {
 namespace {
