@@ -38,6 +38,7 @@ struct Loops {
   Run (*panel_product_for)(const Call&);
   Run panel_outer;
   Run (*dots_for)(const Call&);
+  Run gated_dots;
   Run to_lanes;
   Run to_samples;
   Run map_by_sample;

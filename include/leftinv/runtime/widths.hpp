@@ -56,7 +56,8 @@ LEFTINV_SETUP inline double fixed_cost(const Step& step, const Primitives& primi
   double shared = 0;
   for (const Operand& in : call.in)
     shared += in.arena == Arena::scratch ? 0 : static_cast<double>(in.size());
-  if (name == "panel_product" || name == "dots") return overhead + vectors(shared) / 2;
+  if (name == "panel_product" || name == "dots" || name == "gated_dots")
+    return overhead + vectors(shared) / 2;
   if (name == "map_by_sample") return overhead;
   const Operand& out = call.out[0];
   const double own = std::max(vectors(static_cast<double>(out.size())), 1.0);

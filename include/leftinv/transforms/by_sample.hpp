@@ -37,6 +37,7 @@ class BySample {
     int by_sample = nothing;
     bool is_made_by_sample = false;
     bool is_wished_by_sample = false;
+    int packed = nothing;  // the matrix of a product that skips its zeros
   };
 
   // Below these sizes, finding the zeros or leaving the lanes costs more than it saves.
@@ -105,7 +106,7 @@ class BySample {
     const Form& form = forms_[old.first_output];
     if (form.in_lanes != nothing || form.by_sample != nothing) return;  // it ended a product
     const int outer_layer = op_.enter(old.layer);
-    if (!record_product(old) && !record_map(old) && !record_total(old)) {
+    if (!record_product(old) && !record_gate(old) && !record_map(old) && !record_total(old)) {
       std::vector<View> inputs = old.inputs;
       for (View& input : inputs) input = in_lanes(input);
       const Value y = op_.graph().value(old.first_output);
@@ -152,6 +153,7 @@ class BySample {
         op_.record("panel_product", {{packed, 0, 1, 1}, features},
                    lanes_ == 1 ? Rows{{panels.columns()}, Phase::sample} : tile_of(outputs),
                    {options.all(), rectifier});
+    if (options.has(PanelOptions::is_sparse) && is_whole(x)) forms_[x.value].packed = packed;
     form.is_made_by_sample = lanes_ > 1;
     (lanes_ == 1 ? form.in_lanes : form.by_sample) = y;
     return true;
@@ -178,6 +180,32 @@ class BySample {
     joined.inputs.push_back(bias);
     return op_.record("panel_product", std::move(joined.inputs), {{w.rows}, Phase::sample},
                       std::move(joined.attributes));
+  }
+
+  // Back through a product and the ReLU before it. If g has no zeros to skip, one sample can still
+  // skip the inactive units.
+  bool record_gate(const Instruction& old) {
+    if (lanes_ > 1 || old.primitive->name != "map" || !Readers::is_gate(*old.attributes.function))
+      return false;
+    const View& h = old.inputs[0];
+    const View& pulled = old.inputs[1];
+    if (!is_whole(h) || forms_[h.value].packed == nothing || !is_whole(pulled) ||
+        readers_.count(pulled.value) > 1 || !readers_.is_made_by(pulled.value, "affine"))
+      return false;
+    const int packed = forms_[h.value].packed;
+    const Instruction back = readers_.producer(pulled.value);
+    const Instruction pack = readers_.producer(packed);
+    const View& g = back.inputs[1];
+    const bool is_transposed =
+        PanelOptions::from(pack.attributes.options).has(PanelOptions::is_transposed);
+    if (!is_product(back) || back.inputs.size() > 2 || g.step != 1 || skips_zeros(g) ||
+        g.rows < least_vectors * size_ ||
+        readers_.matrix_of(back) != std::pair(pack.inputs[0], !is_transposed))
+      return false;
+    forms_[old.first_output].in_lanes =
+        op_.record("gated_dots", {{packed, 0, 1, 1}, in_lanes(g), in_lanes(h)},
+                   {{h.rows}, Phase::sample}, pack.attributes);
+    return true;
   }
 
   bool record_map(const Instruction& old) {

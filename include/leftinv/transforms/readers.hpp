@@ -78,6 +78,18 @@ class Readers {
     return {w, is_transposed};
   }
 
+  // (x, g) -> 0 < x ? g : 0, the adjoint of a ReLU.
+  static bool is_gate(const TapeFunction& function) {
+    const std::vector<Node>& nodes = function.routine();
+    const Node& last = nodes[function.routine_results()[0]];
+    const auto is_input = [&](int operand, int input) {
+      const Node& node = nodes[last.operand[operand]];
+      return node.op == Op::input && node.value == input;
+    };
+    return function.outputs() == 1 && last.op == Op::select && is_zero(nodes[last.operand[0]]) &&
+           is_input(1, 0) && is_input(2, 1) && is_zero(nodes[last.operand[3]]);
+  }
+
  private:
   void note_read(const View& view) {
     if (view.value != nothing) ++counts_[view.value];
@@ -92,18 +104,6 @@ class Readers {
     const Node& last = nodes[function.routine_results()[value - producer(value).first_output]];
     return last.op == Op::select &&
            (is_zero(nodes[last.operand[2]]) || is_zero(nodes[last.operand[3]]));
-  }
-
-  // (x, g) -> 0 < x ? g : 0, the adjoint of a ReLU.
-  static bool is_gate(const TapeFunction& function) {
-    const std::vector<Node>& nodes = function.routine();
-    const Node& last = nodes[function.routine_results()[0]];
-    const auto is_input = [&](int operand, int input) {
-      const Node& node = nodes[last.operand[operand]];
-      return node.op == Op::input && node.value == input;
-    };
-    return function.outputs() == 1 && last.op == Op::select && is_zero(nodes[last.operand[0]]) &&
-           is_input(1, 0) && is_input(2, 1) && is_zero(nodes[last.operand[3]]);
   }
 
   // A gate may as well read max(x, 0). Then x itself need not be kept.

@@ -10,6 +10,7 @@
 #include "leftinv/cpu/loops/dots.hpp"
 #include "leftinv/cpu/loops/elementwise.hpp"
 #include "leftinv/cpu/loops/fft.hpp"
+#include "leftinv/cpu/loops/gated_dots.hpp"
 #include "leftinv/cpu/loops/multiply.hpp"
 #include "leftinv/cpu/loops/pairs.hpp"
 #include "leftinv/cpu/loops/panel_packing.hpp"
@@ -51,6 +52,7 @@ inline constexpr Loops<T> table_of_loops{
     .panel_product_for = &panel_product_for<T>,
     .panel_outer = &run_panel_outer<T>,
     .dots_for = &dots_for<T>,
+    .gated_dots = &run_gated_dots<T>,
     .to_lanes = &run_to_lanes<T>,
     .to_samples = &run_to_samples<T>,
     .map_by_sample = &run_map_by_sample<T>,

@@ -44,7 +44,7 @@ template <class T>
 inline constexpr const auto& all =
     table_of<T, Affine, AlongAxis, Append, BlockOuter, BlockProduct, Broadcast, ByFft, Concat,
              Constant, Contraction, Convolution, Correlation, CoupleReflections, Diagonal, Dots,
-             Epsilon, Framing, Gather, Harmonics, Map, MapBySample, Pack, PairDerivative,
+             Epsilon, Framing, GatedDots, Gather, Harmonics, Map, MapBySample, Pack, PairDerivative,
              PairDerivativeAdjoint, PairLogDet, PairLogDetAdjoint, PairSolve, PairSolveAdjoint,
              PairSum, PairSumAdjoint, PanelOuter, PanelProduct, Pick, PickSites, Preimage,
              PseudoInverse, Reflect, ReflectionCotangent, Reorder, Reshape, Root, SparseAffine,

@@ -48,6 +48,16 @@ struct Dots {
   }
 };
 
+// (packed W, g, h) -> W' g where h > 0, and 0 elsewhere, for one sample.
+struct GatedDots {
+  static constexpr const char* name = "gated_dots";
+
+  template <class T>
+  static Run runner(const Call& /*call*/) {
+    return cpu<T>().gated_dots;
+  }
+};
+
 struct MapBySample {
   static constexpr const char* name = "map_by_sample";
 
