@@ -9,6 +9,7 @@
 
 #include "leftinv/base/linkage.hpp"
 #include "leftinv/cpu/lanes.hpp"
+#include "leftinv/cpu/operate.hpp"
 #include "leftinv/formula/derivations.hpp"
 #include "leftinv/formula/lowering.hpp"
 #include "leftinv/graph/function_text.hpp"
@@ -38,6 +39,11 @@ template <Op op, bool IsBounded, class T, int Ways>
 
 constexpr bool is_short_exp(const Node& node) {
   return node.op == Op::exp && node.value > 0 && node.value < widest_short_exp - 1;
+}
+
+// Whether in float it is a long chain of steps without a branch.
+constexpr bool is_slow_chain(const Node& node) {
+  return is_short_exp(node) || node.op == Op::tanh || node.op == Op::erf;
 }
 
 // The nodes with each input just before its first reader. All at the start, they would overflow the
@@ -77,7 +83,8 @@ struct Unrolled<Function, T, std::integer_sequence<int, Index...>,
   static void loop(const T* const* in, const int* advance, T* const* out, int vectors,
                    const void* functions) {
     // A short chain of slow operations leaves the processor idle, unless several take turns.
-    constexpr int ways = sizeof...(Index) <= 24 && (is_short_exp(code.nodes[Index]) || ...) ? 2 : 1;
+    constexpr int ways =
+        sizeof...(Index) <= 24 && (is_slow_chain(code.nodes[Index]) || ...) ? 2 : 1;
     std::ptrdiff_t turn = 0;
     if constexpr (ways > 1) {
       for (; turn + ways <= vectors; turn += ways) run<ways>(in, advance, out, turn, functions);

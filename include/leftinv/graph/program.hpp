@@ -88,9 +88,13 @@ struct Program {
   std::vector<Operand> outputs;
   std::size_t scratch = 0;
   std::vector<Band> bands;  // if there are any, they follow the steps and give the one output
-  double cost = 0;          // to compare it with the same job at other widths
+  int abreast = 1;  // so many single samples may take each step in turn, each in its own scratch
+  double cost = 0;  // to compare it with the same job at other widths
+  double cost_abreast = 0;  // of each such sample after the first
 
   [[nodiscard]] int lanes() const { return inputs[0].lanes; }
+
+  [[nodiscard]] std::size_t all_scratch() const { return scratch * abreast; }
 
   void run(const Memory& memory) const {
     for (const Step& step : steps) step.run(step.call, memory);

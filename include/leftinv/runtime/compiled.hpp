@@ -88,7 +88,7 @@ struct Compiled {
     for (std::size_t task = 0; task < task_count; ++task) {
       for (const Signatures& width : widths) {
         add_width(tasks[task], planner, width[task], primitives);
-        scratch = std::max(scratch, tasks[task].back().scratch);
+        scratch = std::max(scratch, tasks[task].back().all_scratch());
       }
       if (lanes > 1) cut_into_bands(tasks[task].back());
     }

@@ -26,7 +26,7 @@ struct ScoreCode {
     Planner planner(recording.graph());
     for (const Signature& width : widths) {
       add_width(programs, planner, width, primitives);
-      scratch = std::max(scratch, programs.back().scratch);
+      scratch = std::max(scratch, programs.back().all_scratch());
     }
     preparation = planner.preparation();
   }

@@ -3,11 +3,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <span>
 #include <vector>
 
 #include "leftinv/base/samples.hpp"
 #include "leftinv/graph/program.hpp"
+#include "leftinv/runtime/step_cost.hpp"
 #include "leftinv/transforms/by_sample.hpp"
 #include "leftinv/transforms/planner.hpp"
 
@@ -47,50 +49,40 @@ LEFTINV_SETUP inline void choose_layouts(Builder& op, std::span<Signature> signa
   BySample::rewrite(op, outputs, lanes, primitives.vector_size);
 }
 
-// Roughly in cycles, without the work that grows with the samples in use.
-LEFTINV_SETUP inline double fixed_cost(const Step& step, const Primitives& primitives) {
-  const Call& call = step.call;
-  const std::string_view name = step.primitive->name;
-  const auto vectors = [&](double entries) { return entries / primitives.vector_size; };
-  constexpr double overhead = 40;
-  double shared = 0;
-  for (const Operand& in : call.in)
-    shared += in.arena == Arena::scratch ? 0 : static_cast<double>(in.size());
-  if (name == "panel_product" || name == "dots" || name == "gated_dots")
-    return overhead + vectors(shared) / 2;
-  if (name == "map_by_sample") return overhead;
-  const Operand& out = call.out[0];
-  const double own = std::max(vectors(static_cast<double>(out.size())), 1.0);
-  const double operations =
-      call.function ? static_cast<double>(call.function->routine().size()) : 1;
-  // One sample fills its vectors worse, and waits for each result.
-  const double waste = out.lanes == 1 ? 2 : 1;
-  if (name == "map") return overhead + waste * own * operations / 2;
-  return overhead + waste * (own * operations + vectors(shared) * out.width()) / 2;
-}
+inline constexpr std::size_t most_scratch_abreast = 1 << 14;
 
 LEFTINV_SETUP inline void add_width(Programs& programs, Planner& planner,
                                     const Signature& signature, const Primitives& primitives) {
   Program& program = programs.emplace_back(planner.plan(signature.inputs, signature.outputs));
-  for (const Step& step : program.steps) program.cost += fixed_cost(step, primitives);
+  for (const Step& step : program.steps) {
+    const StepCost cost = fixed_cost(step, primitives);
+    program.cost += cost.first;
+    program.cost_abreast += cost.abreast;
+  }
+  // Fields have much scratch, and long steps that gain nothing from company.
+  if (program.lanes() == 1 && program.scratch <= most_scratch_abreast)
+    program.abreast = std::max(primitives.vector_size / 2, 4);
 }
 
 // The program for the next of `left` rows.
 inline const Program& program_for(std::span<const Program> programs, Index left) {
-  if (left == 1) return programs.front();
+  const Program& single = programs.front();
   const Program* best = &programs.back();
-  if (left >= best->lanes()) return *best;
-  // For each program in turn, the cost of what its whole tiles leave over.
+  if (left >= best->lanes() || best == &single) return *best;
+  if (left == 1) return single;
+  const auto one_by_one = [&](int rows) {
+    const int groups = (rows + single.abreast - 1) / single.abreast;
+    return groups * single.cost + (rows - groups) * single.cost_abreast;
+  };
+  const auto rows = static_cast<int>(left);
   double least = best->cost;
-  for (std::size_t i = programs.size() - 1; i-- > 0;) {
-    const Program& program = programs[i];
-    const Index tiles = left / program.lanes();
-    const auto rest = static_cast<double>(left - tiles * program.lanes());
-    const double cost = static_cast<double>(tiles) * program.cost +
-                        std::min(rest * programs.front().cost, program.cost);
+  for (const Program& program : programs.subspan(1, programs.size() - 2)) {
+    const int tiles = rows / program.lanes();
+    const double rest = std::min(one_by_one(rows % program.lanes()), program.cost);
+    const double cost = tiles * program.cost + rest;
     if (cost <= least) least = cost, best = &program;
   }
-  return *best;
+  return one_by_one(rows) <= least ? single : *best;
 }
 
 }  // namespace leftinv::detail

@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "leftinv/cpu/loops/simd.hpp"
+#include "leftinv/cpu/operate.hpp"
 #include "leftinv/formula/operations.hpp"
 #include "leftinv/formula/tape.hpp"
 
@@ -134,6 +135,10 @@ Lanes<T> called_function(Lanes<T> a) {
   const Lanes<T> values = lanes_of(long_function<op>(std::bit_cast<Vector<T>>(a)));
   if constexpr (op == Op::exp && std::is_same_v<T, float>) {
     return magnitude(a) < widest_short_exp ? short_exp(a) : values;
+  } else if constexpr (op == Op::expm1 && std::is_same_v<T, float>) {
+    return magnitude(a) < widest_short_exp ? short_expm1(a) : values;
+  } else if constexpr (op == Op::log1p && std::is_same_v<T, float>) {
+    return (a > -1.0F) & (a < greatest_short_log) ? short_log1p(a) : values;
   } else if constexpr (op == Op::log && std::is_same_v<T, float>) {
     return (a > least_short_log) & (a < greatest_short_log) ? short_log(a) : values;
   } else {

@@ -5,6 +5,7 @@
 
 #include "leftinv/cpu/lanes.hpp"
 #include "leftinv/cpu/loops/elementary.hpp"
+#include "leftinv/cpu/operate.hpp"
 #include "leftinv/graph/program.hpp"
 #include "leftinv/graph/tape_function.hpp"
 
