@@ -182,17 +182,32 @@ class BySample {
                       std::move(joined.attributes));
   }
 
-  // Back through a product and the ReLU before it. If g has no zeros to skip, one sample can still
-  // skip the inactive units.
+  // Back through a product and the ReLU before it, in one step.
   bool record_gate(const Instruction& old) {
-    if (lanes_ > 1 || old.primitive->name != "map" || !Readers::is_gate(*old.attributes.function))
-      return false;
+    if (old.primitive->name != "map" || !Readers::is_gate(*old.attributes.function)) return false;
     const View& h = old.inputs[0];
     const View& pulled = old.inputs[1];
-    if (!is_whole(h) || forms_[h.value].packed == nothing || !is_whole(pulled) ||
-        readers_.count(pulled.value) > 1 || !readers_.is_made_by(pulled.value, "affine"))
+    if (!is_whole(h) || !is_whole(pulled) || readers_.count(pulled.value) > 1 ||
+        !readers_.is_made_by(pulled.value, "affine"))
       return false;
+    Form& form = forms_[old.first_output];
+    return lanes_ > 1 ? record_gated_tile(h, pulled, form) : record_gated_dots(h, pulled, form);
+  }
+
+  bool record_gated_tile(const View& h, const View& pulled, Form& form) {
+    if (!lies_by_sample(h) || !lies_by_sample(pulled)) return false;
+    Instruction joined = readers_.producer(forms_[pulled.value].by_sample);
+    joined.inputs.push_back(by_sample(h));
+    form.by_sample = op_.record("panel_product", std::move(joined.inputs), tile_of(h.rows),
+                                std::move(joined.attributes));
+    form.is_made_by_sample = true;
+    return true;
+  }
+
+  // If the cotangent g has no zeros to skip, one sample can still skip the inactive units.
+  bool record_gated_dots(const View& h, const View& pulled, Form& form) {
     const int packed = forms_[h.value].packed;
+    if (packed == nothing) return false;
     const Instruction back = readers_.producer(pulled.value);
     const Instruction pack = readers_.producer(packed);
     const View& g = back.inputs[1];
@@ -202,9 +217,8 @@ class BySample {
         g.rows < least_vectors * size_ ||
         readers_.matrix_of(back) != std::pair(pack.inputs[0], !is_transposed))
       return false;
-    forms_[old.first_output].in_lanes =
-        op_.record("gated_dots", {{packed, 0, 1, 1}, in_lanes(g), in_lanes(h)},
-                   {{h.rows}, Phase::sample}, pack.attributes);
+    form.in_lanes = op_.record("gated_dots", {{packed, 0, 1, 1}, in_lanes(g), in_lanes(h)},
+                               {{h.rows}, Phase::sample}, pack.attributes);
     return true;
   }
 

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <initializer_list>
+#include <leftinv/cpu/choose_loop.hpp>
 #include <leftinv/cpu/loops.hpp>
 #include <leftinv/emit/c_routine.hpp>
 #include <leftinv/formula/functions.hpp>
@@ -254,12 +255,12 @@ struct Instruction {
   }
 
   template <class T>
-  void run(const detail::Call& call, const detail::Memory& memory) const {
+  void run(detail::Call& call, const detail::Memory& memory) const {
     using enum detail::Derivation;
     for (const auto stage : {search_start, search_step, search_finish}) {
       if (solves) static_cast<void>(function->derived(stage));
     }
-    (solves ? detail::cpu<T>().root : detail::cpu<T>().map)(call, memory);
+    (solves ? detail::cpu<T>().root : detail::choose_loop<T>(call).map_for(call))(call, memory);
   }
 };
 

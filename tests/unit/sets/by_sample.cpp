@@ -10,6 +10,7 @@
 #include <leftinv/runtime/tile_loop.hpp>
 #include <leftinv/transforms/pullback.hpp>
 #include <limits>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -162,9 +163,12 @@ TEST_CASE_TEMPLATE("panels of every width give the values and gradients of a per
     check_perceptron<T>({{vectors, 40 + vectors, vectors * size - vectors % size, vectors}});
     check_perceptron<T>({{3, 4 * size + 24, 33, vectors * size - 1}});
   }
+  for (int outputs = 1; outputs <= 9; ++outputs)
+    check_perceptron<T>({{2, 30, outputs * size - outputs % 2, outputs}});
   check_perceptron<T>({{70, 600, 130, 5}});
   check_perceptron<T>({{2, 128, 256, 128}});
   check_perceptron<T>({{5, 100, 77, 30}, true});
+  check_perceptron<T>({{5, 130, 140, 30}, true});
   check_perceptron<T>({{5, 100, 77, 3}, true});
 }
 
@@ -172,6 +176,7 @@ TEST_CASE("panels are right when no unit is active, when all are, and with weigh
   check_perceptron<float>({{4, 64, 64, 40}}, -100);
   check_perceptron<float>({{4, 64, 64, 40}}, 100);
   check_perceptron<float>({{33, 200, 90, 20}}, 0, true);
+  check_perceptron<float>({{3, 64, 300, 70}}, 0, true);
 }
 
 TEST_CASE("a tile leaves its lanes for the zeros of a rectifier, or if it is narrow") {
@@ -183,6 +188,38 @@ TEST_CASE("a tile leaves its lanes for the zeros of a rectifier, or if it is nar
   CHECK(products({{4, 12, 12, 2}}, 64) == 0);
   CHECK(products({{4, 64, 64, 2}, true}, 64) == 0);
   CHECK(products({{4, 64, 64, 2}, true}, detail::all_primitives<float>().vector_size) == 4);
+}
+
+TEST_CASE("a product takes over the steps next to it where it can") {
+  const auto steps = [](Perceptron net, int lanes, std::string_view name) {
+    net.fill(0, false);
+    return PlannedPerceptron<float>(net, lanes).steps(name);
+  };
+  CHECK(steps({{4, 64, 64, 70}}, 1, "gated_dots") == 1);
+  CHECK(steps({{4, 64, 64, 2}}, 1, "gated_dots") == 0);
+  CHECK(steps({{4, 64, 64, 2}}, 64, "map_by_sample") == 0);
+}
+
+template <int Hidden, int Outputs>
+void check_counts_of_rows() {
+  using Net = Chain<Linear<3, 40>, ReLU, Linear<40, Hidden>, ReLU, Linear<Hidden, Outputs>>;
+  const Model<Net> model{Seed{1}};
+  const Batch<float> x = normal<float>(70, 3);
+  Batch<float> expected = x;
+  for (const std::string layer : {"0", "2", "4"}) {
+    if (layer != "0") expected = expected.cwiseMax(0).eval();
+    expected = (expected * model.matrix(layer + ".W").transpose()).eval();
+  }
+  for (int rows = 1; rows <= x.rows(); ++rows) {
+    INFO(Hidden, " units, ", rows, " rows");
+    CHECK(largest_gap(model(x.bottomRows(rows)), expected.bottomRows(rows)) < 1e-4);
+  }
+}
+
+// Between them they end in dot products at every size of vector.
+TEST_CASE("every count of rows is right, whichever programs share it") {
+  check_counts_of_rows<30, 3>();
+  check_counts_of_rows<60, 7>();
 }
 
 TEST_CASE("a row that is not a number spoils itself and no other, however zeros are skipped") {

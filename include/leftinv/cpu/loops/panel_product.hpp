@@ -26,7 +26,7 @@ template <class T, int Vectors, class Weight>
                                               const Weight* rows, bool is_far) {
   constexpr std::ptrdiff_t width = PanelSums<T, Vectors>::width;
   const auto bits_at = [&](int k) { return active_bits(x + k, std::min(depth - k, 64)); };
-  if (Vectors < 4 || !is_far) {
+  if (!is_far) {
     for (int k = 0; k < depth; k += 64) sums.add_active(x + k, bits_at(k), rows + k * width);
     return;
   }
@@ -50,20 +50,26 @@ template <class T, int Vectors, bool IsSparse, int Dots = 0>
   const T* const x = memory.at<T>(call.in[1]);
   T* const out = memory.at<T>(call.out[0]);
   const double* const slope = call.function ? &call.slope : nullptr;
+  const bool is_far = Vectors >= 4 && Dots == 0 && panels * width * options.features >= far_weights;
   for (std::ptrdiff_t column = 0; column < panels * width; column += width) {
     PanelSums<T, Vectors> sums(bias + column);
     const auto add = [&](const auto* rows) {
       rows += column * options.features;
       if constexpr (IsSparse) {
-        add_sparse(sums, x, options.features, rows,
-                   Dots == 0 && panels * width * options.features >= far_weights);
+        add_sparse(sums, x, options.features, rows, is_far);
+      } else if (is_far) {
+        sums.add_all_fetching(x, call.in[1].stride, options.features, rows);
       } else {
         sums.add_all(x, call.in[1].stride, options.features, rows);
       }
     };
     using Narrow = std::conditional_t<reads_halves<T>, Half, T>;
     const T* const rows = bias + panels * width;
-    reads_halves<T>&& packed[0] > 0 ? add(reinterpret_cast<const Narrow*>(rows)) : add(rows);
+    if (reads_halves<T> && packed[0] > 0) {
+      add(reinterpret_cast<const Narrow*>(rows));
+    } else {
+      add(rows);
+    }
     if constexpr (Dots > 0) {
       const auto last_bias = Vector<T>::load_unaligned(memory.at<T>(call.in[3]));
       (sums.template dots<Dots>(memory.at<T>(call.in[2]), slope) + last_bias).store_unaligned(out);
@@ -97,12 +103,15 @@ struct PanelBlock {
   T* out;
   std::ptrdiff_t out_sample;
   const double* slope;
+  const T* rectified;  // lies as `out` does, which it gates; or null
 };
 
 // The samples from `first` on, one by one.
 template <class T, int Vectors>
 [[gnu::flatten]] void multiply_each(const PanelBlock<T>& p, std::ptrdiff_t first) {
-  const auto each = [&](const auto& add, const double* slope) {
+  const auto each = [&](const auto& add, auto is_gated) {
+    const double* const slope = is_gated ? nullptr : p.slope;
+    const T* const rectified = p.rectified;
     const std::ptrdiff_t x_sample = p.x_sample;
     const std::ptrdiff_t start_sample = p.start_sample;
     const std::ptrdiff_t out_sample = p.out_sample;
@@ -113,17 +122,19 @@ template <class T, int Vectors>
          ++i, x += x_sample, start += start_sample, out += out_sample) {
       PanelSums<T, Vectors> sums(start);
       add(sums, x, i);
-      sums.store(out, slope);
+      sums.store(out, slope, is_gated ? rectified + i * out_sample : nullptr);
     }
   };
+  const bool is_gated = p.rectified != nullptr;
   if (p.active == nullptr) {
     return each(
         [&](auto& sums, const T* x, auto /*i*/) { sums.add_all(x, p.x_step, p.depth, p.rows); },
-        p.slope);
+        is_gated);
   }
-  each([active = p.active, rows = p.rows](auto& sums, const T* x,
-                                          auto i) { sums.add_active(x, active[i], rows); },
-       p.slope);
+  const auto add_active = [active = p.active, rows = p.rows](auto& sums, const T* x, auto i) {
+    sums.add_active(x, active[i], rows);
+  };
+  is_gated ? each(add_active, std::true_type{}) : each(add_active, std::false_type{});
 }
 
 inline constexpr int dense_group = 4;
@@ -142,6 +153,11 @@ template <class T, int Vectors>
     for (int left = p.depth; left > 0; --left, x += x_step, row += width)
       block.add_outer(x, x_sample, row);
     block.rectify(p.slope);
+    if (p.rectified != nullptr) {
+      LEFTINV_UNROLL for (int i = 0; i < dense_group; ++i) {
+        gate(block.sum[i], p.rectified + (first + i) * p.out_sample + column);
+      }
+    }
     block.store(p.out + first * p.out_sample + column, p.out_sample, vector_size<T>);
   }
 }
@@ -194,7 +210,8 @@ struct PanelProduct {
   const T* bias;  // without one it adds to `out`
   T* out;
   std::ptrdiff_t out_sample;
-  const double* slope;
+  const double* slope = nullptr;
+  const T* rectified = nullptr;
 };
 
 inline constexpr int block_bytes = 24576;
@@ -253,11 +270,13 @@ template <class T>
     for (int k = top; k < bottom; k += step, bits += samples) {
       const int depth = std::min(step, bottom - k);
       const bool starts = k == 0 && p.bias != nullptr;
+      const bool ends = k + depth == p.options.features;
       multiply_block<T>(
           {samples, depth, x + k * p.x_step, p.x_sample, p.x_step, is_sparse ? bits : nullptr,
            block_at(p, panel * p.b_panel + k * p.b_row, depth, room),
            starts ? p.bias + panel * width : out, starts ? 0 : p.out_sample, out, p.out_sample,
-           k + depth == p.options.features ? p.slope : nullptr},
+           ends ? p.slope : nullptr,
+           ends && p.rectified != nullptr ? p.rectified + (out - p.out) : nullptr},
           vectors);
     }
   }
@@ -282,7 +301,8 @@ void run_panel_product(const Call& call, const Memory& memory) {
   multiply_panels<T>({memory.samples, options, memory.at<T>(x), by_sample ? x.stride : 1,
                       by_sample ? 1 : x.stride, bias + options.panels * width, width,
                       options.features * width, packed[0] != 0, bias, memory.at<T>(call.out[0]),
-                      call.out[0].stride, call.function ? &call.slope : nullptr});
+                      call.out[0].stride, call.function ? &call.slope : nullptr,
+                      call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr});
 }
 
 template <class T>
@@ -306,7 +326,7 @@ void run_panel_outer(const Call& call, const Memory& memory) {
   multiply_panels<T>({x.rows, options, memory.at<T>(x), x.stride, x.lanes == 1 ? 0 : 1,
                       memory.at<T>(seed), seed.stride,
                       std::ptrdiff_t{options.vectors} * vector_size<T>, false, nullptr,
-                      memory.at<T>(call.out[0]), call.out[0].stride, nullptr});
+                      memory.at<T>(call.out[0]), call.out[0].stride});
 }
 
 }  // namespace leftinv::detail::LEFTINV_SET

@@ -68,6 +68,16 @@ class PanelSums {
     }
   }
 
+  // For rows that come from beyond the second-level cache.
+  template <class Weight>
+  [[gnu::always_inline]] void add_all_fetching(const T* x, std::ptrdiff_t step, int count,
+                                               const Weight* rows) {
+    for (; count > 0; --count, x += step, rows += width) {
+      fetch(rows + 1024 / sizeof(Weight));
+      add(0, *x, rows);
+    }
+  }
+
   // Meanwhile the rows `later_bits` of `later` may be fetched.
   template <bool Fetches = false, class Weight>
   [[gnu::always_inline]] void add_active(const T* x, std::uint64_t bits, const Weight* rows,
@@ -81,10 +91,8 @@ class PanelSums {
       asm("" : "+r"(row));  // one register: an index would cost Intel's cores a step for each load
       add(way, x[k], row);
       if constexpr (Fetches) {
-        const Weight* const wanted = later + std::countr_zero(later_bits) * width;
+        fetch(later + std::countr_zero(later_bits) * width);
         later_bits &= later_bits - 1;
-        LEFTINV_UNROLL for (int j = 0; j < width; j += 64 / sizeof(Weight))
-            __builtin_prefetch(wanted + j);
       }
       return true;
     };
@@ -93,7 +101,7 @@ class PanelSums {
   }
 
   // With a slope s, each negative sum is first multiplied by s.
-  [[gnu::always_inline]] const Table<V, Vectors>& finished(const double* slope) {
+  [[gnu::always_inline]] Table<V, Vectors>& finished(const double* slope) {
     LEFTINV_UNROLL for (int w = ways - 1; w > 0; --w) {
       LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) sums_[(w - 1) / 2][j] += sums_[w][j];
     }
@@ -101,8 +109,9 @@ class PanelSums {
     return sums_[0];
   }
 
-  [[gnu::always_inline]] void store(T* out, const double* slope) {
-    const Table<V, Vectors>& all = finished(slope);
+  [[gnu::always_inline]] void store(T* out, const double* slope, const T* rectified = nullptr) {
+    Table<V, Vectors>& all = finished(slope);
+    if (rectified != nullptr) gate(all, rectified);
     LEFTINV_UNROLL for (int j = 0; j < Vectors; ++j) all[j].store_unaligned(out + j * size);
   }
 
@@ -122,6 +131,11 @@ class PanelSums {
   }
 
  private:
+  template <class Weight>
+  [[gnu::always_inline]] static void fetch(const Weight* row) {
+    LEFTINV_UNROLL for (int j = 0; j < width; j += 64 / sizeof(Weight)) __builtin_prefetch(row + j);
+  }
+
   template <class Weight>
   [[gnu::always_inline]] void add(int way, T x, const Weight* row) {
     const V factor(x);

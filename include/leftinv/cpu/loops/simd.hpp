@@ -88,6 +88,15 @@ template <class V, int Count>
   LEFTINV_UNROLL for (V& each : vectors) each = xsimd::select(each < zero, factor * each, each);
 }
 
+// The way back through a ReLU whose results are `rectified`.
+template <class V, int Count, class T>
+[[gnu::always_inline]] inline void gate(V (&vectors)[Count], const T* rectified) {
+  const V zero(T{0});
+  LEFTINV_UNROLL for (int j = 0; j < Count; ++j) {
+    vectors[j] = xsimd::select(zero < V::load_unaligned(rectified + j * V::size), vectors[j], zero);
+  }
+}
+
 template <class T>
 inline constexpr std::array<T, 4> powers_of_two{1, 2, 4, 8};
 
