@@ -138,9 +138,9 @@ Lanes<T> called_function(Lanes<T> a) {
   } else if constexpr (op == Op::expm1 && std::is_same_v<T, float>) {
     return magnitude(a) < widest_short_exp ? short_expm1(a) : values;
   } else if constexpr (op == Op::log1p && std::is_same_v<T, float>) {
-    return (a > -1.0F) & (a < greatest_short_log) ? short_log1p(a) : values;
+    return ((a > -1.0F) & (a < greatest_short_log)) ? short_log1p(a) : values;
   } else if constexpr (op == Op::log && std::is_same_v<T, float>) {
-    return (a > least_short_log) & (a < greatest_short_log) ? short_log(a) : values;
+    return ((a > least_short_log) & (a < greatest_short_log)) ? short_log(a) : values;
   } else {
     return values;
   }
