@@ -54,6 +54,7 @@ inline constexpr std::size_t most_scratch_abreast = 1 << 14;
 LEFTINV_SETUP inline void add_width(Programs& programs, Planner& planner,
                                     const Signature& signature, const Primitives& primitives) {
   Program& program = programs.emplace_back(planner.plan(signature.inputs, signature.outputs));
+  if (signature.outputs.empty()) return;
   for (const Step& step : program.steps) {
     const StepCost cost = fixed_cost(step, primitives);
     program.cost += cost.first;
