@@ -80,6 +80,12 @@ struct Step {
   int layer = nothing;
 };
 
+// Roughly in cycles. It only serves to compare the widths of one job.
+struct Cost {
+  double first = 0;    // with one sample
+  double further = 0;  // for each other one that takes the steps with it
+};
+
 struct Band;
 
 struct Program {
@@ -89,11 +95,11 @@ struct Program {
   std::size_t scratch = 0;
   std::vector<Band> bands;  // if there are any, they follow the steps and give the one output
   int abreast = 1;  // so many single samples may take each step in turn, each in its own scratch
-  double cost = 0;  // to compare it with the same job at other widths
-  double cost_abreast = 0;  // of each such sample after the first
+  Cost cost = {};
 
   [[nodiscard]] int lanes() const { return inputs[0].lanes; }
 
+  [[nodiscard]] int most_samples() const { return lanes() * abreast; }
   [[nodiscard]] std::size_t all_scratch() const { return scratch * abreast; }
 
   void run(const Memory& memory) const {

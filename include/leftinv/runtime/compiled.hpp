@@ -61,7 +61,16 @@ int lanes_for(const Definition& definition) {
   for (const LayerOutline& layer : definition.outline.layers)
     sites = std::max(
         {sites, sites_of(layer.input, definition.grid), sites_of(layer.output, definition.grid)});
-  if (sites == 1) return 64;
+  if (sites == 1) {
+    // A wide tile shares each weight among more samples, but its own numbers must stay near too.
+    std::size_t weights = 0;
+    std::size_t widest = 0;
+    for (const NamedBlock& block : definition.outline.blocks) {
+      weights += block.size();
+      widest = std::max<std::size_t>(widest, block.rows);
+    }
+    return 64 * widest > std::max(weights, (std::size_t{256} << 10U) / sizeof(T)) ? 32 : 64;
+  }
   return sites <= 1024 ? cpu<T>().vector_size : 1;
 }
 

@@ -1,5 +1,4 @@
-// Estimates what a step costs however few samples it has, roughly in cycles. It only serves to
-// compare the widths of one job, so it leaves out the work that grows with the samples in use.
+// Estimates what a step of a program costs.
 #pragma once
 
 #include <algorithm>
@@ -11,11 +10,6 @@
 #include "leftinv/graph/tape_function.hpp"
 
 namespace leftinv::detail {
-
-struct StepCost {
-  double first;
-  double abreast;  // for each further single sample that follows at once
-};
 
 // In additions.
 LEFTINV_SETUP inline double operations_of(const TapeFunction& function) {
@@ -38,7 +32,7 @@ LEFTINV_SETUP inline double operations_of(const TapeFunction& function) {
   return count;
 }
 
-LEFTINV_SETUP inline StepCost fixed_cost(const Step& step, const Primitives& primitives) {
+LEFTINV_SETUP inline Cost cost_of(const Step& step, bool is_single, const Primitives& primitives) {
   constexpr double overhead = 40;
   constexpr double overhead_of_blocks = 200;
   constexpr double first_level_bytes = 32768;
@@ -50,22 +44,25 @@ LEFTINV_SETUP inline StepCost fixed_cost(const Step& step, const Primitives& pri
   for (const Operand& in : call.in)
     shared += in.arena == Arena::scratch ? 0 : static_cast<double>(in.size());
 
-  if (name == "map_by_sample") return {overhead, overhead};
   if (name == "panel_product" || name == "dots" || name == "gated_dots") {
-    if (out.width() > 1) return {overhead_of_blocks + vectors(shared) / 2, 0};
     const bool skips =
         name == "gated_dots" || PanelOptions::from(call.options).has(PanelOptions::is_sparse);
-    const double reading = vectors(shared) / (skips ? 4 : 2);
+    const double work = vectors(shared) / (skips ? 4 : 2);
+    if (!is_single) return {overhead_of_blocks + vectors(shared) / 2 + work, work};
     const bool stays = shared * static_cast<double>(primitives.number_bytes) <= first_level_bytes;
-    return {overhead + reading, 0.75 * overhead + (stays ? 0 : reading / 2)};
+    return {overhead + 2 * work, 0.75 * overhead + (stays ? 1 : 1.5) * work};
   }
-  const double own = std::max(vectors(static_cast<double>(out.size())), 1.0);
-  const double work = own * (call.function ? operations_of(*call.function) : 1) +
+  const double operations = call.function ? operations_of(*call.function) : 1;
+  if (name == "map_by_sample") {
+    const double work = vectors(out.sites) * operations / 2;
+    return {overhead + work, work};
+  }
+  const double work = std::max(vectors(static_cast<double>(out.size())), 1.0) * operations +
                       (name == "map" ? 0 : vectors(shared) * out.width());
   // One sample waits for each result, and one vector of lanes loads a weight for each operation.
   const bool is_slow = out.lanes <= (name == "map" ? 1 : primitives.vector_size);
   const double cost = overhead + (is_slow ? work : work / 2);
-  return {cost, 0.75 * cost};
+  return {cost, is_single ? 0.75 * cost : 0};
 }
 
 }  // namespace leftinv::detail

@@ -108,7 +108,7 @@ template <class T>
   for (Index done = 0, count = 0, turn = 1; done < rows; done += count, ++turn) {
     if (turn % 16 == 0) stop_if_asked();
     const Program& program = program_for(programs, rows - done);
-    count = std::min<Index>(rows - done, Index{program.lanes()} * program.abreast);
+    count = std::min<Index>(rows - done, program.most_samples());
     if (count > program.lanes()) {
       run_abreast(program, memory, done, count, inputs, outputs);
     } else {

@@ -56,9 +56,9 @@ LEFTINV_SETUP inline void add_width(Programs& programs, Planner& planner,
   Program& program = programs.emplace_back(planner.plan(signature.inputs, signature.outputs));
   if (signature.outputs.empty()) return;
   for (const Step& step : program.steps) {
-    const StepCost cost = fixed_cost(step, primitives);
-    program.cost += cost.first;
-    program.cost_abreast += cost.abreast;
+    const Cost cost = cost_of(step, program.lanes() == 1, primitives);
+    program.cost.first += cost.first;
+    program.cost.further += cost.further;
   }
   // Fields have much scratch, and long steps that gain nothing from company.
   if (program.lanes() == 1 && program.scratch <= most_scratch_abreast)
@@ -71,19 +71,19 @@ inline const Program& program_for(std::span<const Program> programs, Index left)
   const Program* best = &programs.back();
   if (left >= best->lanes() || best == &single) return *best;
   if (left == 1) return single;
-  const auto one_by_one = [&](int rows) {
-    const int groups = (rows + single.abreast - 1) / single.abreast;
-    return groups * single.cost + (rows - groups) * single.cost_abreast;
+  const auto cost_of = [](const Program& program, int rows) {
+    const int runs = (rows + program.most_samples() - 1) / program.most_samples();
+    return runs * program.cost.first + (rows - runs) * program.cost.further;
   };
   const auto rows = static_cast<int>(left);
-  double least = best->cost;
+  double least = cost_of(*best, rows);
   for (const Program& program : programs.subspan(1, programs.size() - 2)) {
-    const int tiles = rows / program.lanes();
-    const double rest = std::min(one_by_one(rows % program.lanes()), program.cost);
-    const double cost = tiles * program.cost + rest;
+    const int rest = rows % program.lanes();
+    const double cost =
+        cost_of(program, rows - rest) + std::min(cost_of(single, rest), cost_of(program, rest));
     if (cost <= least) least = cost, best = &program;
   }
-  return one_by_one(rows) <= least ? single : *best;
+  return cost_of(single, rows) <= least ? single : *best;
 }
 
 }  // namespace leftinv::detail

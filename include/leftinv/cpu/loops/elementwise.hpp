@@ -105,8 +105,47 @@ void run_map_of_columns(const Call& call, const Memory& memory) {
   loop(in, advances[sizeof(T) / 8].data(), out, (rows + size - 1) / size);
 }
 
+inline bool is_shared(const Operand& in) { return in.width() == 1 && !in.absent; }
+
+inline int shared_inputs(const Call& call) {
+  return static_cast<int>(std::ranges::count_if(call.in, is_shared));
+}
+
+// Each row is one vector, so the loop can run down the rows however far apart they lie. The numbers
+// that all lanes share are staged for a stretch of rows at a time.
+template <class T>
+void run_map_of_vectors(const Call& call, const Memory& memory) {
+  constexpr int size = vector_size<T>;
+  alignas(64) Table<T, most_staged_vectors * size> staged;
+  Table<const T*, most_operands> in;
+  Table<int, most_operands> advance;
+  Table<T*, most_operands> out;
+  const FunctionLoop<T> loop(call);
+  const int rows = call.out[0].rows;
+  const int shared = shared_inputs(call);
+  const int stretch = shared > 0 ? most_staged_vectors / shared : rows;
+  for (std::ptrdiff_t first = 0; first < rows; first += stretch) {
+    const int count = std::min(stretch, rows - static_cast<int>(first));
+    T* room = staged;
+    int i = 0;
+    for (const Operand& operand : call.in) {
+      const T* const from = memory.at<T>(operand) + first * operand.stride;
+      const bool is_staged = is_shared(operand);
+      in[i] = is_staged ? room : from;
+      advance[i++] = is_staged ? size : static_cast<int>(operand.stride);
+      for (int row = 0; is_staged && row < count; ++row, room += size)
+        Vector<T>(from[row * operand.stride]).store_aligned(room);
+    }
+    i = 0;
+    for (const Operand& operand : call.out) out[i++] = memory.at<T>(operand) + first * size;
+    loop(in, advance, out, count);
+  }
+}
+
 template <class T>
 Run map_for(const Call& call) {
+  if (call.out[0].width() == vector_size<T> && shared_inputs(call) <= most_staged_vectors)
+    return &run_map_of_vectors<T>;
   const int vectors = (call.out[0].rows + vector_size<T> - 1) / vector_size<T>;
   const auto apart = std::ranges::count_if(
       call.in, [](const Operand& in) { return in.stride != 1 && !in.absent; });
