@@ -34,8 +34,12 @@ template <class T, int Vectors, class Weight>
   for (int k = 0; k < depth; k += 64) {
     const int next = std::min(k + 64, depth);
     const std::uint64_t later = bits_at(next == depth ? 0 : next);
-    sums.template add_active<true>(x + k, std::exchange(bits, later), rows + k * width, later,
-                                   rows + next * width);
+    sums.add_active(x + k, bits, rows + k * width,
+                    [left = later, from = rows + next * width]() mutable {
+                      PanelSums<T, Vectors>::fetch(from + std::countr_zero(left) * width);
+                      left &= left - 1;
+                    });
+    bits = later;
   }
 }
 
@@ -103,7 +107,9 @@ struct PanelBlock {
   T* out;
   std::ptrdiff_t out_sample;
   const double* slope;
-  const T* rectified;  // lies as `out` does, which it gates; or null
+  const T* rectified;   // lies as `out` does, which it gates; or null
+  const T* later;       // the next block, if it is to be fetched
+  std::ptrdiff_t pace;  // so many numbers of it for each active row
 };
 
 // The samples from `first` on, one by one.
@@ -129,6 +135,14 @@ template <class T, int Vectors>
   if (p.active == nullptr) {
     return each(
         [&](auto& sums, const T* x, auto /*i*/) { sums.add_all(x, p.x_step, p.depth, p.rows); },
+        is_gated);
+  }
+  if (Vectors >= 4 && p.later != nullptr) {
+    const T* later = p.later;
+    return each(
+        [&, active = p.active, rows = p.rows, pace = p.pace](auto& sums, const T* x, auto i) {
+          sums.add_active(x, active[i], rows, [&] { __builtin_prefetch(later += pace, 0, 2); });
+        },
         is_gated);
   }
   const auto add_active = [active = p.active, rows = p.rows](auto& sums, const T* x, auto i) {
@@ -220,18 +234,24 @@ inline constexpr int block_bytes = 24576;
 template <class T>
 const T* block_at(const PanelProduct<T>& p, std::ptrdiff_t first, int depth, T* room) {
   const int width = p.options.vectors * vector_size<T>;
-  const auto copy = [&](const auto* from) {
-    T* to = room;
-    for (int k = 0; k < depth; ++k, from += p.b_row) {
-      for (int j = 0; j < width; j += vector_size<T>, to += vector_size<T>)
-        load_weights<T>(from + j).store_aligned(to);
-    }
-    return room;
-  };
+  constexpr int size = vector_size<T>;
   if constexpr (reads_halves<T>) {
-    if (p.has_halves) return copy(reinterpret_cast<const Half*>(p.b) + first);
+    if (p.has_halves) {
+      const Half* const from = reinterpret_cast<const Half*>(p.b) + first;
+      LEFTINV_UNROLL for (int i = 0, end = depth * width; i < end; i += size)
+          load_weights<T>(from + i)
+              .store_aligned(room + i);
+      return room;
+    }
   }
-  return p.b_row == width ? p.b + first : copy(p.b + first);
+  const std::ptrdiff_t pitch = p.b_row;
+  if (pitch == width) return p.b + first;
+  const T* from = p.b + first;
+  for (T* to = room; depth > 0; --depth, from += pitch) {
+    for (int j = 0; j < width; j += size, to += size)
+      Vector<T>::load_unaligned(from + j).store_aligned(to);
+  }
+  return room;
 }
 
 // The rows of a block, for a panel of that many vectors.
@@ -255,6 +275,10 @@ template <class T>
   const int bottom = std::min(p.options.features, top + most_blocks * step);
   const bool is_sparse = p.options.has(PanelOptions::is_sparse);
   const T* const x = p.x + first * p.x_sample;
+  // Few samples would wait for each block of a far matrix. Two in five of their rows cover it.
+  const bool fetches = samples <= 12 && p.bias != nullptr && !p.has_halves &&
+                       p.options.panels * width * p.options.features >= far_weights;
+  const std::ptrdiff_t pace = std::min<std::ptrdiff_t>(width * 5 / 2 / samples, 64 / sizeof(T));
   alignas(64) Table<T, block_bytes / sizeof(T)> room;
   Table<std::uint64_t, most_blocks * most_panel_samples> active;
   std::uint64_t* bits = active;
@@ -270,13 +294,14 @@ template <class T>
     for (int k = top; k < bottom; k += step, bits += samples) {
       const int depth = std::min(step, bottom - k);
       const bool starts = k == 0 && p.bias != nullptr;
+      const std::ptrdiff_t at = panel * p.b_panel + k * p.b_row;
       const bool ends = k + depth == p.options.features;
       multiply_block<T>(
           {samples, depth, x + k * p.x_step, p.x_sample, p.x_step, is_sparse ? bits : nullptr,
-           block_at(p, panel * p.b_panel + k * p.b_row, depth, room),
-           starts ? p.bias + panel * width : out, starts ? 0 : p.out_sample, out, p.out_sample,
-           ends ? p.slope : nullptr,
-           ends && p.rectified != nullptr ? p.rectified + (out - p.out) : nullptr},
+           block_at(p, at, depth, room), starts ? p.bias + panel * width : out,
+           starts ? 0 : p.out_sample, out, p.out_sample, ends ? p.slope : nullptr,
+           ends && p.rectified != nullptr ? p.rectified + (out - p.out) : nullptr,
+           fetches ? p.b + at + depth * width : nullptr, pace},
           vectors);
     }
   }

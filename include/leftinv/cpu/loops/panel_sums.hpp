@@ -40,6 +40,10 @@ template <class T>
   return ~zeros & ~std::uint64_t{0} >> (64 - count);
 }
 
+struct FetchNothing {
+  void operator()() const {}
+};
+
 template <class T, int Vectors>
 class PanelSums {
   using V = Vector<T>;
@@ -68,6 +72,11 @@ class PanelSums {
     }
   }
 
+  template <class Weight>
+  [[gnu::always_inline]] static void fetch(const Weight* row) {
+    LEFTINV_UNROLL for (int j = 0; j < width; j += 64 / sizeof(Weight)) __builtin_prefetch(row + j);
+  }
+
   // For rows that come from beyond the second-level cache.
   template <class Weight>
   [[gnu::always_inline]] void add_all_fetching(const T* x, std::ptrdiff_t step, int count,
@@ -78,11 +87,10 @@ class PanelSums {
     }
   }
 
-  // Meanwhile the rows `later_bits` of `later` may be fetched.
-  template <bool Fetches = false, class Weight>
+  // `meanwhile` is called once for each row, to fetch later ones.
+  template <class Weight, class Fetch = FetchNothing>
   [[gnu::always_inline]] void add_active(const T* x, std::uint64_t bits, const Weight* rows,
-                                         std::uint64_t later_bits = 0,
-                                         const Weight* later = nullptr) {
+                                         Fetch meanwhile = {}) {
     const auto add_next = [&](int way) __attribute__((always_inline)) {
       if (bits == 0) return false;
       const std::uint64_t k = static_cast<unsigned>(std::countr_zero(bits));
@@ -90,10 +98,7 @@ class PanelSums {
       const Weight* row = rows + k * width;
       asm("" : "+r"(row));  // one register: an index would cost Intel's cores a step for each load
       add(way, x[k], row);
-      if constexpr (Fetches) {
-        fetch(later + std::countr_zero(later_bits) * width);
-        later_bits &= later_bits - 1;
-      }
+      meanwhile();
       return true;
     };
     while (add_next(0) && add_next(ways > 1 ? 1 : 0)) {
@@ -131,11 +136,6 @@ class PanelSums {
   }
 
  private:
-  template <class Weight>
-  [[gnu::always_inline]] static void fetch(const Weight* row) {
-    LEFTINV_UNROLL for (int j = 0; j < width; j += 64 / sizeof(Weight)) __builtin_prefetch(row + j);
-  }
-
   template <class Weight>
   [[gnu::always_inline]] void add(int way, T x, const Weight* row) {
     const V factor(x);
