@@ -205,14 +205,15 @@ void check_counts_of_rows() {
   using Net = Chain<Linear<3, 40>, ReLU, Linear<40, Hidden>, ReLU, Linear<Hidden, Outputs>>;
   const Model<Net> model{Seed{1}};
   const Batch<float> x = normal<float>(70, 3);
-  Batch<float> expected = x;
+  Dense expected = x.cast<double>();
   for (const std::string layer : {"0", "2", "4"}) {
     if (layer != "0") expected = expected.cwiseMax(0).eval();
-    expected = (expected * model.matrix(layer + ".W").transpose()).eval();
+    expected = (expected * model.matrix(layer + ".W").template cast<double>().transpose()).eval();
   }
   for (int rows = 1; rows <= x.rows(); ++rows) {
     INFO(Hidden, " units, ", rows, " rows");
-    CHECK(largest_gap(model(x.bottomRows(rows)), expected.bottomRows(rows)) < 1e-4);
+    const Batch<float> found = model(x.bottomRows(rows));
+    CHECK(largest_gap(found.cast<double>(), expected.bottomRows(rows)) < 1e-4);
   }
 }
 
