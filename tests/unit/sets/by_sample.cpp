@@ -209,6 +209,7 @@ void check_counts_of_rows() {
   for (const std::string layer : {"0", "2", "4"}) {
     if (layer != "0") expected = expected.cwiseMax(0).eval();
     expected = (expected * model.matrix(layer + ".W").template cast<double>().transpose()).eval();
+    expected.rowwise() += model.block(layer + ".bias").template cast<double>().col(0).transpose();
   }
   for (int rows = 1; rows <= x.rows(); ++rows) {
     INFO(Hidden, " units, ", rows, " rows");
