@@ -40,8 +40,8 @@ struct EmittedDensity {
     const detail::laws::Scratch scratch;
     emit_c(model, "flow", scratch.path("flow.h"));
     std::ofstream(scratch.path("call.c"))
-        << "typedef " << (sizeof(T) == sizeof(float) ? "float" : "double") << R"( real;
-#include "flow.h"
+        << "typedef " << (sizeof(T) == sizeof(float) ? "float" : "double")
+        << " real;\n#include \"flow.h\"" << R"(
 void call(long rows, const real *y, real *log_prob) {
   real s[FLOW_SCRATCH];
   if (rows == 1) *log_prob = flow_log_prob(y, s);

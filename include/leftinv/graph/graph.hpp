@@ -126,6 +126,13 @@ class Graph {
     return instructions_.emplace_back(std::move(instruction)).first_output;
   }
 
+  // Lets per-sample work be recorded again, in a new order, and not be merged with what is there.
+  LEFTINV_SETUP void forget_sample_work() {
+    std::erase_if(by_hash_, [&](const auto& entry) {
+      return instructions_[entry.second].phase >= Phase::sample;
+    });
+  }
+
  private:
   static std::size_t hash_of(const Instruction& instruction, const Shape& shape) {
     std::size_t hash = 0;

@@ -26,6 +26,9 @@ class BySample {
     for (auto index = pass.readers_.needed().rbegin(); index != pass.readers_.needed().rend();
          ++index)
       pass.note_wishes(pass.readers_.instruction(*index));
+    // Instructions that stay as they are must also stay among the others, or all their results
+    // would be alive at once.
+    op.graph().forget_sample_work();
     for (const int index : pass.readers_.needed()) pass.record(pass.readers_.instruction(index));
     for (View* output : outputs) *output = pass.in_lanes(*output);
   }

@@ -48,10 +48,7 @@ class Planner {
   // The per-sample program for these outputs. The shared values that it reads join `preparation`.
   LEFTINV_SETUP Program plan(const std::vector<View>& inputs, const std::vector<View>& outputs) {
     std::vector<int> readers(graph_.value_count());
-    // A transpose is as large as its input, so nothing is gained by making it early.
-    const auto waits = [](const Instruction& each) { return each.primitive->name == "transpose"; };
-    const std::vector<Instruction> body =
-        fused(scheduled(graph_, needed(outputs, readers), waits), readers);
+    const std::vector<Instruction> body = fused(needed(outputs, readers), readers);
     const Joins joins(graph_, body);
     const auto host = [&](int value) { return joins.home(value).host; };
     for (int value = 0; value < graph_.value_count(); ++value) {

@@ -123,21 +123,15 @@ TEST_CASE("shared values that only lead to others share their memory, within one
   CHECK(graph.preparation.derived < 4200);  // `fixed`, the result, and two in turn
 }
 
-TEST_CASE("values that are recorded long before their readers wait for them") {
+TEST_CASE("shared values that are recorded long before their readers wait for them") {
   SmallGraph graph;
   Builder& op = graph.op;
-  const Rows wide = op.stride(graph.x, 1, 0, 100);
-  std::vector<Rows> transposes;
-  std::vector<Rows> shared;
-  for (int i = 0; i < 20; ++i) {
-    transposes.push_back(op.transpose(op.stride(wide, 0, 1, 100 - i)));
-    shared.push_back(graph.twice(op.whole(op.graph().stored({1000}, i, Phase::prepared))));
-  }
-  Rows total = graph.x;
+  std::vector<Rows> shared(20);
   for (int i = 0; i < 20; ++i)
-    total = op.add(total, op.add(op.sum({&transposes[i], 1}, {1}), op.sum({&shared[i], 1}, {1})));
-  CHECK(graph.run(total) == Entries{43621, 43622, 43623});
-  CHECK(graph.program.scratch < 400);
+    shared[i] = graph.twice(op.whole(op.graph().stored({1000}, i, Phase::prepared)));
+  Rows total = graph.x;
+  for (const Rows& each : shared) total = op.add(total, op.sum({&each, 1}, {1}));
+  CHECK(graph.run(total) == Entries{40001, 40002, 40003});
   CHECK(graph.preparation.derived < 2000);
 }
 

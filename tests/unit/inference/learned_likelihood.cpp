@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(Trained, "emitted C gives both gradients, from one copy of the
   check_emitted<Embedded, float>(narrow, y.cast<float>(), 1e-4, context.cast<float>());
   const std::string header = emit_c(model, "net");
   const std::size_t weights = std::stoul(header.substr(header.find("define NET_WEIGHTS") + 18));
-  CHECK(weights < model.parameters().size() + 20);
+  CHECK(weights < model.parameters().size() + 40);  // constants and padding
 }
 
 TEST_CASE("the emitted score passes through a sparse embedding") {

@@ -114,7 +114,7 @@ class PlannedPerceptron {
     detail::Numbers<T> totals(preparation_.totals);
     detail::Numbers<T> derived = derived_;
     const detail::Memory memory(stored_.data(), derived.data(), scratch.data(), totals.data());
-    const Batch<T> rows = x.cast<T>();
+    const Batch<T> rows = x.array().cast<T>();
     const Batch<T> ones = Batch<T>::Ones(x.rows(), 1);
     std::array results{Batch<T>(x.rows(), program_.outputs[0].rows), Batch<T>(x.rows(), x.cols())};
     const std::array<detail::Feed<T>, 2> feeds{
