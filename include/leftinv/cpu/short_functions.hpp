@@ -64,11 +64,13 @@ struct ExpParts {
   return p * (r * power) + (power - 1.0F);
 }
 
-// tanh a = e / (e + 2) with e = exp(2 a) - 1. This and short_erf hold for every argument.
+// tanh a = e / (e + 2) = 1 - 2 / (e + 2) with e = exp(2 a) - 1, of which the second keeps the last
+// bit near 1. This and short_erf hold for every argument.
 [[gnu::always_inline]] inline Floats short_tanh(Floats x) {
   const Floats a = at_most(magnitude(x), in_all_lanes(10.0F));
   const Floats e = power_of_two_less_one(a, in_all_lanes(2.88539008F));
-  return signed_as(e / (e + 2.0F), x);
+  const Floats part = at_most(e, in_all_lanes(2.0F)) / (e + 2.0F);
+  return signed_as(e > 2.0F ? 1.0F - part : part, x);
 }
 
 // erf a = 1 - 2^(a q(a)), where the minimax polynomial q leaves the error 4e-8.

@@ -120,7 +120,8 @@ LEFTINV_SETUP inline void write_elementary_functions(CText& c) {
 }
 @INLINE $vector $tanh($vector x) {
   const $vector e = $usual_expm1(2 * $if_less($all(20), $abs(x), $all(20), $abs(x)));
-  return $signed_as(e / (e + 2), x);
+  const $vector part = $if_less($all(2), e, $all(2), e) / (e + 2);
+  return $signed_as($if_less($all(2), e, 1 - part, part), x);
 }
 @INLINE $vector $erf($vector x) {
   const $vector a = $if_less($all(%7), $abs(x), $all(%7), $abs(x));

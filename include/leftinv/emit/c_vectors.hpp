@@ -170,7 +170,7 @@ typedef %0 $signs __attribute__((vector_size(sizeof($vector))));
 #if __has_builtin(__builtin_elementwise_sqrt)
   return __builtin_elementwise_sqrt(a);
 #elif @LANES == %3 && __has_builtin(__builtin_ia32_sqrt%2512_mask)
-  return __builtin_ia32_sqrt%2512_mask(a, a, %7, 4);
+  return __builtin_ia32_sqrt%2512_mask(a, a, -1, 4);
 #elif @LANES == %4 && __has_builtin(__builtin_ia32_sqrt%2256)
   return __builtin_ia32_sqrt%2256(a);
 #elif @LANES == %5 && __has_builtin(__builtin_ia32_sqrt%2)
@@ -183,7 +183,7 @@ typedef %0 $signs __attribute__((vector_size(sizeof($vector))));
 )",
          {c.is_float() ? "int" : "long long", c.suffix(), c.is_float() ? "ps" : "pd",
           c.is_float() ? "16" : "8", c.is_float() ? "8" : "4", c.is_float() ? "4" : "2",
-          c.is_float() ? "d" : "q", c.is_float() ? "-1" : "255"});
+          c.is_float() ? "d" : "q"});
   write_runs(c);
 }
 

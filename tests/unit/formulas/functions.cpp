@@ -114,6 +114,12 @@ TEST_CASE_TEMPLATE("vector functions are accurate for every argument", T, float,
   for (const Function& f : functions<T>()) CHECK(is_accurate(f, x, values_of(x, f.op, f.constant)));
 }
 
+// An inverse is infinite from where these reach 1.
+TEST_CASE("in float, tanh and erf stay below 1 as long as their rounded values do") {
+  CHECK(values_of<float>({8.7F, 8.9F}, Op::tanh) == std::vector(2, 1 - 0x1p-24F));
+  CHECK(values_of<float>({3.8F, 3.85F}, Op::erf) == std::vector(2, 1 - 0x1p-24F));
+}
+
 // The sign of a zero decides on which side of a pole an inverse lands.
 TEST_CASE_TEMPLATE("negate and abs give a zero the right sign", T, float, double) {
   const std::vector<T> zeros{T(0), -T(0)};

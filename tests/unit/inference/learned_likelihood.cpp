@@ -39,7 +39,8 @@ TEST_CASE_FIXTURE(Trained, "the gradient for the context is that of finite diffe
   CHECK(difference(score(model.given(context))(y).context, found.context) == 0);
   const AnyModel<double> any = model;
   CHECK(difference(score(any.given(context))(y).context, found.context) == 0);
-  CHECK(difference(gradient(model.given(context), y, Likelihood{}).context, -found.context) == 0);
+  CHECK(difference(gradient(model.given(context), y, Likelihood{}).context, -found.context) <
+        1e-12);
   const Model<Embedded, float> narrow(model);
   CHECK(difference(score(narrow.given(context))(y).context, found.context) < 1e-4);
 
