@@ -129,6 +129,7 @@ template <class Function>
 inline constexpr bool can_derive =
     nodes_of<Function>.size <= 800 && Function::inputs + Function::outputs <= most_operands;
 
+// NOLINTBEGIN(google-readability-casting): it takes the template's argument for a cast
 template <class Function, class T, Use TheUse>
 inline constexpr CompiledLoops loops_of = [] {
   CompiledLoops loops{LEFTINV_VECTOR_BYTES};
@@ -159,6 +160,7 @@ inline constexpr CompiledLoops loops_of = [] {
   }
   return loops;
 }();
+// NOLINTEND(google-readability-casting)
 
 template <class Function, class T, Use TheUse>
 constexpr FunctionText text_of() {
