@@ -85,7 +85,7 @@ struct Compiled {
       : lanes(tile_lanes) {
     Recording recording(primitives, definition, lanes);
     std::vector<Signatures> widths;
-    for (const int width : widths_up_to(lanes, primitives)) {
+    for (const int width : widths_up_to(lanes, definition.outline.parameters, primitives)) {
       recording.lanes = width;
       choose_layouts(recording, widths.emplace_back(record_tasks(recording)), width, primitives);
     }

@@ -19,7 +19,7 @@ struct ScoreCode {
     Recording recording(primitives, definition, lanes,
                         std::vector<bool>(definition.outline.blocks.size(), true));
     std::vector<Signature> widths;
-    for (const int width : widths_up_to(lanes, primitives)) {
+    for (const int width : widths_up_to(lanes, definition.outline.parameters, primitives)) {
       recording.lanes = width;
       choose_layouts(recording, {&widths.emplace_back(record(recording)), 1}, width, primitives);
     }

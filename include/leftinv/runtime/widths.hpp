@@ -1,5 +1,5 @@
-// One job has programs of several widths: for a single sample, for one vector of lanes and for a
-// whole tile. The last rows of a call take whichever is estimated to be quickest.
+// One job has programs of several widths: for a single sample, for one or two vectors of lanes and
+// for a whole tile. The last rows of a call take whichever are estimated to be quickest.
 #pragma once
 
 #include <algorithm>
@@ -24,10 +24,13 @@ struct Signature {
 // The narrowest first.
 using Programs = std::vector<Program>;
 
-inline std::vector<int> widths_up_to(int tile_lanes, const Primitives& primitives) {
+// Two vectors share the steps' overhead, which counts only in a small model.
+inline std::vector<int> widths_up_to(int tile_lanes, std::size_t parameters,
+                                     const Primitives& primitives) {
+  const int size = primitives.vector_size;
   std::vector<int> widths{1};
-  for (const int lanes : {std::min(primitives.vector_size, tile_lanes), tile_lanes}) {
-    if (lanes > widths.back()) widths.push_back(lanes);
+  for (const int lanes : {size, parameters <= 1U << 17U ? 2 * size : size, tile_lanes}) {
+    if (lanes > widths.back() && lanes <= tile_lanes) widths.push_back(lanes);
   }
   return widths;
 }
@@ -77,10 +80,13 @@ inline const Program& program_for(std::span<const Program> programs, Index left)
   };
   const auto rows = static_cast<int>(left);
   double least = cost_of(*best, rows);
-  for (const Program& program : programs.subspan(1, programs.size() - 2)) {
+  for (std::size_t i = 1; i + 1 < programs.size() && programs[i - 1].lanes() < rows; ++i) {
+    const Program& program = programs[i];
     const int rest = rows % program.lanes();
-    const double cost =
-        cost_of(program, rows - rest) + std::min(cost_of(single, rest), cost_of(program, rest));
+    double of_rest = cost_of(program, rest);
+    for (const Program& narrower : programs.first(rest < rows ? i : 0))
+      of_rest = std::min(of_rest, cost_of(narrower, rest));
+    const double cost = cost_of(program, rows - rest) + of_rest;
     if (cost <= least) least = cost, best = &program;
   }
   return cost_of(single, rows) <= least ? single : *best;

@@ -140,7 +140,7 @@ class PlannedPerceptron {
 template <class T>
 void check_perceptron(Perceptron net, double shift = 0, bool halves = false) {
   net.fill(shift, halves);
-  for (const int lanes : detail::widths_up_to(64, detail::all_primitives<T>())) {
+  for (const int lanes : detail::widths_up_to(64, 0, detail::all_primitives<T>())) {
     const PlannedPerceptron<T> planned(net, lanes);
     for (const int rows : {1, lanes / 2 + 1, lanes + 3}) {
       const Dense x = normal<float>(rows, net.sizes[0], 7).cast<double>();
