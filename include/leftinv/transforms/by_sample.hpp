@@ -164,11 +164,10 @@ class BySample {
 
   // Whether x is one sample's sums for one panel, which only a few dot products read.
   [[nodiscard]] bool may_end_in_dots(const View& x, int outputs) const {
-    const int value = forms_[x.value].in_lanes;
     if (lanes_ > 1 || outputs > most_ending_dots || !is_whole(x) || readers_.count(x.value) > 1 ||
-        !readers_.is_made_by(value, "panel_product"))
+        in_panels(x) == nothing)
       return false;
-    const PanelOptions options = PanelOptions::from(readers_.producer(value).attributes.options);
+    const auto options = PanelOptions::from(readers_.producer(in_panels(x)).attributes.options);
     return options.has(PanelOptions::is_sparse) && options.panels == 1 &&
            options.vectors <= most_ending_vectors;
   }
@@ -194,16 +193,27 @@ class BySample {
         !readers_.is_made_by(pulled.value, "affine"))
       return false;
     Form& form = forms_[old.first_output];
-    return lanes_ > 1 ? record_gated_tile(h, pulled, form) : record_gated_dots(h, pulled, form);
+    return (lanes_ == 1 && record_gated_dots(h, pulled, form)) || record_gated(h, pulled, form);
   }
 
-  bool record_gated_tile(const View& h, const View& pulled, Form& form) {
-    if (!lies_by_sample(h) || !lies_by_sample(pulled)) return false;
-    Instruction joined = readers_.producer(forms_[pulled.value].by_sample);
-    joined.inputs.push_back(by_sample(h));
-    form.by_sample = op_.record("panel_product", std::move(joined.inputs), tile_of(h.rows),
-                                std::move(joined.attributes));
-    form.is_made_by_sample = true;
+  // Where the value is, if a product has left it in whole panels.
+  [[nodiscard]] int in_panels(const View& x) const {
+    if (lanes_ > 1) return lies_by_sample(x) ? forms_[x.value].by_sample : nothing;
+    const int value = forms_[x.value].in_lanes;
+    return readers_.is_made_by(value, "panel_product") &&
+                   readers_.producer(value).inputs.size() == 2
+               ? value
+               : nothing;
+  }
+
+  bool record_gated(const View& h, const View& pulled, Form& form) {
+    if (in_panels(h) == nothing || in_panels(pulled) == nothing) return false;
+    Instruction joined = readers_.producer(in_panels(pulled));
+    joined.inputs.push_back(op_.view(op_.whole(in_panels(h))));
+    form.is_made_by_sample = lanes_ > 1;
+    (lanes_ == 1 ? form.in_lanes : form.by_sample) =
+        op_.record("panel_product", std::move(joined.inputs), op_.whole(in_panels(pulled)),
+                   std::move(joined.attributes));
     return true;
   }
 

@@ -197,6 +197,7 @@ TEST_CASE("a product takes over the steps next to it where it can") {
   };
   CHECK(steps({{4, 64, 64, 70}}, 1, "gated_dots") == 1);
   CHECK(steps({{4, 64, 64, 2}}, 1, "gated_dots") == 0);
+  CHECK(steps({{4, 64, 64, 2}}, 1, "map") == 1);  // the seed
   CHECK(steps({{4, 64, 64, 2}}, 64, "map_by_sample") == 0);
 }
 

@@ -13,6 +13,9 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
+// From this size on, a network's matrices together rarely fit the second-level cache.
+inline constexpr int far_weights = 128 * 128;
+
 // Bit k is set if x[k] is not zero, for k < count <= 64. It may be set for a negative zero.
 template <class T>
 [[gnu::always_inline]] inline std::uint64_t active_bits(const T* x, int count) {

@@ -16,9 +16,9 @@ struct Pack {
   }
 };
 
-// (packed W and b, x) -> W x + b, by sample. Its function may be a rectifier to end in. For one
-// sample, two more inputs are the matrix and bias of a further map to a few outputs. For a tile, a
-// third is a ReLU's results, and only the units that were active in them stay.
+// (packed W and b, x) -> W x + b, by sample. Its function may be a rectifier to end in. A third
+// input is a ReLU's results, and only the units that were active there stay. For one sample, a
+// third and a fourth are the matrix and bias of a further map to a few outputs.
 struct PanelProduct {
   static constexpr const char* name = "panel_product";
 
