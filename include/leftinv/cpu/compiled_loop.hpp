@@ -2,6 +2,7 @@
 // routine becomes one inlined operation.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <type_traits>
@@ -84,7 +85,7 @@ struct Unrolled<Function, T, std::integer_sequence<int, Index...>,
                    const void* functions) {
     // A short chain of slow operations leaves the processor idle, unless several take turns.
     constexpr int ways =
-        sizeof...(Index) <= 24 && (is_slow_chain(code.nodes[Index]) || ...) ? 2 : 1;
+        code.size <= 24 && std::any_of(code.nodes, code.nodes + code.size, is_slow_chain) ? 2 : 1;
     std::ptrdiff_t turn = 0;
     if constexpr (ways > 1) {
       for (; turn + ways <= vectors; turn += ways) run<ways>(in, advance, out, turn, functions);
