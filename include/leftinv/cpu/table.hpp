@@ -18,7 +18,6 @@ struct Loops {
 
   const char* name;
   int vector_size;
-  int registers;
 
   void (*multiply)(const Product<T>&);
   void (*convolve)(const Convolved<T>&);

@@ -37,7 +37,6 @@ template <class T>
 inline constexpr Loops<T> table_of_loops{
     .name = LEFTINV_NAME_OF(LEFTINV_SET),
     .vector_size = vector_size<T>,
-    .registers = vector_registers,
     .multiply = &multiply<T>,
     .convolve = &convolve<T>,
     .correlate = &correlate<T>,

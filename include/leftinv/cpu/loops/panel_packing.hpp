@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <span>
 
 #include "leftinv/base/half.hpp"
 #include "leftinv/cpu/loops/halves.hpp"
@@ -15,8 +16,7 @@ namespace leftinv::detail::LEFTINV_SET {
 
 // In place, if no number changes by it. Returns whether it did.
 inline bool narrow_to_halves(float* numbers, std::ptrdiff_t count) {
-  const auto is_half = [](float number) { return from_half(to_half(number)) == number; };
-  if (!std::all_of(numbers, numbers + count, is_half)) return false;
+  if (!are_halves(std::span<const float>(numbers, count))) return false;
   for (std::ptrdiff_t i = 0; i < count; ++i) {
     const Half half = to_half(numbers[i]);
     std::memcpy(reinterpret_cast<char*>(numbers) + i * sizeof half, &half, sizeof half);
