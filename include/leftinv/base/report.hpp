@@ -18,7 +18,8 @@ enum class RowStatus : std::uint8_t {
   outside_domain,  // the iteration ended outside the certificate's domain
   not_converged,   // a certificate's inverse ran out of steps or overflowed
   out_of_steps,
-  stalled,  // no step lowers the residual
+  stalled,      // no step lowers the residual
+  unexplained,  // no answer fits both the measurements and the prior
 };
 
 constexpr bool succeeded(RowStatus status) { return status <= RowStatus::converged; }
@@ -34,7 +35,8 @@ constexpr const char* to_string(RowStatus status) {
     case RowStatus::outside_domain: return "outside_domain";
     case RowStatus::not_converged: return "not_converged";
     case RowStatus::out_of_steps: return "out_of_steps";
-    default: return "stalled";
+    case RowStatus::stalled: return "stalled";
+    default: return "unexplained";
   }
 }
 

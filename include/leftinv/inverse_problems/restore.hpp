@@ -7,22 +7,11 @@
 #include <span>
 #include <vector>
 
+#include "leftinv/inverse_problems/options.hpp"
 #include "leftinv/inverse_problems/problem.hpp"
 #include "leftinv/manifold/geometry.hpp"
 
 namespace leftinv {
-
-enum class Method : std::uint8_t { residual_map, latent_map, iflow, iflow_l };
-
-struct RestoreOptions {
-  double noise = 0;  // its deviation, which must be given
-  Method method = Method::residual_map;
-  // For an injective flow, -ln p is that of the base at 0, and that of the codes h(z) at 1.
-  double code_weight = 0.5;
-  double likelihood_weight = 0.01;  // of iflow_l
-  Stopping stopping = {};
-  int threads = 1;  // 0 means all cores; the result is the same for any number
-};
 
 template <class T, int N, int M>
 struct Restored : SearchReport {
@@ -112,7 +101,7 @@ template <class F, class T, detail::IsOperators As, detail::IsSamples Y>
   requires rule::Obeyed<decltype(detail::as_measured<F, As>())>
 auto restore(const Prior<F, T>& prior, const As& operators, const Y& y,
              const RestoreOptions& options) {
-  const detail::InverseProblem problem(operators, y, options.noise, prior.statistics);
+  const detail::InverseProblem problem(operators, y, options.noise.deviation(), prior.statistics);
   detail::check_stopping(options.stopping);
   if (!detail::is_finite(options.likelihood_weight) || options.likelihood_weight < 0) {
     detail::fail("likelihood_weight: expected a finite number from 0, found ",

@@ -1,5 +1,4 @@
-// What a measurement operator is, and what is done with one operator for all rows or with one for
-// each.
+// The physics with its type erased: one for all rows, or one for each.
 #pragma once
 
 #include <Eigen/Core>
@@ -7,24 +6,16 @@
 #include <concepts>
 #include <functional>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "leftinv/inverse_problems/measurement.hpp"
+#include "leftinv/inverse_problems/noise.hpp"
 #include "leftinv/language/properties.hpp"
 #include "leftinv/manifold/mapping.hpp"
 #include "leftinv/model/arrays.hpp"
 
 namespace leftinv {
-
-// A linear map from the flattened samples of the space `input` to `outputs()` numbers. Several
-// threads may call it at once.
-template <class A>
-concept MeasurementOperator = requires(const A& a, const Eigen::VectorXd& x) {
-  { A::input } -> std::convertible_to<Space>;
-  { a.outputs() } -> std::convertible_to<Eigen::Index>;
-  { a.apply(x) } -> std::convertible_to<Eigen::VectorXd>;
-  { a.adjoint(x) } -> std::convertible_to<Eigen::VectorXd>;
-};
 
 namespace detail {
 
@@ -38,14 +29,22 @@ struct OperatorIn<std::vector<A>> {
 };
 
 template <class As>
-concept IsOperators = MeasurementOperator<typename OperatorIn<As>::Type>;
+concept IsOperators = MeasurementPhysics<typename OperatorIn<As>::Type>;
 
+// The space that the operators' type names. It has no size if they are given theirs at run time.
 template <class As>
-inline constexpr Space measured_space = OperatorIn<As>::Type::input;
+inline constexpr Space measured_space = [] {
+  if constexpr (NamesItsSpace<typename OperatorIn<As>::Type>) {
+    return OperatorIn<As>::Type::input;
+  } else {
+    return Space{};
+  }
+}();
 
 // A vector and an image agree if their sizes do.
 constexpr Violation misfit_of(const Space& made, const Space& taken) {
   constexpr Rule rule = Rule::operator_must_take_the_output_of_the_model;
+  if (taken.size() == 0) return {};
   if (made.size() != taken.size()) return Violation{rule, made.size(), taken.size()};
   if (made.kind != taken.kind) return {};
   if (made.height != taken.height) return Violation{rule, made.height, taken.height};
@@ -57,20 +56,43 @@ constexpr auto as_measured() {
   return message<misfit_of(output_space<F>, measured_space<As>)>();
 }
 
-// An operator with its type erased. It refers to the operator.
+// It refers to the operator, and so does what `around` returns.
 class Sensor {
  public:
-  template <MeasurementOperator A>
+  using Linear = std::function<Eigen::VectorXd(const Eigen::VectorXd&)>;
+
+  Sensor(Index inputs, Index outputs, Linear apply, Linear adjoint)
+      : inputs_(inputs),
+        outputs_(outputs),
+        apply_(std::move(apply)),
+        adjoint_(std::move(adjoint)) {}
+
+  template <MeasurementPhysics A>
   explicit Sensor(const A& a)
-      : inputs_(A::input.size()),
+      : inputs_(a.input.size()),
         outputs_(a.outputs()),
-        apply_([&a](const Eigen::VectorXd& x) -> Eigen::VectorXd { return a.apply(x); }),
-        adjoint_([&a](const Eigen::VectorXd& y) -> Eigen::VectorXd { return a.adjoint(y); }) {
+        apply_([&a](const Eigen::VectorXd& x) -> Eigen::VectorXd { return a.apply(x); }) {
     if (outputs_ < 1) fail("operator: expected at least one output, found ", outputs_);
+    if constexpr (MeasurementOperator<A>) {
+      adjoint_ = [&a](const Eigen::VectorXd& y) -> Eigen::VectorXd { return a.adjoint(y); };
+    } else {
+      around_ = [&a](const Eigen::VectorXd& x) {
+        return Sensor(
+            x.size(), a.outputs(),
+            [&a, x](const Eigen::VectorXd& v) -> Eigen::VectorXd { return a.derivative(x, v); },
+            [&a, x](const Eigen::VectorXd& w) -> Eigen::VectorXd { return a.adjoint(x, w); });
+      };
+    }
   }
 
   [[nodiscard]] Index inputs() const { return inputs_; }
   [[nodiscard]] Index outputs() const { return outputs_; }
+  [[nodiscard]] bool is_linear() const { return around_ == nullptr; }
+
+  // The Jacobian at x.
+  [[nodiscard]] Sensor around(const Eigen::VectorXd& x) const {
+    return is_linear() ? *this : around_(x);
+  }
 
   [[nodiscard]] Eigen::VectorXd apply(const Eigen::VectorXd& x) const {
     Eigen::VectorXd y = apply_(x);
@@ -79,6 +101,7 @@ class Sensor {
   }
 
   [[nodiscard]] Eigen::VectorXd adjoint(const Eigen::VectorXd& y) const {
+    if (!is_linear()) fail("operator: expected a linear one, found a nonlinear one");
     Eigen::VectorXd x = adjoint_(y);
     require_length(x, inputs_, "operator, result of adjoint");
     return x;
@@ -113,25 +136,39 @@ class Sensor {
  private:
   Index inputs_;
   Index outputs_;
-  std::function<Eigen::VectorXd(const Eigen::VectorXd&)> apply_;
-  std::function<Eigen::VectorXd(const Eigen::VectorXd&)> adjoint_;
+  Linear apply_;
+  Linear adjoint_;
+  std::function<Sensor(const Eigen::VectorXd&)> around_;
 };
 
 class Sensors {
  public:
-  template <MeasurementOperator A>
-  explicit Sensors(const A& a) : each_{Sensor(a)}, shared_(true) {}
+  template <MeasurementPhysics A>
+  explicit Sensors(const A& a) : each_{Sensor(a)}, space_(a.input), shared_(true) {}
 
-  template <MeasurementOperator A>
+  template <MeasurementPhysics A>
   explicit Sensors(const std::vector<A>& all) : each_(all.begin(), all.end()), shared_(false) {
     if (all.empty()) fail("operators: expected at least one, found none");
-    for (const Sensor& sensor : each_) {
-      if (sensor.outputs() == outputs()) continue;
-      fail("operator ", &sensor - each_.data(), ": expected ", outputs(),
-           " outputs, as the first has, found ", sensor.outputs());
+    space_ = all[0].input;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (Planes(all[i].input) != Planes(space_)) {
+        fail("operator ", i, ": expected it to take ", Planes(space_),
+             ", as the first does, found ", Planes(all[i].input));
+      }
+      if (each_[i].outputs() == outputs()) continue;
+      fail("operator ", i, ": expected ", outputs(), " outputs, as the first has, found ",
+           each_[i].outputs());
     }
   }
 
+  // The check that the compiler makes where the operators' type names their space.
+  void require_to_take(const Space& made) const {
+    if (!misfit_of(made, space_)) return;
+    fail("operator: expected it to take the ", Planes(made), " of the prior, found ",
+         Planes(space_));
+  }
+
+  [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] bool shared() const { return shared_; }
   [[nodiscard]] Index inputs() const { return each_[0].inputs(); }
   [[nodiscard]] Index outputs() const { return each_[0].outputs(); }
@@ -151,6 +188,7 @@ class Sensors {
   // The bound leaves room for an operator that computes in float.
   void check_adjoints() const {
     for (const Sensor& sensor : each_) {
+      if (!sensor.is_linear()) continue;
       const double error = sensor.adjoint_error();
       if (is_finite(error) && error < 1e-4) continue;
       fail("operator ", &sensor - each_.data(),
@@ -161,6 +199,7 @@ class Sensors {
 
  private:
   std::vector<Sensor> each_;
+  Space space_;
   bool shared_;
 };
 
@@ -173,23 +212,27 @@ double adjoint_error(const A& a) {
   return detail::Sensor(a).adjoint_error();
 }
 
-// Ax for each row, plus normal noise of this deviation.
+// The same for the Jacobian at x.
+template <NonlinearOperator A>
+double adjoint_error(const A& a, const Eigen::VectorXd& x) {
+  return detail::Sensor(a).around(x).adjoint_error();
+}
+
+// What the physics gives for each row, with noise.
 template <detail::IsOperators As, detail::IsSamples X>
-Batch<double> measure(const As& operators, const X& x, double noise = 0, Seed seed = {}) {
-  static_assert(detail::may_have_width<X, detail::measured_space<As>.size()>(),
+Batch<double> measure(const As& operators, const X& x, const NoiseModel& noise = 0,
+                      Seed seed = {}) {
+  constexpr int size = detail::eigen_size(detail::measured_space<As>);
+  static_assert(detail::may_have_width<X, size>(),
                 "a batch has a column for each number that the operator takes");
-  if (!detail::is_finite(noise) || noise < 0) {
-    detail::fail("measure, noise: expected a finite number from 0, found ", noise);
-  }
   const detail::Sensors sensors(operators);
   const Batch<double> rows =
       sensors.rows_of<detail::rank_of(detail::measured_space<As>)>(x, sensors.inputs(), "samples");
+  noise.check(rows.rows(), sensors.outputs(), true);
   Batch<double> y(rows.rows(), sensors.outputs());
   Random random(seed, 0x6e6f697365);
-  for (Eigen::Index row = 0; row < y.rows(); ++row) {
-    y.row(row) = sensors[row].apply(rows.row(row));
-    for (double& entry : y.row(row)) entry += noise * random.normal();
-  }
+  for (Eigen::Index row = 0; row < y.rows(); ++row)
+    y.row(row) = noise.drawn(sensors[row].apply(rows.row(row)), row, random);
   return y;
 }
 
