@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "leftinv/base/batch.hpp"
+#include "leftinv/base/random.hpp"
 #include "leftinv/inverse_problems/noise.hpp"
 #include "leftinv/manifold/descent.hpp"
 
@@ -21,6 +22,18 @@ struct RestoreOptions {
   Stopping stopping = {};
   int threads = 1;  // 0 means all cores; the result is the same for any number
   // A first guess for each row, or one for all. Nonlinear physics may need it.
+  Batch<double> start = {};
+};
+
+struct PosteriorOptions {
+  NoiseModel noise = 0;  // which must be given
+  int samples = 64;      // for each row
+  // The next two are for an injective prior on its own.
+  int transitions = 30;  // of each chain; the first half tunes the step
+  int leaps = 8;         // gradients in a transition
+  Seed seed = {};
+  Stopping stopping = {};  // of the search for the start
+  int threads = 1;         // 0 means all cores; the result is the same for any number
   Batch<double> start = {};
 };
 

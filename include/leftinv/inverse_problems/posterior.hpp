@@ -18,16 +18,6 @@
 
 namespace leftinv {
 
-struct PosteriorOptions {
-  double noise = 0;      // its deviation, which must be given
-  int samples = 64;      // for each row
-  int transitions = 30;  // of each chain; the first half tunes the step
-  int leaps = 8;         // gradients in a transition
-  Seed seed = {};
-  Stopping stopping = {};  // of the search for the start
-  int threads = 1;         // 0 means all cores; the result is the same for any number
-};
-
 // The report is of the search for the mode, at which the chains start.
 template <class T, int N, int M>
 struct Posterior : SearchReport {
@@ -104,7 +94,7 @@ auto posterior_of(const Prior<F, T>& prior, const InverseProblem& problem,
   const auto f = Mapping<T>::template of<Direction::forward>(prior.model, options.samples);
 
   for_each_share(rows, options.threads, 1, [&](Index row, Index /*count*/) {
-    const ProblemPart part(problem, row, 1, prior.statistics.residual, options.noise);
+    const ProblemPart part(problem, row, 1, prior.statistics.residual, problem.noise);
     const Eigen::RowVectorXd mode =
         searching.mode(part, row, 1, {.stopping = options.stopping}, &result.convergence[row]);
     ChainRun run =
@@ -140,7 +130,7 @@ template <class F, class T, detail::IsOperators As, detail::IsSamples Y>
   requires rule::Obeyed<decltype(detail::as_measured<F, As>())>
 auto sample_posterior(const Prior<F, T>& prior, const As& operators, const Y& y,
                       const PosteriorOptions& options) {
-  const detail::InverseProblem problem(operators, y, options.noise, prior.statistics);
+  const detail::InverseProblem problem(operators, y, options.noise.deviation(), prior.statistics);
   detail::check_posterior(options);
   return detail::posterior_of(prior, problem, options);
 }
