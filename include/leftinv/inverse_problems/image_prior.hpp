@@ -57,7 +57,7 @@ struct PriorSum {
   std::optional<TotalVariation> variation = {};
   ValuesWithin bounds = {};
   // Learned terms are asked at `levels` noise levels, which fall to this share of their range.
-  double finest = 0.006;
+  double finest = 0.004;
   int levels = 100;
 };
 

@@ -1,0 +1,192 @@
+// Solves one row under a sum of priors, by turns: a step towards the prior gives z, and a step
+// towards the data gives x. docs/inverse-problems.md states both schemes.
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "leftinv/inverse_problems/data_step.hpp"
+#include "leftinv/inverse_problems/image_prior.hpp"
+#include "leftinv/inverse_problems/report.hpp"
+#include "leftinv/inverse_problems/variation.hpp"
+
+namespace leftinv::detail {
+
+inline double root_mean_square(const Eigen::VectorXd& x) {
+  return x.norm() / std::sqrt(static_cast<double>(x.size()));
+}
+
+struct Solution {
+  Eigen::VectorXd x;
+  Convergence search = {};
+};
+
+// It refers to the prior and the data.
+class Splitting {
+ public:
+  Splitting(const PriorSum& prior, const Space& space, const DataTerm& data)
+      : prior_(&prior),
+        data_(&data),
+        planes_(space),
+        variation_(prior.variation.value_or(TotalVariation{}).weight),
+        variation_step_(planes_, prior.bounds) {
+    for (const Learned& term : prior.learned) {
+      denoisers_.push_back(term.denoiser(space));
+      weight_ += term.weight;
+    }
+  }
+
+  // The mean value of the training data, or else 0.
+  [[nodiscard]] Eigen::VectorXd plain_start() const {
+    const double value = denoisers_.empty() ? 0 : prior_->learned[0].centre;
+    return clamped(Eigen::VectorXd::Constant(planes_.size(), value), prior_->bounds);
+  }
+
+  Solution solve(const Eigen::VectorXd& start, const Stopping& stopping) {
+    Solution found = denoisers_.empty() ? alternate(start, stopping) : anneal(start, stopping);
+    found.search.objective = data_->value(found.x) + variation_ * variation_of(planes_, found.x);
+    return found;
+  }
+
+  // Those of the learned term that finds x least likely.
+  RootMeanSquare latents(const Eigen::VectorXd& x) {
+    RootMeanSquare worst;
+    Random random(Seed{}, 0x6c6174);
+    for (const auto& denoiser : denoisers_) {
+      const RootMeanSquare each = denoiser->latents(x, random);
+      if (worst.is_plausible() && (!each.is_plausible() || each.size > worst.size)) worst = each;
+    }
+    return worst;
+  }
+
+  // The annealing again, with the noise of each level put in: split Gibbs sampling (Vono, Dobigeon
+  // and Chainais 2019), in which a denoiser stands in for the draw from the prior.
+  Eigen::VectorXd drawn(const Eigen::VectorXd& answer, Random& random) {
+    DataStep data_step(*data_, answer);
+    Eigen::VectorXd x = answer + white_noise(answer.size(), level_at(0), random);
+    for (int turn = 0; turn < prior_->levels; ++turn) {
+      const double level = level_at(turn);
+      const double rho = 1 / (level * level);
+      x = data_step.drawn(towards_prior(x, level, random), rho, {0.1 * level}, random);
+    }
+    return clamped(x, prior_->bounds);
+  }
+
+ private:
+  static constexpr double coarsest = 0.12;  // as a share of the range
+  static constexpr double momentum = 0.9;
+  static constexpr double relaxation = 1.5;
+
+  [[nodiscard]] double level_at(int turn) const {
+    const double first = std::max(coarsest, prior_->finest);
+    const double done = static_cast<double>(turn) / (prior_->levels - 1);
+    return prior_->learned[0].range * first * std::pow(prior_->finest / first, done);
+  }
+
+  // By Tweedie's formula, denoised(v) - v is level^2 times the slope of ln p. So the weighted mean
+  // of the denoisers follows the slope of the weighted sum.
+  Eigen::VectorXd towards_prior(const Eigen::VectorXd& v, double level, Random& random) {
+    Eigen::VectorXd z = Eigen::VectorXd::Zero(v.size());
+    for (std::size_t i = 0; i < denoisers_.size(); ++i)
+      z += prior_->learned[i].weight / weight_ * denoisers_[i]->denoised(v, level, random);
+    return variation_step_.nearest(z, variation_ * level * level / weight_);
+  }
+
+  // Half-quadratic splitting (Zoran and Weiss 2011), with momentum.
+  Solution anneal(const Eigen::VectorXd& start, const Stopping& stopping) {
+    Random random(Seed{}, 0x616e6e);
+    DataStep data_step(*data_, start);
+    double level = level_at(0);
+    const auto rho = [&] { return weight_ / (level * level); };
+    Eigen::VectorXd x = data_step.nearest(start, rho(), {0.03 * level});
+    Eigen::VectorXd step = Eigen::VectorXd::Zero(x.size());
+    Convergence search;
+    for (; search.evaluations < prior_->levels; ++search.evaluations) {
+      level = level_at(search.evaluations);
+      const Eigen::VectorXd z = towards_prior(x + momentum * step, level, random);
+      const bool is_last = search.evaluations + 1 == prior_->levels;
+      step = data_step.nearest(z, rho(),
+                               is_last ? Accuracy{0.01 * level, 500} : Accuracy{0.1 * level}) -
+             x;
+      if (!is_finite(step.squaredNorm())) return {clamped(x, prior_->bounds), search};
+      x += step;
+    }
+    search.status =
+        root_mean_square(step) <= level ? RowStatus::converged : RowStatus::out_of_steps;
+    return {within_bounds(x, rho(), {0.03 * level}, stopping), search};
+  }
+
+  // Where the noise is small, clamping alone would spoil the fit. Alternating directions mend it.
+  [[nodiscard]] Eigen::VectorXd within_bounds(const Eigen::VectorXd& x, double rho,
+                                              const Accuracy& accuracy,
+                                              const Stopping& stopping) const {
+    const double goal = std::max(1.1 * data_->misfit(x), 1.2);
+    DataStep data_step(*data_, x);
+    Eigen::VectorXd z = clamped(x, prior_->bounds);
+    Eigen::VectorXd excess = x - z;
+    for (int turn = 0; turn < stopping.evaluations && data_->misfit(z) > goal; ++turn) {
+      excess += data_step.nearest(z - excess, rho, accuracy);
+      z = clamped(excess, prior_->bounds);
+      excess -= z;
+    }
+    return z;
+  }
+
+  // The curvature of D along its own slope, and the size of the step that it allows.
+  [[nodiscard]] std::pair<double, double> scales_at(const Eigen::VectorXd& x) const {
+    const LinearFit fit = data_->around(x);
+    Random random(Seed{}, 0x736361);
+    const Eigen::VectorXd slope =
+        fit.b.adjoint(fit.target - fit.b.apply(x) + white_noise(fit.target.size(), 1, random));
+    const double curvature = fit.b.apply(slope).squaredNorm() / slope.squaredNorm();
+    if (!is_finite(curvature) || curvature == 0) return {1, 1};
+    return {curvature, root_mean_square(slope) / curvature};
+  }
+
+  // Alternating directions (Boyd et al. 2011). They are quickest when the step towards the prior
+  // moves a pixel by a fixed share of the image's spread, so rho follows that at first.
+  Solution alternate(Eigen::VectorXd z, const Stopping& stopping) {
+    const auto [curvature, reach] = scales_at(z);
+    const auto rho_for = [&, most = curvature](double spread) {
+      return variation_ > 0 ? std::min(6 * variation_ / spread, most) : most / 100;
+    };
+    double rho = rho_for(reach);
+    DataStep data_step(*data_, z);
+    Eigen::VectorXd excess = Eigen::VectorXd::Zero(z.size());
+    Convergence search{.status = RowStatus::out_of_steps};
+    for (double change = reach; search.evaluations < stopping.evaluations;) {
+      const Eigen::VectorXd x = data_step.nearest(z - excess, rho, {0.2 * change});
+      if (!is_finite(x.squaredNorm())) return {z, {.evaluations = search.evaluations}};
+      excess += relaxation * x + (1 - relaxation) * z;
+      const Eigen::VectorXd last =
+          std::exchange(z, variation_step_.nearest(excess, variation_ / rho));
+      excess -= z;
+      change = std::max(root_mean_square(x - z), root_mean_square(z - last));
+      const double spread =
+          std::max(root_mean_square((z.array() - z.mean()).matrix()), 1e-3 * reach);
+      ++search.evaluations;
+      if (change <= stopping.tolerance * spread / 5) {
+        search.status = RowStatus::converged;
+        break;
+      }
+      if (search.evaluations > 20) continue;
+      excess *= rho / rho_for(spread);
+      rho = rho_for(spread);
+    }
+    return {std::move(z), search};
+  }
+
+  const PriorSum* prior_;
+  const DataTerm* data_;
+  Planes planes_;
+  double variation_;  // its weight
+  VariationStep variation_step_;
+  std::vector<std::unique_ptr<Denoiser>> denoisers_;
+  double weight_ = 0;  // of all the learned terms
+};
+
+}  // namespace leftinv::detail
