@@ -24,6 +24,10 @@ struct ImagePosterior : RestoreReport {
 
 namespace detail {
 
+// An injective prior on its own has other solvers, whose rules must not fall through to these.
+template <class P>
+concept IsSolvedAsSum = IsSummand<P> && !requires(const P& prior) { prior.statistics.residual; };
+
 inline void check_sum(const PriorSum& prior) {
   const auto positive = [](const char* name, double value, const char* advice = "") {
     if (!is_finite(value) || value <= 0)
@@ -94,13 +98,13 @@ inline ImagePosterior posterior_under(const PriorSum& prior, const Measurements&
 }  // namespace detail
 
 // `operators` is one operator, or a std::vector with one for each row of y.
-template <detail::IsSummand P, detail::IsOperators As, detail::IsSamples Y>
+template <detail::IsSolvedAsSum P, detail::IsOperators As, detail::IsSamples Y>
 RestoredImages restore(const P& prior, const As& operators, const Y& y,
                        const RestoreOptions& options) {
   return detail::restored_under(as_sum(prior), {operators, y, options.noise}, options);
 }
 
-template <detail::IsSummand P, detail::IsOperators As, detail::IsSamples Y>
+template <detail::IsSolvedAsSum P, detail::IsOperators As, detail::IsSamples Y>
 ImagePosterior sample_posterior(const P& prior, const As& operators, const Y& y,
                                 const PosteriorOptions& options) {
   return detail::posterior_under(as_sum(prior), {operators, y, options.noise}, options);
