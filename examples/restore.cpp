@@ -52,21 +52,25 @@ void solve(examples::Example& example, const std::string& name, const Prior<Fash
       wiener(prior.statistics, operators, y, noise, {threads}).template cast<float>();
   example.metric(name + "_wiener_psnr", examples::psnr(linear, truth));
 
-  const auto report = [&](const std::string& prefix, Method method, int evaluations) -> Images {
-    const Stopping stopping{.evaluations = example.quick() ? 2 : evaluations};
+  const auto report = [&](const std::string& prefix, Method method) -> Images {
+    const Stopping stopping{.evaluations = example.quick() ? 2 : 500};
     const auto result =
         restore(prior, operators, y,
                 {.noise = noise, .method = method, .stopping = stopping, .threads = threads});
-    const auto& reports = result.convergence;
-    const auto converged = std::ranges::count(reports, true, &Convergence::converged);
+    const auto share = [&](const auto& holds) {
+      return static_cast<double>(std::ranges::count_if(result.convergence, holds)) /
+             static_cast<double>(truth.rows());
+    };
     example.metric(prefix + "_psnr", examples::psnr(result.values, truth));
-    example.metric(prefix + "_converged",
-                   static_cast<double>(converged) / static_cast<double>(reports.size()));
+    example.metric(prefix + "_settled", share([&](const Convergence& search) {
+                     return search.evaluations < stopping.evaluations;
+                   }));
+    example.metric(prefix + "_converged", share(&Convergence::converged));
+    example.metric(prefix + "_misfit", result.misfits.mean());
     return result.values;
   };
-  const Images ours = report(name, Method::residual_map, 500);
-  // The others get about as many evaluations as the default one uses.
-  for (const auto& [label, method] : other_methods) report(name + "_" + label, method, 100);
+  const Images ours = report(name, Method::residual_map);
+  for (const auto& [label, method] : other_methods) report(name + "_" + label, method);
 
   const Eigen::Index shown = std::min<Eigen::Index>(12, truth.rows());
   PosteriorOptions sampling{.noise = noise, .samples = 16, .transitions = 20, .threads = threads};
@@ -79,11 +83,14 @@ void solve(examples::Example& example, const std::string& name, const Prior<Fash
   example.metric(name + "_within_two_deviations",
                  (errors <= 2 * posterior.deviation.array()).template cast<double>().mean());
 
+  Images drawn(shown, 784);
+  for (Eigen::Index i = 0; i < shown; ++i) drawn.row(i) = posterior.samples[i].row(0);
   examples::ImageGrid({.height = 28, .width = 28})
       .row("truth", truth.topRows(shown))
       .row("measurement", back_project(operators, y).topRows(shown))
       .row("Wiener", linear.topRows(shown))
       .row("ours", ours.topRows(shown))
+      .row("a sample", drawn)
       .row("deviation x 4", 4 * posterior.deviation)
       .save(example.output(name + ".png"));
 }
@@ -135,9 +142,9 @@ int main(int argc, char** argv) {
     solve(example, "mask", prior, masks, truth, threads);
     solve(example, "downsample", prior,
           std::vector(masks.size(), measurement::Downsample<Garment, 4>{}), truth, threads);
-    example.expect("reconstruction_psnr", {.least = 17.5});        // 18.6
-    example.expect("mask_psnr", {.least = 16});                    // 17.1
+    example.expect("reconstruction_psnr", {.least = 17.5});        // 18.3
+    example.expect("mask_psnr", {.least = 16});                    // 17.7
     example.expect("downsample_psnr", {.least = 15.5});            // 16.4
-    example.expect("mask_within_two_deviations", {.least = 0.5});  // 0.72
+    example.expect("mask_within_two_deviations", {.least = 0.9});  // 0.95
   });
 }

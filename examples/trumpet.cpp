@@ -36,7 +36,7 @@ int main(int argc, char** argv) {
     example.metric("psnr", examples::psnr(decoded, test));
     example.metric("round_trip", (net.inverse(decoded) - latents).cwiseAbs().maxCoeff());
     example.metric("code_nll", report.density.best_validation_loss);
-    example.expect("psnr", {.least = 18.5});  // 19.2
+    example.expect("psnr", {.least = 18.5});  // 18.9
     example.expect("round_trip", {.most = 1e-3});
 
     const Eigen::Index shown = std::min<Eigen::Index>(12, test.rows());

@@ -80,8 +80,9 @@ Batch<T> latents_at(const Model<F, T>& model, const Batch<double>& coordinates) 
 template <class T>
 class Mapping {
  public:
+  // Without `pulls` it gives only values, and takes half the memory.
   template <Direction Way, class F>
-  static Mapping of(const Model<F, T>& model, Index rows) {
+  static Mapping of(const Model<F, T>& model, Index rows, bool pulls = true) {
     const Network<T>& network = Access::network(model);
     Index width = 0;
     const auto values = [&](Tracer& tracer) -> Ports {
@@ -91,7 +92,8 @@ class Mapping {
     };
     Procedure<T> of_values(network, values, rows);
     const auto slopes = [](Tracer& tracer) { return record_slopes<F, T>(tracer, Way); };
-    return {std::move(of_values), {network, slopes, rows}, width};
+    Procedure<T> of_slopes = pulls ? Procedure<T>(network, slopes, rows) : of_values;
+    return {std::move(of_values), std::move(of_slopes), width};
   }
 
   [[nodiscard]] Index lanes() const { return values_.lanes(); }

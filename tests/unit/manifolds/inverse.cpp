@@ -47,7 +47,7 @@ struct LinearCase {
   }
 
   [[nodiscard]] Matrix covariance() const {
-    return times(w, w.transpose()) + prior.statistics.residual;
+    return times(w, w.transpose()) + prior.statistics.residual.dense();
   }
 
   // Conditions on y a normal vector that has the covariance `cross` with x.
@@ -76,6 +76,26 @@ struct Differences {
     return x;
   }
 };
+
+struct Squares {
+  static constexpr Space input = Six::space;
+
+  static Eigen::Index outputs() { return 6; }
+  static Eigen::VectorXd apply(const Eigen::VectorXd& x) { return x.cwiseAbs2(); }
+  static Eigen::VectorXd derivative(const Eigen::VectorXd& x, const Eigen::VectorXd& v) {
+    return 2 * x.cwiseProduct(v);
+  }
+  static Eigen::VectorXd adjoint(const Eigen::VectorXd& x, const Eigen::VectorXd& w) {
+    return derivative(x, w);
+  }
+};
+
+// An operator of another size must not fall through to the solver for sums.
+template <int Size>
+constexpr bool is_solved = requires(Prior<Flow> prior, measurement::Mask<Vec<Size>> a, Matrix y) {
+  restore(prior, a, y, {});
+};
+static_assert(is_solved<6> && !is_solved<5>);
 
 TEST_CASE("operators measure what they say, and their adjoints are their transposes") {
   using Picture = Image<2, 2, 4>;
@@ -114,18 +134,134 @@ TEST_CASE("operators measure what they say, and their adjoints are their transpo
 }
 
 TEST_CASE_FIXTURE(LinearCase, "on a linear model each solver has its closed form") {
-  const auto solved = [&](Method method) {
+  const auto solved = [&](Method method, double level = noise) {
     const auto result =
-        restore(prior, sensor, y, {.noise = noise, .method = method, .likelihood_weight = 0.4});
-    for (const Convergence& each : result.convergence) CHECK(each.converged);
+        restore(prior, sensor, y, {.noise = level, .method = method, .likelihood_weight = 0.4});
+    for (const Convergence& each : result.convergence) CHECK(each.evaluations < 500);
+    CHECK((result.ok() || method != Method::residual_map));
     return Matrix(result.values);
   };
   const Matrix on_manifold = times(w, w.transpose());
   CHECK(difference(solved(Method::residual_map), mean(covariance())) < 1e-6);
   CHECK(difference(solved(Method::latent_map), mean(on_manifold)) < 1e-6);
   CHECK(difference(solved(Method::iflow_l), mean(on_manifold, 0.2)) < 1e-6);
-  CHECK(difference(solved(Method::iflow), mean(on_manifold, 1e-7)) < 1e-4);
+  CHECK(difference(solved(Method::iflow, 1e-3), mean(on_manifold, 1e-7)) < 1e-2);
   CHECK(difference(wiener({b.row(0), covariance()}, sensor, y, noise), mean(covariance())) < 1e-12);
+}
+
+TEST_CASE_FIXTURE(LinearCase, "the temperature scales the variance of the latents") {
+  prior.statistics.temperature = 0.25;
+  const Matrix expected = mean(covariance() - 0.75 * times(w, w.transpose()));
+  CHECK(difference(restore(prior, sensor, y, {.noise = noise}).values, expected) < 1e-6);
+  const auto posterior = sample_posterior(
+      prior, sensor, y, {.noise = noise, .samples = 400, .transitions = 4, .leaps = 3});
+  CHECK(difference(posterior.mean, expected) < difference(mean(covariance()), expected) / 4);
+}
+
+TEST_CASE_FIXTURE(LinearCase, "iflow fits the measurements no more closely than their noise") {
+  const Matrix seen = measure(sensor, prior.model(Matrix{{2, -1}}));
+  const auto rough =
+      restore(prior, sensor, seen, {.noise = 0.01, .method = Method::iflow, .start = Matrix(b)});
+  CHECK(rough.convergence[0].evaluations > 1);
+  CHECK(rough.misfits[0] <= 1);
+  CHECK(rough.misfits[0] > 0.05);
+}
+
+TEST_CASE_FIXTURE(LinearCase, "few or many measurements may each have their own noise level") {
+  prior.statistics.residual = {0.3 * normal(2, 6, 7), Eigen::VectorXd::LinSpaced(6, 0.01, 0.2)};
+  for (const int count : {3, 1030}) {
+    const Matrix tall = normal(count, 6, 8) / std::sqrt(count);
+    const Eigen::VectorXd levels = Eigen::VectorXd::LinSpaced(count, 0.1, 1);
+    const measurement::Matrix physics(Six::space, tall);
+    const Matrix seen = measure(physics, b + normal(1, 6, 9), levels, Seed{1});
+    const Matrix weighted = levels.cwiseAbs2().cwiseInverse().asDiagonal() * tall;
+    const Matrix left = inverted(inverted(covariance()) + times(tall.transpose(), weighted));
+    const Matrix expected = b + times(times(seen - times(b, tall.transpose()), weighted), left);
+    CHECK(difference(restore(prior, physics, seen, {.noise = levels}).values, expected) < 1e-4);
+    CHECK(difference(wiener({b.row(0), covariance()}, physics, seen, levels), expected) < 1e-6);
+    const auto posterior = sample_posterior(
+        prior, physics, seen, {.noise = levels, .samples = 30, .transitions = 1, .leaps = 2});
+    const Eigen::VectorXd ratios =
+        posterior.deviation.transpose().array().square() / left.diagonal().array();
+    CHECK(std::abs(ratios.mean() - 1) < 0.4);
+  }
+  CHECK_ERROR(restore(prior, measurement::Matrix(Vec<5>::space, normal(3, 5)), y, {.noise = 1}),
+              "take the 1 x 1 x 6 of the prior, found 1 x 1 x 5");
+}
+
+// The prior is normal, so at the answer the slope of the likelihood balances C^-1 (x - b).
+TEST_CASE_FIXTURE(LinearCase, "Poisson noise and nonlinear physics end at the posterior's mode") {
+  const Matrix precision = inverted(covariance());
+  const Matrix truth = b + Matrix::Constant(1, 6, 0.2);
+  const Stopping closely{.tolerance = 1e-9};
+  const PoissonNoise counting{.exposure = 5, .background = 30};
+  const Matrix counts = measure(sensor, truth, counting, Seed{1});
+  const auto imbalance = [&](const Matrix& x) {
+    const Matrix rates = 5 * times(x, a.transpose()).array() + 30;
+    const Matrix slope = 5 * times(1 - counts.array() / rates.array(), a);
+    return (slope + times(x - b, precision)).norm() / slope.norm();
+  };
+  const auto counted = restore(prior, sensor, counts, {.noise = counting, .stopping = closely});
+  CHECK(counted.ok());
+  CHECK(imbalance(counted.values) < 1e-3);
+  CHECK(imbalance(wiener({b.row(0), covariance()}, sensor, counts, counting)) < 1e-3);
+
+  const Matrix squares = measure(Squares{}, truth, 0.05, Seed{1});
+  for (const double sign : {1, -1}) {
+    const auto found = restore(prior, Squares{}, squares,
+                               {.noise = 0.05, .stopping = closely, .start = sign * truth});
+    const Matrix x = found.values;
+    const Matrix slope = 2 * x.array() * (x.array().square() - squares.array()) / 0.0025;
+    CHECK((slope + times(x - b, precision)).norm() < 1e-3 * slope.norm());
+    CHECK(sign * x.row(0).dot(truth.row(0)) > 0);
+    CHECK(found.ok() == (sign > 0));
+  }
+}
+
+TEST_CASE_FIXTURE(LinearCase, "rows that the prior cannot explain are named") {
+  const measurement::Mask<Six> all(std::vector{0, 1, 2, 3, 4, 5});
+  Matrix x(3, 6);
+  x << prior.model(Matrix{{1, -1}, {9, 9}}), b + 5 * normal(1, 6, 1);
+  prior.statistics.residual = 0.01 * Matrix::Identity(6, 6);
+  const auto found = restore(prior, all, x, {.noise = 0.01});
+  CHECK(found.status ==
+        std::vector{RowStatus::converged, RowStatus::unexplained, RowStatus::unexplained});
+  CHECK_FALSE(found.convergence[1].converged);
+  CHECK(found.latent_sizes[1] == doctest::Approx(9).epsilon(0.02));
+  CHECK(found.misfits[2] ==
+        doctest::Approx((found.values.row(2) - x.row(2)).norm() / 0.01 / std::sqrt(6)));
+  CHECK(sample_posterior(prior, all, x, {.noise = 0.01, .samples = 2, .transitions = 1})
+            .failed_rows == found.failed_rows);
+
+  // In the directions that the manifold lacks, only the residual's size gives it away.
+  const Matrix onto = times(times(w, inverted(times(w.transpose(), w))), w.transpose());
+  const Matrix aside = b + normal(1, 6, 2) - times(normal(1, 6, 2), onto);
+  const auto beside = restore(prior, all, aside, {.noise = 0.001});
+  CHECK(beside.latents.norm() < 0.01);
+  CHECK(beside.misfits[0] < 1);
+  CHECK(beside.status[0] == RowStatus::unexplained);
+}
+
+TEST_CASE_FIXTURE(LinearCase, "an injective or a normal prior is a term of a sum") {
+  const PriorStatistics statistics{b.row(0), covariance()};
+  Random random(Seed{});
+  const Matrix v = normal(1, 6, 1);
+  const Matrix shrunk = inverted(covariance() + 0.25 * Matrix::Identity(6, 6));
+  for (const PriorSum& sum : {as_sum(prior), as_sum(statistics)}) {
+    const auto denoiser = sum.learned[0].denoiser(Six::space);
+    denoiser->denoised(v.row(0), 0.5, random);
+    CHECK(difference(denoiser->denoised(v.row(0), 0.5, random).transpose(),
+                     v - 0.25 * times(v - b, shrunk)) < 1e-3);
+    CHECK_ERROR(sum.learned[0].denoiser(Vec<5>::space), "5");
+  }
+  const Matrix free = mean(covariance());
+  CHECK(difference(restore(prior + ValuesWithin{}, sensor, y, {.noise = noise}).values, free) <
+        0.05);
+  const double floor = free.minCoeff() + 0.5;
+  const auto bounded = restore(prior + TotalVariation{0.1} + ValuesWithin{.low = floor}, sensor, y,
+                               {.noise = noise});
+  CHECK(bounded.values.minCoeff() >= floor);
+  CHECK(bounded.ok());
 }
 
 TEST_CASE_FIXTURE(LinearCase, "posterior samples follow the exact linear-Gaussian posterior") {
@@ -144,6 +280,9 @@ TEST_CASE_FIXTURE(LinearCase, "posterior samples follow the exact linear-Gaussia
       CHECK(std::abs(posterior.mean(row, i) - mean(c)(row, i)) < error * deviation);
       CHECK(std::abs(posterior.deviation(row, i) / deviation - 1) < error / std::sqrt(2));
     }
+    const Eigen::VectorXd totals =
+        (posterior.samples[row].rowwise() - mean(c).row(row)).rowwise().sum();
+    CHECK(std::abs(totals.squaredNorm() / count / left.sum() - 1) < error * std::sqrt(2));
     const Matrix centred =
         Matrix(posterior.latents[row]) - shift(latent_gain).row(row).replicate(count, 1);
     const Matrix found = times(centred.transpose(), centred) / count;
@@ -224,9 +363,9 @@ TEST_CASE_FIXTURE(LinearCase,
   CHECK_ERROR(sample_posterior(prior, sensor, y, {.noise = 1, .samples = 1}),
               "at least 2, found 1");
   CHECK_ERROR(wiener(prior.statistics, sensor, y, 1), "expected the mean and covariance");
-  prior.statistics.residual(0, 1) += 1;
-  CHECK_ERROR(restore(prior, sensor, y, {.noise = 1}),
-              "residual, row 1, column 0: expected a symmetric");
+  CHECK_ERROR(restore(prior, sensor, y, {.noise = 1, .start = normal(3, 6)}), "found 3 x 6");
+  prior.statistics.residual = Matrix::Identity(5, 5);
+  CHECK_ERROR(restore(prior, sensor, y, {.noise = 1}), "residual: expected 6 x 6, found 5 x 5");
   y(1, 2) = NAN;
   CHECK_ERROR(restore(prior, sensor, y, {.noise = 1}), "measurements, row 1, column 2");
 }
@@ -254,7 +393,7 @@ TEST_CASE("two phases learn a surface and then its density, and the prior keeps 
   const Matrix codes = flow.inverse(x);
   CHECK(difference(times(codes.transpose(), codes) / 600, Matrix::Identity(2, 2)) < 0.05);
 
-  const auto prior = make_prior(flow, x);
+  auto prior = make_prior(flow, x);
   const Matrix centred = x.rowwise() - x.colwise().mean();
   CHECK(difference(prior.statistics.mean.transpose(), x.colwise().mean()) < 1e-12);
   CHECK(difference(prior.statistics.covariance, times(centred.transpose(), centred) / 600) < 1e-12);
@@ -262,12 +401,15 @@ TEST_CASE("two phases learn a surface and then its density, and the prior keeps 
         1e-10);
 
   const testing::Scratch scratch;
+  prior.statistics.temperature = 0.5;
+  prior.statistics.residual = {normal(2, 6, 3), Eigen::VectorXd::LinSpaced(6, 0, 1)};
   save(prior, scratch.path("prior.safetensors"));
   const auto again = load_prior<Flow, double>(scratch.path("prior.safetensors"));
   CHECK(difference(again.model(z), flow(z)) == 0);
   CHECK(difference(again.statistics.mean, prior.statistics.mean) == 0);
   CHECK(difference(again.statistics.covariance, prior.statistics.covariance) == 0);
   CHECK(difference(again.statistics.residual, prior.statistics.residual) == 0);
+  CHECK(again.statistics.temperature == 0.5);
   save(flow, scratch.path("model.safetensors"));
   CHECK(load_prior<Flow, double>(scratch.path("model.safetensors")).statistics.residual.size() ==
         0);

@@ -137,6 +137,13 @@ TEST_CASE("an injective flow of format version 1 opens as a prior, and resumes i
   const Matrix expected = read_matrix<double>(released / "curve.npy");
   const auto prior = load_prior<Curve, double>(released / "curve-prior.safetensors");
   CHECK(difference(prior.model(normal(10, 1)), expected) < 1e-12);
+  const Matrix x = 3 * parabola(50).array() + 2;
+  const Matrix centred = x.rowwise() - x.colwise().mean();
+  const Matrix gaps = x - prior.model(prior.model.inverse(x));
+  CHECK(difference(prior.statistics.mean.transpose(), x.colwise().mean()) < 1e-12);
+  CHECK(difference(prior.statistics.covariance, centred.transpose().lazyProduct(centred) / 50) <
+        1e-12);
+  CHECK(difference(prior.statistics.residual, gaps.transpose().lazyProduct(gaps) / 50) < 1e-12);
 
   const Scratch scratch;
   std::filesystem::copy_file(released / "curve-checkpoint.safetensors", scratch.path("g"));
@@ -144,7 +151,7 @@ TEST_CASE("an injective flow of format version 1 opens as a prior, and resumes i
   phases.logarithmic = true;
   phases.manifold.checkpoint = checkpoint(scratch.path("g"));
   Flow flow;
-  fit_in_two_phases(flow, Matrix(3 * parabola(50).array() + 2), phases);
+  fit_in_two_phases(flow, x, phases);
   CHECK(difference(flow(flow.inverse(expected)), expected) < 1e-7);  // it has the same range
 }
 

@@ -6,37 +6,32 @@
 #include <cstddef>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "leftinv/runtime/factorisations.hpp"
-#include "leftinv/runtime/moments.hpp"
 #include "leftinv/runtime/principal_components.hpp"
+#include "leftinv/runtime/scatter.hpp"
 #include "leftinv/runtime/training/data_checks.hpp"
 #include "leftinv/runtime/training/standardising.hpp"
 
 namespace leftinv::detail {
 
-// Row i holds, after its diagonal, the reflector i of a Q whose first columns are the n leading
-// eigenvectors, up to sign.
-inline std::vector<double> leading_reflectors(const Moments& moments, Index n) {
-  const Index m = moments.size();
-  std::vector<double> vectors(m * m);
-  for (Index k = 0; k < m * m; ++k) vectors[k] = moments.covariance(k / m, k % m);
-  std::vector<double> values(m);
-  if (!factorisations().symmetric_eigen(m, vectors.data(), values.data(), true))
-    fail("principal components: expected finite values at the layer, found others");
-  std::vector<double> rows(n * m);
-  for (Index k = 0; k < n; ++k) std::copy_n(&vectors[(m - 1 - k) * m], m, &rows[k * m]);
+// Row i holds, after its diagonal, the reflector i of a Q whose first columns are these orthonormal
+// rows, up to sign. If there are fewer than n, Q completes them.
+inline Numbers<double> reflectors_of(Numbers<double> rows, Index known, Index n, Index m) {
+  rows.resize(std::min(known, n) * m);
+  rows.resize(n * m);
   for (Index k = 0; k < n; ++k) {
     const std::span v(&rows[k * m + k], m - k);
     const auto along = [&](const double* other) {
       return std::inner_product(v.begin(), v.end(), other, 0.0);
     };
+    if (k >= known) v[0] = 1;
     const double head = v[0] + std::copysign(std::sqrt(along(v.data())), v[0]);
     for (double& entry : v) entry /= head;
     v[0] = 1;
     const double square = along(v.data());
-    for (Index j = k + 1; j < n; ++j) {
+    for (Index j = k + 1; j < std::min(known, n); ++j) {
       double* const later = &rows[j * m + k];
       add_to(later, v.data(), static_cast<int>(m - k), -2 * along(later) / square);
     }
@@ -47,36 +42,37 @@ inline std::vector<double> leading_reflectors(const Moments& moments, Index n) {
 // values_of(part) gives a row for each sample of a part of the selection. Each of its sites counts
 // as a sample of the channels.
 template <class T>
-Moments moments_of(const Selection<T>& rows, Index channels, const auto& values_of) {
-  constexpr Index most = 256;
-  Moments moments;
+Components components_at(const LayerOutline& layer, const Selection<T>& rows,
+                         const auto& values_of) {
+  constexpr Index spare = 32;  // components, which make the leading ones more accurate
+  const Index channels = layer.output.channels;
+  const Index most = std::clamp<Index>((1 << 21) / channels, 1, 256);
+  Scatter scatter(channels, layer.input.channels + spare);
   for (Index first = 0; first < rows.size(); first += most) {
     const Selection<T> part = rows.part(first, std::min(most, rows.size() - first));
     const std::vector<T> values = values_of(part);
     const Index sites = std::ssize(values) / part.size() / channels;
-    std::vector<T> by_site(values.size());
-    std::vector<double> weights(part.size() * sites);
-    for (Index row = 0; row < std::ssize(weights); ++row) {
-      weights[row] = std::abs(part.weight(row / sites));
-      for (Index i = 0; i < channels; ++i)
-        by_site[row * channels + i] = values[(row / sites * channels + i) * sites + row % sites];
+    for (Index row = 0; row < part.size() * sites; ++row) {
+      const T* const start = &values[row / sites * channels * sites + row % sites];
+      scatter.add([&](Index i) { return start[i * sites]; }, std::abs(part.weight(row / sites)));
     }
-    moments.add<T>({by_site.data(), std::ssize(weights), channels, channels}, weights);
   }
-  return moments;
+  return std::move(scatter).components();
 }
 
 // Gives a Linear under a demand the mean and the leading principal components of its outputs.
 template <class T>
-void start_linear(const Network<T>& network, const LayerOutline& layer, const Moments& moments,
+void start_linear(const Network<T>& network, const LayerOutline& layer, Components found,
                   T* stored) {
   const auto fill = [&](const char* name, const auto& entry) {
     const NamedBlock& block = network.block(layer.path + name);
     for (int i = 0; i < block.size(); ++i) stored[block.offset + i] = static_cast<T>(entry(i));
   };
-  const std::vector<double> reflectors = leading_reflectors(moments, layer.input.channels);
+  const Numbers<double> reflectors =
+      reflectors_of(std::move(found.axes), std::ssize(found.variances), layer.input.channels,
+                    layer.output.channels);
   fill(".reflectors", [&](int i) { return reflectors[i]; });
-  fill(".bias", [&](int i) { return moments.mean(i); });
+  fill(".bias", [&](int i) { return found.mean[i]; });
   for (const char* name : {".triangles", ".tail"}) fill(name, [](int /*i*/) { return 0; });
 }
 
@@ -109,8 +105,7 @@ LEFTINV_SETUP void start_tall_linears(Network<T>& network, const TrainingData<T>
     const LayerOutline& layer = outline.layers[visits[visit].layer];
     if (!is_tall_linear(layer)) continue;
     const auto reaching = [&](const Selection<T>& part) { return runner.probe(visit, part); };
-    start_linear(network, layer, moments_of(batches.training(), layer.output.channels, reaching),
-                 stored.data());
+    start_linear(network, layer, components_at(layer, batches.training(), reaching), stored.data());
     runner.reset(stored.data());
   }
   network.store({stored.data(), outline.numbers}, "principal components");
@@ -126,8 +121,7 @@ LEFTINV_SETUP void start_at_codes(Network<T>& network, const LayerOutline& last,
     return std::vector<T>(rows.data, rows.data + rows.rows * rows.columns);
   };
   Numbers<T> stored = network.padded();
-  start_linear(network, last, moments_of(batches.training(), last.output.channels, rows_of),
-               stored.data());
+  start_linear(network, last, components_at(last, batches.training(), rows_of), stored.data());
   network.store({stored.data(), network.outline().numbers}, "principal components");
 }
 
