@@ -70,7 +70,7 @@ bool large_images() {
   std::filesystem::remove(path);
   const Batch<float> test = examples::phantoms(2, Seed{1001}, 256, 256);
   compare("mask", prior, measurement::Mask<Large>(16384, Seed{1}), 0.02, test, 8);
-  compare("CT", prior, measurement::Radon<Large>(8), 1, test, 8);
+  compare("CT", prior, measurement::Radon<Large>(16), 1, test, 8);
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   const double megabytes = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;

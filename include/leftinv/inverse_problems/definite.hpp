@@ -2,7 +2,9 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <cmath>
 #include <utility>
+#include <vector>
 
 #include "leftinv/base/batch.hpp"
 #include "leftinv/base/finite.hpp"
@@ -54,13 +56,13 @@ class CholeskyFactor {
 
 // Conjugate gradients, where times(v) is S v and guess(v) is near S^-1 v. They end when the
 // residual e has e' guess(e) below `share` of r'w, which is about the relative error of r'w.
+// `gained` is what an earlier part of the solution adds to r'w.
 Eigen::VectorXd solve_iteratively(const auto& times, const auto& guess, Eigen::VectorXd r,
-                                  double share) {
+                                  double share, double gained = 0) {
   constexpr int most_steps = 2000;
   Eigen::VectorXd w = Eigen::VectorXd::Zero(r.size());
   Eigen::VectorXd direction = guess(r);
   double size = r.dot(direction);
-  double gained = 0;
   for (int step = 0; step < most_steps && size > share * gained; ++step) {
     const Eigen::VectorXd image = times(direction);
     const double length = size / direction.dot(image);
@@ -73,5 +75,36 @@ Eigen::VectorXd solve_iteratively(const auto& times, const auto& guess, Eigen::V
   }
   return is_finite(size) ? w : direction;  // so that what is not finite stays so
 }
+
+// The right sides of a search or a chain lie near a subspace, so each solve starts at the best
+// mixture of the earlier solutions (Fischer 1998).
+class PastSolutions {
+ public:
+  static constexpr Eigen::Index most_numbers = 1 << 22;
+
+  Eigen::VectorXd solve(const auto& times, const auto& guess, Eigen::VectorXd r, double share) {
+    Eigen::VectorXd w = Eigen::VectorXd::Zero(r.size());
+    double gained = 0;
+    for (const auto& [direction, image] : basis_) {
+      const double length = direction.dot(r);
+      w += length * direction;
+      r -= length * image;
+      gained += length * length;
+    }
+    Eigen::VectorXd step = solve_iteratively(times, guess, r, share, gained);
+    w += step;
+    if (std::ssize(basis_) < 256 && 2 * (std::ssize(basis_) + 1) * r.size() <= most_numbers &&
+        step.dot(r) > share * gained) {
+      for (const auto& [direction, image] : basis_) step -= image.dot(step) * direction;
+      const Eigen::VectorXd image = times(step);
+      const double size = std::sqrt(step.dot(image));
+      if (size > 0 && is_finite(size)) basis_.emplace_back(step / size, image / size);
+    }
+    return w;
+  }
+
+ private:
+  std::vector<std::pair<Eigen::VectorXd, Eigen::VectorXd>> basis_;  // p and S p, with p'S p = 1
+};
 
 }  // namespace leftinv::detail

@@ -17,7 +17,7 @@ namespace leftinv::detail {
 // C may be empty, and is then zero. Threads may use it at once.
 class GaussianNoise {
  public:
-  static constexpr Index few = 1024;
+  static constexpr Index few = 4096;
 
   GaussianNoise(Sensor b, Covariance c) : b_(std::move(b)), c_(std::move(c)) {
     if (c_.size() == 0) return;
@@ -33,27 +33,23 @@ class GaussianNoise {
     if (is_factorised()) seen_ = {};
   }
 
-  // The numbers that one holds, at most.
-  static Index footprint(Index outputs, const Covariance& c) {
-    return outputs * (outputs <= few ? outputs : c.rank());
+  // The numbers that a row needs, beside those that rows share.
+  static Index footprint(Index outputs, const Covariance& c, bool is_shared) {
+    if (c.size() == 0) return 0;
+    if (outputs <= few) return is_shared ? 0 : outputs * outputs;
+    return PastSolutions::most_numbers;
   }
 
   [[nodiscard]] const Sensor& sensor() const { return b_; }
 
   // S^-1 r
-  [[nodiscard]] Eigen::VectorXd weighted(const Eigen::VectorXd& r) const {
+  [[nodiscard]] Eigen::VectorXd weighted(const Eigen::VectorXd& r, PastSolutions& past) const {
     if (c_.size() == 0) return r;
     if (is_factorised()) return factor_.solve(r);
     const auto times = [&](const Eigen::VectorXd& v) -> Eigen::VectorXd {
       return v + through_diagonal(v) + combined_rows(seen_, row_products(seen_, v));
     };
-    return solve_iteratively(times, [&](const Eigen::VectorXd& v) { return guess(v); }, r, 1e-9);
-  }
-
-  // The mean of e, given r: C B' S^-1 r.
-  [[nodiscard]] Eigen::VectorXd explained(const Eigen::VectorXd& r) const {
-    if (c_.size() == 0) return Eigen::VectorXd::Zero(b_.inputs());
-    return c_ * b_.adjoint(weighted(r));
+    return past.solve(times, [&](const Eigen::VectorXd& v) { return guess(v); }, r, 1e-9);
   }
 
   // A draw of e less its mean, given any r: a draw from before, less what its measurement explains.
@@ -62,7 +58,8 @@ class GaussianNoise {
     const Eigen::VectorXd e = c_.draw(random);
     Eigen::VectorXd r = b_.apply(e);
     for (double& entry : r) entry += random.normal();
-    return e - explained(r);
+    PastSolutions none;
+    return e - c_ * b_.adjoint(weighted(r, none));
   }
 
   // The variance of each entry of e, given any r: the diagonal of C - C B' S^-1 B C. For many
@@ -70,7 +67,7 @@ class GaussianNoise {
   [[nodiscard]] Eigen::VectorXd variances(Random& random) const {
     Eigen::VectorXd left = Eigen::VectorXd::Zero(b_.inputs());
     if (c_.size() == 0) return left;
-    if (!is_factorised()) {
+    if (b_.outputs() > few / 4) {
       constexpr int draws = 64;
       for (int i = 0; i < draws; ++i) left += draw(random).cwiseAbs2() / draws;
       return left;

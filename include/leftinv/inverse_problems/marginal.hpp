@@ -16,7 +16,7 @@
 
 namespace leftinv::detail {
 
-// Of one row. C may be empty, and is then zero.
+// Of one row, and for one thread. C may be empty, and is then zero.
 class Marginal {
  public:
   // `shared`, if there is one, has the B of this row.
@@ -36,7 +36,14 @@ class Marginal {
     if (data_.is_quadratic()) return;
     LinearFit fit = data_.around(x);
     target_ = std::move(fit.target);
+    noise_ = nullptr;  // which frees its memory first
     noise_ = std::make_shared<const GaussianNoise>(std::move(fit.b), c_);
+    past_ = {};
+  }
+
+  // S^-1 r
+  [[nodiscard]] Eigen::VectorXd weighted(const Eigen::VectorXd& r) const {
+    return noise_->weighted(r, past_);
   }
 
   // The value at u, and the gradient.
@@ -46,8 +53,8 @@ class Marginal {
       return {data_.value(u), fit.b.adjoint(fit.b.apply(u) - fit.target)};
     }
     const Eigen::VectorXd r = noise_->sensor().apply(u) - target_;
-    const Eigen::VectorXd weighted = noise_->weighted(r);
-    return {r.dot(weighted) / 2, noise_->sensor().adjoint(weighted)};
+    const Eigen::VectorXd w = weighted(r);
+    return {r.dot(w) / 2, noise_->sensor().adjoint(w)};
   }
 
   // The a for which C a is the mean of e, given u and the measurements.
@@ -65,6 +72,7 @@ class Marginal {
   Covariance c_;
   std::shared_ptr<const GaussianNoise> noise_;
   Eigen::VectorXd target_;
+  mutable PastSolutions past_;
 };
 
 // Of every row. It refers to the measurements.
@@ -80,7 +88,7 @@ class Marginals {
   // The rows that may be solved together, so that they take some tens of megabytes.
   [[nodiscard]] Index rows_in_part() const {
     const Sensors& sensors = measured_->sensors;
-    const Index own = shared_ != nullptr ? 0 : GaussianNoise::footprint(sensors.outputs(), c_);
+    const Index own = GaussianNoise::footprint(sensors.outputs(), c_, shared_ != nullptr);
     return std::clamp<Index>((1 << 22) / (16 * sensors.inputs() + own), 1, 64);
   }
 

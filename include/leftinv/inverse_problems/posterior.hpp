@@ -33,22 +33,24 @@ namespace detail {
 // W with W'W = (J' B' S^-1 B J + I / temperature)^-1: the covariance of z if f were linear. It only
 // sets the pace, so J is a secant, which sees across the creases of a ReLU.
 template <class T>
-Batch<double> spread_at(const Mapping<T>& f, const GaussianNoise& noise,
-                        const Eigen::RowVectorXd& z, double temperature) {
+Batch<double> spread_at(const Mapping<T>& f, const Marginal& marginal, const Eigen::RowVectorXd& z,
+                        double temperature) {
   constexpr double reach = 0.1;
   constexpr Index most = 16;
   const Index n = z.size();
-  Batch<double> seen(n, noise.sensor().outputs());
+  const Sensor& b = marginal.noise().sensor();
+  Batch<double> seen(n, b.outputs());
   for (Index first = 0; first < n; first += most) {
     const Index count = std::min(most, n - first);
     Batch<double> around = z.replicate(2 * count, 1);
     for (Index i = 0; i < 2 * count; ++i) around(i, first + i / 2) += i % 2 == 0 ? reach : -reach;
     const Batch<double> x = f(around);
     for (Index i = 0; i < count; ++i)
-      seen.row(first + i) = noise.sensor().apply((x.row(2 * i) - x.row(2 * i + 1)) / (2 * reach));
+      seen.row(first + i) = b.apply((x.row(2 * i) - x.row(2 * i + 1)) / (2 * reach));
   }
   Batch<double> precision = Batch<double>::Identity(n, n) / temperature;
-  for (Index i = 0; i < n; ++i) precision.row(i) += row_products(seen, noise.weighted(seen.row(i)));
+  for (Index i = 0; i < n; ++i)
+    precision.row(i) += row_products(seen, marginal.weighted(seen.row(i)));
   const CholeskyFactor factor(std::move(precision));
   Batch<double> w = Batch<double>::Identity(n, n);
   for (Index i = 0; factor.ok() && i < n; ++i) w.row(i) = factor.backward(w.row(i));
@@ -68,7 +70,7 @@ ChainRun chains_from(const Eigen::RowVectorXd& mode, const Mapping<T>& f, const 
     std::transform(slopes.gradients.data(), slopes.gradients.data() + rows * n, gradients,
                    std::negate{});
   };
-  const Batch<double> spread = spread_at(f, marginal.noise(), mode, temperature);
+  const Batch<double> spread = spread_at(f, marginal, mode, temperature);
   return run_chains(density,
                     {std::span(mode.data(), n), std::span(spread.data(), n * n), options.samples,
                      options.transitions, options.leaps},

@@ -169,10 +169,12 @@ TEST_CASE_FIXTURE(LinearCase, "iflow fits the measurements no more closely than 
 
 TEST_CASE_FIXTURE(LinearCase, "few or many measurements may each have their own noise level") {
   prior.statistics.residual = {0.3 * normal(2, 6, 7), Eigen::VectorXd::LinSpaced(6, 0.01, 0.2)};
-  for (const int count : {3, 1030}) {
-    const Matrix tall = normal(count, 6, 8) / std::sqrt(count);
-    const Eigen::VectorXd levels = Eigen::VectorXd::LinSpaced(count, 0.1, 1);
-    const measurement::Matrix physics(Six::space, tall);
+  for (const int count : {3, int{detail::GaussianNoise::few} + 1}) {
+    std::vector<int> kept;
+    Matrix tall = Matrix::Zero(count, 6);
+    for (int i = 0; i < count; ++i) tall(i, kept.emplace_back(i % 5)) = 1;
+    const Eigen::VectorXd levels = Eigen::VectorXd::LinSpaced(count, 0.1, 1) * std::sqrt(count);
+    const measurement::Mask physics(Six::space, kept);
     const Matrix seen = measure(physics, b + normal(1, 6, 9), levels, Seed{1});
     const Matrix weighted = levels.cwiseAbs2().cwiseInverse().asDiagonal() * tall;
     const Matrix left = inverted(inverted(covariance()) + times(tall.transpose(), weighted));
@@ -180,7 +182,7 @@ TEST_CASE_FIXTURE(LinearCase, "few or many measurements may each have their own 
     CHECK(difference(restore(prior, physics, seen, {.noise = levels}).values, expected) < 1e-4);
     CHECK(difference(wiener({b.row(0), covariance()}, physics, seen, levels), expected) < 1e-6);
     const auto posterior = sample_posterior(
-        prior, physics, seen, {.noise = levels, .samples = 30, .transitions = 1, .leaps = 2});
+        prior, physics, seen, {.noise = levels, .samples = 16, .transitions = 2, .leaps = 2});
     const Eigen::VectorXd ratios =
         posterior.deviation.transpose().array().square() / left.diagonal().array();
     CHECK(std::abs(ratios.mean() - 1) < 0.4);
