@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "leftinv/inverse_problems/latent_search.hpp"
+#include "leftinv/runtime/training/selection.hpp"
 
 namespace leftinv::detail {
 
