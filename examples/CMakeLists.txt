@@ -60,4 +60,7 @@ if(LEFTINV_TESTS)
   add_test(NAME examples.tables.commands COMMAND ${CMAKE_COMMAND} -E env
     LEFTINV_EXAMPLES=${CMAKE_CURRENT_BINARY_DIR}
     ${LEFTINV_PYTHON} -B -m pytest -q -p no:cacheprovider ${tests}/examples/tables.py)
+  add_test(NAME examples.reconstruct.commands COMMAND ${CMAKE_COMMAND} -E env
+    LEFTINV_EXAMPLES=${CMAKE_CURRENT_BINARY_DIR}
+    ${LEFTINV_PYTHON} -B -m pytest -q -p no:cacheprovider ${tests}/examples/reconstruct.py)
 endif()

@@ -47,6 +47,11 @@ ImageGrid& ImageGrid::row(std::string label, Table images) {
   return *this;
 }
 
+ImageGrid& ImageGrid::headings(std::vector<std::string> of_columns) {
+  headings_ = std::move(of_columns);
+  return *this;
+}
+
 void ImageGrid::save(const std::filesystem::path& path) const {
   int left = margin;
   int columns = 0;
@@ -56,9 +61,14 @@ void ImageGrid::save(const std::filesystem::path& path) const {
   }
   const int across = format_.width * format_.zoom + gap;
   const int down = format_.height * format_.zoom + gap;
+  int top = headings_.empty() ? margin : 3 * margin;
   Canvas canvas(left + columns * across - gap + margin,
-                static_cast<int>(rows_.size()) * down - gap + 2 * margin);
-  int top = margin;
+                top + static_cast<int>(rows_.size()) * down - gap + margin);
+  double middle = left + (across - gap) / 2.0;
+  for (const std::string& heading : headings_) {
+    canvas.text({middle, 1.5 * margin}, heading, {.anchor = 0.5});
+    middle += across;
+  }
   for (const Row& row : rows_) {
     canvas.text({1.0 * left - margin, top + (down - gap) / 2.0}, row.label, {.anchor = 1});
     for (int image = 0; image < row.images.rows(); ++image) {

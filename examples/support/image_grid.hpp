@@ -25,6 +25,7 @@ class ImageGrid {
 
   // Each row of `images` is one image, flattened in the order channel, row, column.
   ImageGrid& row(std::string label, Table images);
+  ImageGrid& headings(std::vector<std::string> of_columns);
   void save(const std::filesystem::path& path) const;
 
  private:
@@ -35,6 +36,7 @@ class ImageGrid {
 
   ImageFormat format_;
   std::vector<Row> rows_;
+  std::vector<std::string> headings_;
 };
 
 }  // namespace examples

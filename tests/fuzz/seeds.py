@@ -20,7 +20,7 @@ TABLES = [
 
 
 def main(folder: Path) -> None:
-    for target in ["csv", "idx", "npy", "safetensors"]:
+    for target in ["csv", "idx", "nifti", "npy", "safetensors"]:
         (folder / target).mkdir(parents=True, exist_ok=True)
     for index, table in enumerate(TABLES):
         (folder / "csv" / f"seed{index}").write_bytes(b"\0" + table.encode())
@@ -39,6 +39,9 @@ def main(folder: Path) -> None:
     (folder / "idx" / "plain").write_bytes(images)
     for level in [0, 9]:
         (folder / "idx" / f"gzip{level}").write_bytes(gzip.compress(images, level, mtime=0))
+
+    header = struct.pack("<i36x4h22xh36x3f224x4s4x", 348, 3, *cube.shape, 2, 352, 2, 1, b"n+1")
+    (folder / "nifti" / "plain").write_bytes(header + bytes(range(cube.size)))
 
 
 if __name__ == "__main__":

@@ -18,8 +18,8 @@ require_python() {
 }
 
 configure_tests() {
-  require_packages doctest-dev ccache clang-19 dataset-fashion-mnist git python3 python3-venv \
-    "${mpi_packages[@]}"
+  require_packages doctest-dev ccache clang-19 dataset-fashion-mnist mricron-data git python3 \
+    python3-venv "${mpi_packages[@]}"
   require_python "$root/tests/support/requirements.txt"
   configure -DLEFTINV_TESTS=ON -DLEFTINV_EXAMPLES=ON -DLEFTINV_PYTHON="$venv/bin/python"
 }

@@ -64,16 +64,18 @@ class Splitting {
   }
 
   // The annealing again, with the noise of each level put in: split Gibbs sampling (Vono, Dobigeon
-  // and Chainais 2019), in which a denoiser stands in for the draw from the prior.
+  // and Chainais 2019). A denoiser stands in for the draw from the prior. It gives only the mean of
+  // that draw, so a weaker tie between x and z makes up for the spread.
   Eigen::VectorXd drawn(const Eigen::VectorXd& answer, Random& random) {
+    constexpr double tie = 0.75;
     DataStep data_step(*data_, answer);
     Eigen::VectorXd x = answer + white_noise(answer.size(), level_at(0), random);
     for (int turn = 0; turn < prior_->levels; ++turn) {
       const double level = level_at(turn);
-      const double rho = 1 / (level * level);
-      x = data_step.drawn(towards_prior(x, level, random), rho, {0.1 * level}, random);
+      x = data_step.drawn(towards_prior(x, level, random), tie / (level * level), {0.1 * level},
+                          random);
     }
-    return clamped(x, prior_->bounds);
+    return x;
   }
 
  private:
@@ -96,28 +98,35 @@ class Splitting {
     return variation_step_.nearest(z, variation_ * level * level / weight_);
   }
 
+  // Nonlinear physics has false minima, and a close fit at the start would end in one. So the noise
+  // is at first taken to be three times the misfit of z. The factor fades before the last levels.
+  [[nodiscard]] double rho_at(int turn, const Eigen::VectorXd& z) const {
+    const double rho = weight_ / std::pow(level_at(turn), 2);
+    if (data_->sensor().is_linear()) return rho;
+    const double left = std::max(1 - turn / (0.9 * (prior_->levels - 1)), 0.0);
+    return rho * std::pow(std::max(3 * data_->misfit(z), 1.0), 2 * left);
+  }
+
   // Half-quadratic splitting (Zoran and Weiss 2011), with momentum.
   Solution anneal(const Eigen::VectorXd& start, const Stopping& stopping) {
     Random random(Seed{}, 0x616e6e);
     DataStep data_step(*data_, start);
     double level = level_at(0);
-    const auto rho = [&] { return weight_ / (level * level); };
-    Eigen::VectorXd x = data_step.nearest(start, rho(), {0.03 * level});
+    Eigen::VectorXd x = data_step.nearest(start, rho_at(0, start), {0.03 * level});
     Eigen::VectorXd step = Eigen::VectorXd::Zero(x.size());
     Convergence search;
-    for (; search.evaluations < prior_->levels; ++search.evaluations) {
-      level = level_at(search.evaluations);
+    for (int turn = 0; turn < prior_->levels; search.evaluations = ++turn) {
+      level = level_at(turn);
       const Eigen::VectorXd z = towards_prior(x + momentum * step, level, random);
-      const bool is_last = search.evaluations + 1 == prior_->levels;
-      step = data_step.nearest(z, rho(),
-                               is_last ? Accuracy{0.01 * level, 500} : Accuracy{0.1 * level}) -
-             x;
+      const bool is_last = turn + 1 == prior_->levels;
+      const Accuracy accuracy = is_last ? Accuracy{0.01 * level, 500} : Accuracy{0.1 * level};
+      step = data_step.nearest(z, rho_at(turn, z), accuracy) - x;
       if (!is_finite(step.squaredNorm())) return {clamped(x, prior_->bounds), search};
       x += step;
     }
     search.status =
         root_mean_square(step) <= level ? RowStatus::converged : RowStatus::out_of_steps;
-    return {within_bounds(x, rho(), {0.03 * level}, stopping), search};
+    return {within_bounds(x, weight_ / (level * level), {0.03 * level}, stopping), search};
   }
 
   // Where the noise is small, clamping alone would spoil the fit. Alternating directions mend it.

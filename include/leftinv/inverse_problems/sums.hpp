@@ -15,9 +15,8 @@ struct RestoredImages : RestoreReport {
   Batch<double> values;
 };
 
-// The report is of the answer from which the samples start.
 struct ImagePosterior : RestoreReport {
-  Batch<double> mean;
+  Batch<double> mean;  // the answer of `restore`, on which the samples are centred
   Batch<double> deviation;
   std::vector<Batch<double>> samples;  // the images that were drawn, for each row
 };
@@ -79,18 +78,21 @@ inline ImagePosterior posterior_under(const PriorSum& prior, const Measurements&
   const Index size = answers.values.cols();
   ImagePosterior result{static_cast<const RestoreReport&>(answers), answers.values, answers.values,
                         std::vector(measured.rows(), Batch<double>(count, size))};
+  // Clamping the noise of a sample would bias the sums over regions that lie at a bound.
+  PriorSum unbounded = prior;
+  unbounded.bounds = {};
   for_each_share(measured.rows() * count, options.threads, 1, [&](Index draw, Index /*count*/) {
     const Index row = draw / count;
     const DataTerm data = measured[row];
     Random random(options.seed, static_cast<std::uint64_t>(draw));
     result.samples[row].row(draw % count) =
-        Splitting(prior, measured.sensors.space(), data).drawn(answers.values.row(row), random);
+        Splitting(unbounded, measured.sensors.space(), data).drawn(answers.values.row(row), random);
   });
   for (Index row = 0; row < measured.rows(); ++row) {
-    const Batch<double>& samples = result.samples[row];
-    result.mean.row(row) = samples.colwise().mean();
-    result.deviation.row(row) =
-        (samples.rowwise() - result.mean.row(row)).colwise().norm() / std::sqrt(count - 1);
+    Batch<double>& samples = result.samples[row];
+    samples.rowwise() -= samples.colwise().mean().eval();
+    result.deviation.row(row) = samples.colwise().norm() / std::sqrt(count - 1);
+    samples.rowwise() += result.mean.row(row);
   }
   return result;
 }

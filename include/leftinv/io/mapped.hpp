@@ -42,7 +42,9 @@ class MappedMatrix : public Eigen::Map<const detail::RowMajorMatrix<T>> {
   static Mapping open_file(const std::filesystem::path& path) {
     detail::InputFile file(path);
     const std::size_t length = file.remaining();
-    const auto [type, fortran_order, shape] = detail::read_npy_header(file);
+    const detail::NpyHeader header = detail::read_npy_header(file);
+    detail::require_real(header, file.name());
+    const auto& [type, fortran_order, shape, is_complex] = header;
     if (shape.size() != 2) detail::refuse_rank(path, "2", shape);
     const std::size_t start = length - file.remaining();
     if (type.kind != detail::ElementKind::ieee_float || type.size != sizeof(T) ||

@@ -1,11 +1,13 @@
 // NumPy's .npy files. Any float, integer or bool file reads as any T: a floating T rounds, and an
-// integer T must hold every value exactly.
+// integer T must hold every value exactly. A complex file reads only as a complex T.
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include <Eigen/Core>
@@ -43,22 +45,27 @@ class NpyFile {
       : file_(path),
         header_(read_npy_header(file_)),
         count_(element_count(header_.shape, file_.name())) {
-    file_.require_exactly(count_ * header_.type.size, "data for the shape " + shape_text(shape()));
+    file_.require_exactly(count_ * element_size(), "data for the shape " + shape_text(shape()));
   }
 
   [[nodiscard]] const std::vector<std::size_t>& shape() const { return header_.shape; }
   [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] bool is_complex() const { return header_.is_complex; }
 
   // Fills values[0], values[1], ... in C order. Pieces that fit the cache need no second copy.
   template <class T>
   void read_into(auto&& values) {
+    using Real = typename Eigen::NumTraits<T>::Real;
+    constexpr bool wants_complex = !std::is_same_v<T, Real>;
+    if (!wants_complex) require_real(header_, file_.name());
     constexpr std::size_t piece = 4096;
     for (std::size_t first = 0; first < count_; first += piece) {
-      std::size_t stored = first;
-      for (const T value : decode_elements<T>(file_.read_up_to(piece * header_.type.size),
-                                              header_.type, file_.name(), first)) {
+      const std::vector<Real> numbers = decode_elements<Real>(
+          file_.read_up_to(piece * element_size()), header_.type, file_.name(), first);
+      for (std::size_t i = 0, stored = first; i < numbers.size(); ++stored) {
+        T value = numbers[i++];
+        if constexpr (wants_complex) value.imag(is_complex() ? numbers[i++] : 0);
         values[header_.fortran_order ? c_index_of(stored) : stored] = value;
-        ++stored;
       }
     }
   }
@@ -73,6 +80,8 @@ class NpyFile {
   }
 
  private:
+  [[nodiscard]] std::size_t element_size() const { return header_.type.size * (is_complex() ? 2 : 1); }
+
   [[nodiscard]] std::size_t c_index_of(std::size_t fortran_index) const {
     std::size_t index = 0;
     for (const std::size_t extent : shape()) {

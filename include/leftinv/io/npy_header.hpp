@@ -29,6 +29,7 @@ struct NpyHeader {
   ElementType type;
   bool fortran_order;
   std::vector<std::size_t> shape;
+  bool is_complex;  // then an element is two numbers of that type
 };
 
 class NpyLiteral {
@@ -59,7 +60,7 @@ class NpyLiteral {
     if (!type || !fortran_order || !shape) {
       fail(file_, ", header: expected the keys descr, fortran_order and shape, found only some");
     }
-    return {*type, *fortran_order, std::move(*shape)};
+    return {*type, *fortran_order, std::move(*shape), is_complex_};
   }
 
  private:
@@ -114,11 +115,13 @@ class NpyLiteral {
            "numpy.lib.recfunctions.structured_to_unstructured");
     }
     const std::string_view descr = quoted();
-    if (descr.size() == 3 && std::string_view("<>|=").find(descr[0]) != std::string_view::npos) {
+    if (descr.size() >= 3 && std::string_view("<>|=").find(descr[0]) != std::string_view::npos) {
       std::endian order = std::endian::native;
       if (descr[0] == '<') order = std::endian::little;
       if (descr[0] == '>') order = std::endian::big;
-      const auto size = static_cast<std::size_t>(descr[2] - '0');
+      is_complex_ = descr.substr(1) == "c8" || descr.substr(1) == "c16";
+      if (is_complex_) return {ElementKind::ieee_float, descr[2] == '8' ? 4U : 8U, order};
+      const auto size = static_cast<std::size_t>(descr.size() == 3 ? descr[2] - '0' : 0);
       const bool wide = size == 2 || size == 4 || size == 8;
       if (descr[1] == 'f' && wide) return {ElementKind::ieee_float, size, order};
       if (descr[1] == 'i' && (wide || size == 1)) return {ElementKind::integer, size, order};
@@ -135,7 +138,12 @@ class NpyLiteral {
 
   std::string_view rest_;
   std::string file_;
+  bool is_complex_ = false;
 };
+
+inline void require_real(const NpyHeader& header, const std::string& place) {
+  if (header.is_complex) fail(place, ": expected real numbers, found complex ones");
+}
 
 // Version 1 has a 2-byte length and later ones 4. Version 3 allows UTF-8, in field names only.
 inline NpyHeader read_npy_header(InputFile& file) {

@@ -117,6 +117,21 @@ TEST_CASE("npy: an integer type takes only the values that it holds exactly") {
   CHECK_REFUSED(read_npy<std::uint8_t>(holding(-1)), "from 0 to 255, found -1");
 }
 
+TEST_CASE("npy: complex and real files read as complex numbers") {
+  const Scratch scratch;
+  REQUIRE(python(scratch, R"(
+z = np.arange(6000).reshape(2, 3000) * (1 - 2j)
+np.save("single", z.astype("<c8"))
+np.save("double", np.asfortranarray(z).astype(">c16"))
+np.save("real", z.real.astype("i2"))
+)"));
+  for (const std::string name : {"single", "double", "real"}) {
+    const auto z = read_matrix<std::complex<double>>(scratch.path(name + ".npy"));
+    CHECK(z(0, 1) == std::complex<double>(1, name == "real" ? 0 : -2));
+    CHECK(z(1, 2999) == std::complex<double>(5999, name == "real" ? 0 : -11998));
+  }
+}
+
 TEST_CASE("npy: arrays that are not plain numbers are refused with the remedy") {
   const Scratch scratch;
   REQUIRE(python(scratch, R"(
@@ -125,7 +140,7 @@ np.save("objects", np.array([1, None]))
 np.save("fields", np.zeros(2, [("a", "f4")]))
 np.savez("archive", a=np.ones(2))
 )"));
-  CHECK_REFUSED(read_npy<float>(scratch.path("complex.npy")), "c8");
+  CHECK_REFUSED(read_npy<float>(scratch.path("complex.npy")), "real numbers, found complex");
   CHECK_REFUSED(read_npy<float>(scratch.path("objects.npy")), "astype(float)");
   CHECK_REFUSED(read_npy<float>(scratch.path("fields.npy")), "structured_to_unstructured");
   CHECK_REFUSED(read_npy<float>(scratch.path("archive.npz")), "unzip it");
