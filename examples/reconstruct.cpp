@@ -1,13 +1,16 @@
 // Restores images from a user's own matrix and measurements. It learns a patch prior from the
 // user's images, and chooses its settings on some that it holds out.
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <leftinv/inverse_problems.hpp>
 #include <leftinv/io/npy.hpp>
 #include <numeric>
+#include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "reconstruct/inputs.hpp"
@@ -23,6 +26,12 @@ namespace {
 struct Work {
   int steps = PatchOptions{}.steps;
   int threads = 0;
+};
+
+struct Candidate {
+  std::string name;
+  PriorSum prior;
+  double psnr;
 };
 
 // An extreme that several images reach exactly is a limit of the data, as black and white are.
@@ -98,23 +107,24 @@ void solve(examples::Example& example, const examples::UserProblem& problem, con
   const PatchPrior patches = fit_patch_prior(train, problem.space, {.steps = work.steps, .threads = work.threads});
   save(patches, example.output("prior.safetensors"));
 
-  PriorSum best;
-  double best_psnr = -std::numeric_limits<double>::infinity();
-  const auto consider = [&](const std::string& name, PriorSum prior) {
+  const auto candidate = [&](const std::string& name, PriorSum prior) {
     if (example.quick()) prior.levels = 20;
     prior = tune(prior, physics, simulated, truth, trial);
     const double psnr = mean_psnr(restore(prior, physics, simulated, trial).values, truth,
                                   images.maxCoeff() - images.minCoeff());
-    example.metric("validation_" + name + "psnr", psnr);
-    if (psnr <= best_psnr) return;
-    best = prior;
-    best_psnr = psnr;
+    example.metric("validation_" + name + "_psnr", psnr);
+    return Candidate{name, prior, psnr};
   };
-  consider("tv_", TotalVariation{} + bounds);
-  consider("", patches + bounds);
-  if (best.learned.empty()) std::puts("Total variation did best on the validation images, and is used.");
+  std::vector candidates{candidate("tv", TotalVariation{} + bounds),
+                         candidate("patches", patches + bounds)};
+  // Patches do not know where in the image they lie. A normal prior on whole images does.
+  if (train.rows() >= 40)
+    candidates.push_back(candidate("sum", candidates[1].prior + 0.1 * make_statistics(train)));
+  const Candidate& best = *std::ranges::max_element(candidates, {}, &Candidate::psnr);
+  std::printf("Using the prior '%s', which did best on %td validation images.\n", best.name.c_str(),
+              held);
 
-  const RestoredImages found = restore(best, physics, problem.y, options);
+  const RestoredImages found = restore(best.prior, physics, problem.y, options);
   write_npy(example.output("restored.npy"), found.values);
   example.metric("misfit", found.misfits.mean());
   example.metric("failed_rows", static_cast<double>(found.failed_rows.size()));
@@ -178,6 +188,6 @@ int main(int argc, char** argv) {
       const measurement::Matrix physics(problem.space, std::exchange(problem.matrix, {}));
       solve(example, problem, physics, physics.matrix().size(), work);
     }
-    example.expect("validation_psnr", {.least = 0});
+    example.expect("validation_patches_psnr", {.least = 0});
   });
 }
