@@ -74,7 +74,8 @@ Slices macaque_slices(const std::filesystem::path& path, int shrink) {
 }
 
 // Whole columns of the transform: the mean, and these frequencies with both signs.
-measurement::Fourier<> scanner(const Space& space, const std::vector<int>& frequencies, int shrink) {
+measurement::Fourier<> scanner(const Space& space, const std::vector<int>& frequencies,
+                               int shrink) {
   std::vector<int> columns{0};
   for (std::size_t i = 0; i < frequencies.size() / shrink; ++i)
     columns.insert(columns.end(), {frequencies[i], -frequencies[i]});
@@ -101,8 +102,12 @@ struct Study {
   void run(const std::string& name, const std::string& label, const Physics& physics,
            double noise) {
     const examples::Comparison<Physics> comparison{
-        example, name, physics, examples::simulated(physics, validation, noise, Seed{1}),
-        examples::simulated(physics, test, noise, Seed{2}), threads};
+        example,
+        name,
+        physics,
+        examples::simulated(physics, validation, noise, Seed{1}),
+        examples::simulated(physics, test, noise, Seed{2}),
+        threads};
     const Batch<double> classical = comparison.classical();
     const Batch<double> variation = comparison.variation();
     const PriorSum prior = comparison.learned(human);
@@ -156,17 +161,16 @@ int main(int argc, char** argv) {
                    }));
     save(human.value(), example.output("prior.safetensors"));
 
-    Study study{example,
-                space,
-                head.at({65, 120}),
-                head.at(from_to(75, 110, example.quick() ? 35 : 5)),
-                human.value(),
-                fit_patch_prior(control.images, control.space, training),
-                threads,
-                examples::ImageGrid({.height = space.height,
-                                     .width = space.width,
-                                     .zoom = shrink,
-                                     .range = {0, 0.7}})};
+    Study study{
+        example,
+        space,
+        head.at({65, 120}),
+        head.at(from_to(75, 110, example.quick() ? 35 : 5)),
+        human.value(),
+        fit_patch_prior(control.images, control.space, training),
+        threads,
+        examples::ImageGrid(
+            {.height = space.height, .width = space.width, .zoom = shrink, .range = {0, 0.7}})};
     const std::vector<int> mask_a =
         joined(from_to(1, 7), {9, 11, 13, 16, 19, 22, 26, 30, 35, 40, 46, 53, 61, 70, 80});
     const std::vector<int> mask_b = joined(from_to(1, 14), {17, 20, 24, 29, 35, 43, 53, 66});
@@ -182,6 +186,8 @@ int main(int argc, char** argv) {
         "slices lie 20 mm apart in one head; the macaque prior has seen no human.\n"
         "Data: Colin27 (Holmes et al. 1998; copyright Louis Collins, McGill University) and\n"
         "INIA19 (Rohlfing et al. 2012), as MRIcron distributes them.");
-    example.expect("mri_gain", {.least = 0});
+    example.expect("mri_gain", {.least = 0.2});     // 0.66
+    example.expect("ct_gain", {.least = 0.8});      // 1.35
+    example.expect("ct_tv_psnr", {.least = 24.3});  // 24.7, and 23.3 by back-projection
   });
 }

@@ -91,18 +91,25 @@ int main(int argc, char** argv) {
     if (images < 1) detail::fail("--images: expected at least 1, found ", images);
     const auto seed_of = [&](int part) { return Seed{8LL * seed + 100 + part}; };
     const Space space = image_space(1, 32, 32);
-    const PatchPrior patches = fit_patch_prior(
-        examples::phantoms(images, seed_of(0)), space,
-        {.steps = example.quick() ? std::min(steps, 800) : steps, .seed = seed_of(1), .threads = 1});
+    const PatchPrior patches =
+        fit_patch_prior(examples::phantoms(images, seed_of(0)), space,
+                        {.steps = example.quick() ? std::min(steps, 800) : steps,
+                         .seed = seed_of(1),
+                         .threads = 1});
     const Batch<double> validation =
         examples::phantoms(example.quick() ? 2 : 8, seed_of(2)).cast<double>();
     const Batch<double> test =
         examples::phantoms(example.quick() ? 3 : 32, seed_of(3)).cast<double>();
 
-    const auto problem = [&]<class Physics>(const char* name, const Physics& physics, double noise) {
+    const auto problem = [&]<class Physics>(const char* name, const Physics& physics,
+                                            double noise) {
       return examples::Comparison<Physics>{
-          example, name, physics, examples::simulated(physics, validation, noise, seed_of(4)),
-          examples::simulated(physics, test, noise, seed_of(5)), threads};
+          example,
+          name,
+          physics,
+          examples::simulated(physics, validation, noise, seed_of(4)),
+          examples::simulated(physics, test, noise, seed_of(5)),
+          threads};
     };
     const measurement::Radon radon(space, 8, 46);
     const measurement::Fourier fourier(
@@ -113,6 +120,9 @@ int main(int argc, char** argv) {
                                                        low_dose(radon, validation, seed_of(6)),
                                                        low_dose(radon, test, seed_of(7)), threads},
             patches);
-    example.expect("ct_gain", {.least = -9});
+    example.expect("ct_gain", {.least = 0.5});            // 1.25
+    example.expect("poisson_gain", {.least = 0.7});       // 1.5
+    example.expect("mri_tv_psnr", {.least = 37.5});       // 38.2
+    example.expect("ct_pixels_covered", {.least = 0.8});  // 0.9
   });
 }

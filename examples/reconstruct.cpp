@@ -39,7 +39,8 @@ ValuesWithin bounds_of(const Batch<double>& images) {
   const double least = images.minCoeff();
   const double most = images.maxCoeff();
   const auto is_limit = [&](double value) {
-    return (images.array() == value).rowwise().any().count() >= std::max<Index>(3, images.rows() / 20);
+    return (images.array() == value).rowwise().any().count() >=
+           std::max<Index>(3, images.rows() / 20);
   };
   ValuesWithin bounds;
   if (least >= 0) bounds.low = 0;
@@ -104,7 +105,8 @@ void solve(examples::Example& example, const examples::UserProblem& problem, con
   const RestoreOptions trial{.noise = problem.noise(held), .threads = work.threads};
   const Batch<double> simulated = measure(physics, truth, trial.noise, Seed{2});
 
-  const PatchPrior patches = fit_patch_prior(train, problem.space, {.steps = work.steps, .threads = work.threads});
+  const PatchPrior patches =
+      fit_patch_prior(train, problem.space, {.steps = work.steps, .threads = work.threads});
   save(patches, example.output("prior.safetensors"));
 
   const auto candidate = [&](const std::string& name, PriorSum prior) {
@@ -115,12 +117,15 @@ void solve(examples::Example& example, const examples::UserProblem& problem, con
     example.metric("validation_" + name + "_psnr", psnr);
     return Candidate{name, prior, psnr};
   };
-  std::vector candidates{candidate("tv", TotalVariation{} + bounds),
-                         candidate("patches", patches + bounds)};
-  // Patches do not know where in the image they lie. A normal prior on whole images does.
-  if (train.rows() >= 40)
-    candidates.push_back(candidate("sum", candidates[1].prior + 0.1 * make_statistics(train)));
-  const Candidate& best = *std::ranges::max_element(candidates, {}, &Candidate::psnr);
+  Candidate best = candidate("tv", TotalVariation{} + bounds);
+  const Candidate local = candidate("patches", patches + bounds);
+  if (local.psnr > best.psnr) best = local;
+  // Patches do not know where in the image they lie. A normal prior on whole images does, but it
+  // doubts every rare image, so it must bring a clear gain.
+  if (train.rows() >= 40) {
+    const Candidate sum = candidate("sum", local.prior + 0.1 * make_statistics(train));
+    if (sum.psnr > best.psnr + 0.1) best = sum;
+  }
   std::printf("Using the prior '%s', which did best on %td validation images.\n", best.name.c_str(),
               held);
 
@@ -136,13 +141,16 @@ void solve(examples::Example& example, const examples::UserProblem& problem, con
 examples::ProblemFiles write_demonstration(const examples::Example& example) {
   const Space space = image_space(1, 20, 28);
   const auto phantoms = [&](int count, Seed seed) -> Batch<double> {
-    return 2000 * examples::phantoms(count, seed, space.height, space.width).cast<double>().array() - 1000;
+    return 2000 *
+               examples::phantoms(count, seed, space.height, space.width).cast<double>().array() -
+           1000;
   };
   const measurement::Blur blur(space, 1.5);
   const examples::ProblemFiles files{example.output("images.npy"), "20x28", example.output("A.npy"),
                                      example.output("y.npy"), "20"};
   write_npy(files.train, phantoms(example.quick() ? 10 : 100, Seed{3}));
-  write_npy(files.matrix, measure(blur, Batch<double>::Identity(space.size(), space.size())).transpose());
+  write_npy(files.matrix,
+            measure(blur, Batch<double>::Identity(space.size(), space.size())).transpose());
   write_npy(files.measurements, measure(blur, phantoms(4, Seed{4}), 20, Seed{5}));
   return files;
 }
@@ -166,10 +174,11 @@ int main(int argc, char** argv) {
   example.option("--threads", work.threads, "0 means all cores");
 
   return example.run(argc, argv, [&] {
-    const std::array<std::pair<const char*, bool>, 4> given{{{"--train", !files.train.empty()},
-                                                  {"--matrix", !files.matrix.empty()},
-                                                  {"--measurements", !files.measurements.empty()},
-                                                  {"--noise", !files.noise.empty()}}};
+    const std::array<std::pair<const char*, bool>, 4> given{
+        {{"--train", !files.train.empty()},
+         {"--matrix", !files.matrix.empty()},
+         {"--measurements", !files.measurements.empty()},
+         {"--noise", !files.noise.empty()}}};
     if (files.shape.empty() && std::ranges::none_of(given, &std::pair<const char*, bool>::second)) {
       files = write_demonstration(example);
     } else {
@@ -188,6 +197,7 @@ int main(int argc, char** argv) {
       const measurement::Matrix physics(problem.space, std::exchange(problem.matrix, {}));
       solve(example, problem, physics, physics.matrix().size(), work);
     }
-    example.expect("validation_patches_psnr", {.least = 0});
+    example.expect("validation_patches_psnr", {.least = 29.5});  // 30.8
+    example.expect("misfit", {.least = 0.8, .most = 1.1});       // 0.94
   });
 }

@@ -74,7 +74,8 @@ inline leftinv::Space space_of(const std::string& shape, const FileRows& images)
   const std::vector<Eigen::Index> own(images.shape.begin() + 1, images.shape.end());
   if (shape.empty()) {
     if (own.size() < 2 || own.size() > 3)
-      fail("--shape: expected one such as 32x32 for the flattened images of ", images.place, ", found none");
+      fail("--shape: expected one such as 32x32 for the flattened images of ", images.place,
+           ", found none");
     sides.insert(sides.end(), own.begin(), own.end());
   } else {
     std::smatch match;
@@ -115,7 +116,8 @@ struct UserProblem {
       fail(measured.place, ": expected ", a.is_complex ? "complex" : "real", " numbers, as ",
            a.place, " has, found ", a.is_complex ? "real" : "complex", " ones");
     }
-    if (a.values.isZero(0)) fail(a.place, ": expected a matrix that measures something, found zeros");
+    if (a.values.isZero(0))
+      fail(a.place, ": expected a matrix that measures something, found zeros");
     read_noise(files.noise, measured);
     images = std::move(train.values);
     y = std::move(measured.values);

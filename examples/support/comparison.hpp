@@ -53,8 +53,8 @@ struct Comparison {
   leftinv::Batch<double> classical() const {
     leftinv::Batch<double> images;
     if constexpr (requires { physics.angles(); }) {
-      const leftinv::RampFilter filter = leftinv::tune(
-          leftinv::RampFilter{.bounds = {.low = 0}}, physics, validation.y, validation.truth);
+      const leftinv::RampFilter filter = leftinv::tune(leftinv::RampFilter{.bounds = {.low = 0}},
+                                                       physics, validation.y, validation.truth);
       images = leftinv::filtered_back_projection(physics, test.y, filter);
     } else {
       images = leftinv::back_project(physics, test.y).cwiseMax(0);

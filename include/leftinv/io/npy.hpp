@@ -80,7 +80,9 @@ class NpyFile {
   }
 
  private:
-  [[nodiscard]] std::size_t element_size() const { return header_.type.size * (is_complex() ? 2 : 1); }
+  [[nodiscard]] std::size_t element_size() const {
+    return header_.type.size * (is_complex() ? 2 : 1);
+  }
 
   [[nodiscard]] std::size_t c_index_of(std::size_t fortran_index) const {
     std::size_t index = 0;

@@ -55,7 +55,8 @@ TEST_CASE("ten images beat tuned total variation at another size, in any units")
   const Batch<double> truth = examples::phantoms(4, Seed{2}, 20, 28).cast<double>();
   const Batch<double> y = measure(radon, truth, 0.1, Seed{3});
   // Total variation is even tuned on the images that it is scored on.
-  const PriorSum variation = tune(TotalVariation{} + NonNegative{}, radon, y, truth, {.noise = 0.1});
+  const PriorSum variation =
+      tune(TotalVariation{} + NonNegative{}, radon, y, truth, {.noise = 0.1});
   const RestoredImages ours = restore(of_phantoms() + NonNegative{}, radon, y, {.noise = 0.1});
   const double psnr = mean_psnr(ours.values, truth);
   CHECK(ours.ok());
@@ -95,8 +96,9 @@ TEST_CASE("phase retrieval: an image from the photon counts of fewer complex sum
   const auto physics = compose(intensity, waves);
   const Batch<double> truth = examples::phantoms(3, Seed{5}, 16, 16).cast<double>();
   const PoissonNoise photons{.exposure = 1e4};
-  const RestoredImages found = restore(of_phantoms() + NonNegative{}, physics,
-                                       measure(physics, truth, photons, Seed{2}), {.noise = photons});
+  const RestoredImages found =
+      restore(of_phantoms() + NonNegative{}, physics, measure(physics, truth, photons, Seed{2}),
+              {.noise = photons});
   CHECK(found.ok());
   CHECK(mean_psnr(found.values, truth) > 35);
 }

@@ -79,15 +79,17 @@ TEST_CASE("no change to the answer lowers the data term plus isotropic variation
     }
     return total;
   };
-  const RestoredImages found = restore(TotalVariation{2} + 3 * TotalVariation{1} + ValuesWithin{0, 0.4},
-                                       radon, y, {.noise = levels, .stopping = tight});
+  const RestoredImages found =
+      restore(TotalVariation{2} + 3 * TotalVariation{1} + ValuesWithin{0, 0.4}, radon, y,
+              {.noise = levels, .stopping = tight});
   const Eigen::VectorXd x = found.values.row(0);
   CHECK(x.minCoeff() == 0);
   CHECK(x.maxCoeff() == 0.4);
   CHECK(found.convergence[0].objective == doctest::Approx(objective(x)));
   double least = objective(x);
   for (int i = 0; i < 2 * x.size(); ++i) {
-    const Eigen::VectorXd step = (i % 2 == 0 ? 1e-3 : -1e-3) * Eigen::VectorXd::Unit(x.size(), i / 2);
+    const Eigen::VectorXd step =
+        (i % 2 == 0 ? 1e-3 : -1e-3) * Eigen::VectorXd::Unit(x.size(), i / 2);
     least = std::min(least, objective((x + step).cwiseMax(0).cwiseMin(0.4)));
   }
   CHECK(objective(x) - least < 1e-5);
@@ -97,10 +99,10 @@ TEST_CASE("bounds alone clamp, and counts give the rates of greatest likelihood"
   const auto all = seen_whole(Vec<4>::space);
   const RestoreOptions counts{.noise = PoissonNoise{.exposure = 2, .background = 1},
                               .stopping = tight};
-  CHECK(largest_gap(
-            restore(NonNegative{}, all, Eigen::Vector4d(1, -1, 2, 0), {.noise = 1, .stopping = tight})
-                .values,
-            Eigen::RowVector4d(1, 0, 2, 0)) < 1e-4);
+  CHECK(largest_gap(restore(NonNegative{}, all, Eigen::Vector4d(1, -1, 2, 0),
+                            {.noise = 1, .stopping = tight})
+                        .values,
+                    Eigen::RowVector4d(1, 0, 2, 0)) < 1e-4);
   const Eigen::Vector4d y(0, 3, 9, 20);
   CHECK(largest_gap(restore(NonNegative{}, all, y, counts).values,
                     Eigen::RowVector4d(0, 1, 4, 9.5)) < 1e-3);
@@ -114,7 +116,8 @@ TEST_CASE("learned terms add their log densities, by their weights") {
   const Eigen::VectorXd y = normal(5, 1, 2);
   // N(1, 4) times N(-2, 1)^(1/2) has the precision 3/4 and the mean -1.
   const Eigen::MatrixXd m = a.matrix();
-  const Eigen::MatrixXd precision = m.transpose() * m / 0.09 + 0.75 * Eigen::MatrixXd::Identity(12, 12);
+  const Eigen::MatrixXd precision =
+      m.transpose() * m / 0.09 + 0.75 * Eigen::MatrixXd::Identity(12, 12);
   const Eigen::VectorXd right = (m.transpose() * y / 0.09).array() - 0.75;
   const RestoredImages found =
       restore(WhitePrior::term(1, 4) + 0.5 * WhitePrior::term(-2, 1), a, y, {.noise = 0.3});
@@ -143,7 +146,8 @@ TEST_CASE("a search that is cut short, or that cannot fit the data, says so") {
   const RestoredImages found = restore(prior, radon, y, {.noise = 0.05});
   CHECK(found.status ==
         std::vector{RowStatus::converged, RowStatus::unexplained, RowStatus::converged});
-  CHECK(found.misfits[1] == doctest::Approx(y.row(1).norm() / 0.05 / std::sqrt(y.cols())).epsilon(0.01));
+  CHECK(found.misfits[1] ==
+        doctest::Approx(y.row(1).norm() / 0.05 / std::sqrt(y.cols())).epsilon(0.01));
   CHECK(restore(prior, radon, y, {.noise = 0.05, .stopping = {.evaluations = 10}}).status[0] ==
         RowStatus::out_of_steps);
 
@@ -155,9 +159,11 @@ TEST_CASE("a search that is cut short, or that cannot fit the data, says so") {
             .ok());
 
   CHECK_ERROR(restore(TotalVariation{}, radon, y, {.noise = 1}), "found 0; `tune` finds one");
-  CHECK_ERROR(restore(NonNegative{} + ValuesWithin{.high = -1}, radon, y, {.noise = 1}), "found 0 and -1");
+  CHECK_ERROR(restore(NonNegative{} + ValuesWithin{.high = -1}, radon, y, {.noise = 1}),
+              "found 0 and -1");
   CHECK_ERROR(restore(prior, radon, y, {}), "noise: expected a positive deviation, found 0");
-  CHECK_ERROR(restore(prior, radon, y, {.noise = 1, .start = y}), "start: expected 1 or 3 rows of 144");
+  CHECK_ERROR(restore(prior, radon, y, {.noise = 1, .start = y}),
+              "start: expected 1 or 3 rows of 144");
 }
 
 TEST_CASE("tuning does as well as the best of a grid of weights, in any units") {
