@@ -18,6 +18,7 @@
 #include "leftinv/model/fit.hpp"
 #include "leftinv/principal_components.hpp"
 #include "leftinv/runtime/procedure.hpp"
+#include "leftinv/runtime/training/checkpoint.hpp"
 #include "leftinv/runtime/unit_blocks.hpp"
 
 namespace leftinv {
@@ -224,6 +225,19 @@ void check_second_phase(const Network<T>& network, const TrainingData<T>& data,
   }
 }
 
+// A run that began in format version 1 trains on every row, and ends as it began.
+template <class T>
+HeldOut split_for(const TrainingData<T>& data, const TwoPhases& phases) {
+  const std::vector<Index> rows = counted_rows(data.columns);
+  const auto has_every_row = [&](const FitOptions& options) {
+    return options.checkpoint && was_given_whole(*options.checkpoint, std::ssize(rows));
+  };
+  if (data.validation == nullptr &&
+      (has_every_row(phases.manifold) || has_every_row(phases.density)))
+    return {rows, {}};
+  return hold_out_rows(data.columns);
+}
+
 template <class T>
 FitReport fit_manifold(Network<T>& network, std::size_t cut, const TrainingData<T>& data,
                        const HeldOut& split, const TwoPhases& phases) {
@@ -282,7 +296,7 @@ TwoPhaseReport fit_in_two_phases(Model<F, T>& flow, const Dataset<T>& data,
   const detail::TrainingData<T>& rows = detail::Access::data(data);
   detail::check_second_phase(network, rows, phases);
   detail::check_options(phases.manifold);
-  const detail::HeldOut split = detail::hold_out_rows(rows.columns);
+  const detail::HeldOut split = detail::split_for(rows, phases);
   constexpr std::size_t cut = detail::cut_of<F>;
   TwoPhaseReport report;
   report.manifold = detail::fit_manifold(network, cut, rows, split, phases);

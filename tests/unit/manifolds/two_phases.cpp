@@ -155,4 +155,26 @@ TEST_CASE("an injective flow of format version 1 opens as a prior, and resumes i
   CHECK(difference(flow(flow.inverse(expected)), expected) < 1e-7);  // it has the same range
 }
 
+// Version 1 held no rows out. It wrote this checkpoint at step 4 of 12.
+TEST_CASE("a phase of format version 1 resumes on all its rows, however often it is stopped") {
+  const Scratch scratch;
+  std::filesystem::copy_file(LEFTINV_SOURCE_DIR "/tests/released/v1-training/few-rows.safetensors",
+                             scratch.path("g"));
+  TwoPhases phases = phases_of(12);
+  phases.manifold.checkpoint = checkpoint(scratch.path("g"), 1);
+  std::vector<int> steps;
+  phases.manifold.on_step = [&](const FitReport& report) {
+    steps.push_back(report.steps());
+    if (report.steps() == 8) throw Error("stopped");
+    return true;
+  };
+  Flow flow;
+  CHECK_ERROR(fit_in_two_phases(flow, parabola(15), phases), "stopped");
+  CHECK(steps.front() == 5);
+  phases.manifold.on_step = nullptr;
+  const FitReport report = fit_in_two_phases(flow, parabola(15), phases).manifold;
+  CHECK(report.steps() == 12);
+  CHECK(report.validation_losses.empty());
+}
+
 }  // namespace

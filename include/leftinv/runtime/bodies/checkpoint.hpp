@@ -95,6 +95,15 @@ LEFTINV_SETUP bool read_state(const Checkpoint& checkpoint, TrainingState<T>& st
   return true;
 }
 
+// The options begin with "rows N", where version 1 may have marks between the digits.
+LEFTINV_BODY bool was_given_whole(const Checkpoint& checkpoint, Index rows) {
+  if (std::error_code unknown; !std::filesystem::exists(checkpoint.path, unknown)) return false;
+  const std::string options = read_safetensors(checkpoint.path).metadata["training"];
+  std::string count = options.substr(0, options.find('\n'));
+  std::erase_if(count, [](char letter) { return letter < '0' || letter > '9'; });
+  return count == std::to_string(rows) || options.find("\nvalidation 0\n") == std::string::npos;
+}
+
 LEFTINV_BODY void require_writable(const Checkpoint& checkpoint) {
   const Replacement trial(checkpoint.path);
 }

@@ -13,6 +13,9 @@ void write_state(const Checkpoint& checkpoint, const TrainingState<T>& state);
 template <class T>
 bool read_state(const Checkpoint& checkpoint, TrainingState<T>& state);
 
+// Whether a run has been written that trained on all these rows, or split them by its own share.
+bool was_given_whole(const Checkpoint& checkpoint, Index rows);
+
 void require_writable(const Checkpoint& checkpoint);
 
 }  // namespace leftinv::detail
