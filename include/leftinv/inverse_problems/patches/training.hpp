@@ -47,7 +47,7 @@ template <detail::IsSamples X>
 PatchPrior fit_patch_prior(const X& images, const Space& space, const PatchOptions& options = {}) {
   const detail::Planes planes(space);
   const bool is_one_image = detail::is_point<X, Eigen::Dynamic, 1>();
-  const auto rows = detail::copy_of<double>(images, is_one_image, {1, {planes.size()}}, "images");
+  const auto rows = detail::hold<double>(images, is_one_image, {1, {planes.size()}}, "images");
   if (rows.rows == 0) detail::fail("images: expected at least one, found none");
   return detail::fit_to_patches({rows, planes}, options);
 }
