@@ -89,7 +89,9 @@ template <class Physics>
 void solve(examples::Example& example, const examples::UserProblem& problem, const Physics& physics,
            Index entries, const Work& work) {
   const Batch<double>& images = problem.images;
-  const RestoreOptions options{.noise = problem.noise(problem.y.rows()), .threads = work.threads};
+  const RestoreOptions options{.noise = problem.noise(problem.y.rows()),
+                               .stopping = {.evaluations = 5000},
+                               .threads = work.threads};
   // What is wrong with the measurements shows before the training.
   static_cast<void>(detail::Measurements(physics, problem.y, options.noise));
   const ValuesWithin bounds = bounds_of(images);
@@ -188,9 +190,13 @@ int main(int argc, char** argv) {
     if (example.quick()) work.steps = std::min(work.steps, 500);
 
     examples::UserProblem problem(files);
-    const Index entries = (problem.matrix.array() != 0).count();
-    if (4 * entries < problem.matrix.size()) {
-      const measurement::Sparse physics(problem.space, problem.matrix.sparseView());
+    // The far tails of a blur are below the rounding of its sums.
+    const double largest = problem.matrix.cwiseAbs().maxCoeff();
+    constexpr double negligible = 1e-16;
+    const Index entries = (problem.matrix.array().abs() > negligible * largest).count();
+    if (3 * entries < problem.matrix.size()) {
+      const measurement::Sparse physics(problem.space,
+                                        problem.matrix.sparseView(largest, negligible));
       problem.matrix = {};
       solve(example, problem, physics, 2 * entries, work);
     } else {

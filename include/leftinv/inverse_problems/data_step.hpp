@@ -1,5 +1,5 @@
 // The x that minimises D(x) + rho |x - z|^2 / 2, for a z and a rho that change a little from call
-// to call. It takes only products with the physics and its adjoint.
+// to call.
 #pragma once
 
 #include <Eigen/Core>
@@ -22,45 +22,26 @@ inline Eigen::VectorXd white_noise(Index size, double deviation, Random& random)
 // A solve ends once it moves x by less than `precision` a pixel, or after that many steps.
 struct Accuracy {
   double precision;
-  int steps = 40;
+  int steps = 100;
 };
-
-// Conjugate gradients on |B x - target|^2 / 2 + rho |x - z|^2 / 2, from the x that is given.
-inline Eigen::VectorXd least_squares_near(const LinearFit& fit, const Eigen::VectorXd& z,
-                                          double rho, Eigen::VectorXd x, const Accuracy& accuracy) {
-  const double enough =
-      rho * static_cast<double>(x.size()) * accuracy.precision * accuracy.precision;
-  Eigen::VectorXd residual = fit.b.adjoint(fit.target - fit.b.apply(x)) + rho * (z - x);
-  Eigen::VectorXd direction = residual;
-  double size = residual.squaredNorm();
-  std::array<double, 3> gains{};  // of the last steps, since one alone can be small by chance
-  // No step can gain more than size / rho.
-  for (int step = 0; step < accuracy.steps && size > 1e-4 * rho * enough; ++step) {
-    const Eigen::VectorXd seen = fit.b.apply(direction);
-    const double length = size / (seen.squaredNorm() + rho * direction.squaredNorm());
-    x += length * direction;
-    gains[step % 3] = length * size;
-    if (step >= 2 && gains[0] + gains[1] + gains[2] <= enough) break;
-    residual -= length * (fit.b.adjoint(seen) + rho * direction);
-    const double last = std::exchange(size, residual.squaredNorm());
-    direction = residual + size / last * direction;
-  }
-  return x;
-}
 
 // It refers to the data.
 class DataStep {
  public:
-  DataStep(const DataTerm& data, Eigen::VectorXd start)
-      : data_(&data), x_(std::move(start)), pull_(Eigen::VectorXd::Zero(x_.size())) {
-    if (data.is_quadratic()) exact_ = data.around(x_);
+  // Each solve starts at z plus the share `memory` of the last x - z, which is the pull of the
+  // data. So what the physics cannot see is right from the start.
+  DataStep(const DataTerm& data, Eigen::VectorXd start, double memory = 1)
+      : data_(&data),
+        memory_(memory),
+        x_(std::move(start)),
+        pull_(Eigen::VectorXd::Zero(x_.size())) {
+    if (data.is_quadratic()) fixed_ = data.around(x_);
   }
 
-  // The search starts at z plus the last pull of the data, so what the physics cannot see is right
-  // from the start. Where D is not quadratic, this is one damped step of Gauss and Newton.
+  // Where D is not quadratic, this is one damped step of Gauss and Newton.
   const Eigen::VectorXd& nearest(const Eigen::VectorXd& z, double rho, const Accuracy& accuracy) {
-    if (exact_) {
-      x_ = least_squares_near(*exact_, z, rho, z + pull_, accuracy);
+    if (fixed_) {
+      x_ = solved(*fixed_, z, rho, z + pull_, accuracy);
     } else {
       const auto cost = [&](const Eigen::VectorXd& x) {
         return data_->value(x) + rho * (x - z).squaredNorm() / 2;
@@ -74,10 +55,10 @@ class DataStep {
         return true;
       };
       moves_to(z + pull_);
-      const Eigen::VectorXd step = least_squares_near(data_->around(x_), z, rho, x_, accuracy) - x_;
+      const Eigen::VectorXd step = solved(data_->around(x_), z, rho, x_, accuracy) - x_;
       for (int halved = 0; halved < 12 && !moves_to(x_ + std::ldexp(1, -halved) * step);) ++halved;
     }
-    pull_ = x_ - z;
+    pull_ = memory_ * (x_ - z);
     return x_;
   }
 
@@ -85,18 +66,46 @@ class DataStep {
   // minimum again, once the target and z have been given noise of their own.
   Eigen::VectorXd drawn(const Eigen::VectorXd& z, double rho, const Accuracy& accuracy,
                         Random& random) {
-    if (!exact_) nearest(z, rho, accuracy);
-    LinearFit fit = exact_ ? *exact_ : data_->around(x_);
+    if (!fixed_) nearest(z, rho, accuracy);
+    LinearFit fit = fixed_ ? *fixed_ : data_->around(x_);
     fit.target += white_noise(fit.target.size(), 1, random);
     const Eigen::VectorXd shaken = z + white_noise(z.size(), 1 / std::sqrt(rho), random);
-    return least_squares_near(fit, shaken, rho, shaken + pull_, accuracy);
+    return solved(fit, shaken, rho, shaken + pull_, accuracy);
   }
 
  private:
+  // The minimum of |B x - target|^2 / 2 + rho |x - z|^2 / 2, by conjugate gradients from x. Badly
+  // conditioned physics changes to exact solves once it has spent the products that they need.
+  Eigen::VectorXd solved(const LinearFit& fit, const Eigen::VectorXd& z, double rho,
+                         Eigen::VectorXd x, const Accuracy& accuracy) {
+    if (data_->spectrum() != nullptr && long_steps_ > Spectrum::side_of(fit.b))
+      return z + data_->spectrum()->solve(fit.b, fit.target - fit.b.apply(z), rho);
+    const double enough = rho * static_cast<double>(x.size()) * std::pow(accuracy.precision, 2);
+    Eigen::VectorXd residual = fit.b.adjoint(fit.target - fit.b.apply(x)) + rho * (z - x);
+    Eigen::VectorXd direction = residual;
+    double size = residual.squaredNorm();
+    std::array<double, 3> gains{};  // of the last steps, since one alone can be small by chance
+    // No step can gain more than size / rho.
+    for (int step = 0; step < accuracy.steps && size > 1e-4 * rho * enough; ++step) {
+      const Eigen::VectorXd seen = fit.b.apply(direction);
+      const double length = size / (seen.squaredNorm() + rho * direction.squaredNorm());
+      x += length * direction;
+      gains[step % 3] = length * size;
+      if (step >= 2 && gains[0] + gains[1] + gains[2] <= enough) break;
+      if (step >= 5) ++long_steps_;
+      residual -= length * (fit.b.adjoint(seen) + rho * direction);
+      const double last = std::exchange(size, residual.squaredNorm());
+      direction = residual + size / last * direction;
+    }
+    return x;
+  }
+
   const DataTerm* data_;
-  std::optional<LinearFit> exact_;
+  double memory_;
+  std::optional<LinearFit> fixed_;  // if D is quadratic
   Eigen::VectorXd x_;
-  Eigen::VectorXd pull_;  // x - z
+  Eigen::VectorXd pull_;
+  Index long_steps_ = 0;  // those beyond the first few of each solve
 };
 
 }  // namespace leftinv::detail

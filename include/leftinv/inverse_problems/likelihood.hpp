@@ -4,11 +4,13 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <optional>
 #include <utility>
 
 #include "leftinv/inverse_problems/noise.hpp"
 #include "leftinv/inverse_problems/sensors.hpp"
+#include "leftinv/inverse_problems/spectrum.hpp"
 
 namespace leftinv::detail {
 
@@ -41,14 +43,20 @@ inline Mismatch poisson_mismatch(double count, double rate) {
 // The likelihood of one row. It refers to the operator.
 class DataTerm {
  public:
-  DataTerm(Sensor sensor, Eigen::VectorXd y, const NoiseModel& noise, Index row)
-      : sensor_(std::move(sensor)), y_(std::move(y)), counts_(noise.poisson()) {
+  DataTerm(Sensor sensor, Eigen::VectorXd y, const NoiseModel& noise, Index row,
+           std::shared_ptr<Spectrum> spectrum)
+      : sensor_(std::move(sensor)),
+        y_(std::move(y)),
+        counts_(noise.poisson()),
+        spectrum_(std::move(spectrum)) {
     if (counts_) return;
     levels_.resize(y_.size());
     for (Index i = 0; i < y_.size(); ++i) levels_[i] = noise.deviation(row, i);
   }
 
   [[nodiscard]] const Sensor& sensor() const { return sensor_; }
+  // Of B, if that is small and all rows share it. Otherwise null.
+  [[nodiscard]] Spectrum* spectrum() const { return spectrum_.get(); }
   // Then `around` is exact, and the same at every x.
   [[nodiscard]] bool is_quadratic() const { return sensor_.is_linear() && !counts_; }
 
@@ -106,6 +114,7 @@ class DataTerm {
   Eigen::VectorXd y_;
   std::optional<PoissonNoise> counts_;
   Eigen::VectorXd levels_;
+  std::shared_ptr<Spectrum> spectrum_;
 };
 
 // All the rows of a problem, checked. It refers to the operators.
@@ -113,6 +122,7 @@ struct Measurements {
   Sensors sensors;
   Batch<double> y;
   NoiseModel noise;
+  std::shared_ptr<Spectrum> spectrum;
 
   template <class As, class Y>
   Measurements(const As& operators, const Y& measured, NoiseModel of_them)
@@ -121,6 +131,8 @@ struct Measurements {
         noise(std::move(of_them)) {
     noise.check(y.rows(), y.cols());
     sensors.check_adjoints();
+    if (share_one_operator() && Spectrum::side_of(sensors[0]) <= Spectrum::largest_side)
+      spectrum = std::make_shared<Spectrum>();
     for (Index i = 0; noise.poisson() && i < y.size(); ++i) {
       if (y.data()[i] >= 0) continue;
       fail("measurements, row ", i / y.cols(), ", column ", i % y.cols(),
@@ -129,7 +141,7 @@ struct Measurements {
   }
 
   [[nodiscard]] Index rows() const { return y.rows(); }
-  DataTerm operator[](Index row) const { return {sensors[row], y.row(row), noise, row}; }
+  DataTerm operator[](Index row) const { return {sensors[row], y.row(row), noise, row, spectrum}; }
 
   // Whether `around` gives every row the same B.
   [[nodiscard]] bool share_one_operator() const {

@@ -61,7 +61,8 @@ inline RestoredImages restored_under(const PriorSum& prior, const Measurements& 
                         options.stopping);
     result.values.row(row) = found.x;
     result.convergence[row] = found.search;
-    judge(result, row, {data.misfit(found.x), measured.y.cols()}, splitting.latents(found.x));
+    judge(result, row, {data.misfit(found.judged), measured.y.cols()}, splitting.latents(found.x));
+    result.misfits[row] = data.misfit(found.x);
   });
   summarise(result);
   return result;

@@ -72,6 +72,20 @@ TEST_CASE("ten images beat tuned total variation at another size, in any units")
   CHECK(mean_psnr(scaled.values, shifted, 2000) == doctest::Approx(psnr).epsilon(0.002));
 }
 
+TEST_CASE("less noise gives a better image, also where the physics is badly conditioned") {
+  const measurement::Blur blur(image_space(1, 24, 24), 1.5);
+  const Batch<double> truth = examples::phantoms(3, Seed{7}, 24, 24).cast<double>();
+  double last = 0;
+  for (const double noise : {1e-2, 1e-3, 1e-4, 1e-5, 1e-7}) {
+    const Batch<double> y = measure(blur, truth, noise, Seed{1});
+    const RestoredImages found = restore(of_phantoms() + NonNegative{}, blur, y, {.noise = noise});
+    const double psnr = mean_psnr(found.values, truth);
+    CHECK(found.ok());
+    CHECK(psnr > last + 1);
+    last = psnr;
+  }
+}
+
 TEST_CASE("rows that are unlike the training images are named") {
   const measurement::Mask mask(image_space(1, 20, 20), 250, Seed{1});
   Batch<double> truth = examples::phantoms(5, Seed{4}, 20, 20).cast<double>();

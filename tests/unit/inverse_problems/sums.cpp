@@ -111,6 +111,18 @@ TEST_CASE("bounds alone clamp, and counts give the rates of greatest likelihood"
                     Eigen::RowVector4d::Constant(3.5)) < 1e-3);
 }
 
+TEST_CASE("the spectrum of wide and of tall physics solves the normal equations") {
+  for (const int outputs : {5, 20}) {
+    const measurement::Gaussian a(Vec<12>::space, outputs, Seed{1});
+    const Eigen::VectorXd r = normal(outputs, 1, 2);
+    detail::Spectrum spectrum;
+    for (const double rho : {1e-3, 7.0}) {
+      const Eigen::VectorXd d = spectrum.solve(detail::Sensor(a), r, rho);
+      CHECK(largest_gap(a.adjoint(a.apply(d)) + rho * d, a.adjoint(r)) < 1e-10);
+    }
+  }
+}
+
 TEST_CASE("learned terms add their log densities, by their weights") {
   const measurement::Gaussian a(Vec<12>::space, 5, Seed{1});
   const Eigen::VectorXd y = normal(5, 1, 2);

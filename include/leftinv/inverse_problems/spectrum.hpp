@@ -1,0 +1,53 @@
+// Exact solutions of (B'B + rho I) d = B'r for every rho, from the eigenvectors of the smaller of
+// B'B and BB'. They are found at the first call, which several threads may make at once.
+#pragma once
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <mutex>
+
+#include "leftinv/inverse_problems/sensors.hpp"
+#include "leftinv/runtime/factorisations.hpp"
+
+namespace leftinv::detail {
+
+class Spectrum {
+ public:
+  // The work grows as the cube of the side, and takes some seconds at this one.
+  static constexpr Index largest_side = 2304;
+
+  static Index side_of(const Sensor& b) { return std::min(b.inputs(), b.outputs()); }
+
+  // B is the same at every call.
+  Eigen::VectorXd solve(const Sensor& b, const Eigen::VectorXd& r, double rho) {
+    std::call_once(found_, [&] { find(b); });
+    const auto inverted = [&](const Eigen::VectorXd& v) {
+      Eigen::VectorXd total = Eigen::VectorXd::Zero(v.size());
+      for (Index k = 0; k < v.size(); ++k)
+        total += vectors_.row(k).dot(v) / (values_[k] + rho) * vectors_.row(k).transpose();
+      return total;
+    };
+    return b.outputs() <= b.inputs() ? b.adjoint(inverted(r)) : inverted(b.adjoint(r));
+  }
+
+ private:
+  void find(const Sensor& b) {
+    const Index side = side_of(b);
+    vectors_.resize(side, side);
+    values_.resize(side);
+    for (Index k = 0; k < side; ++k) {
+      const Eigen::VectorXd unit = Eigen::VectorXd::Unit(side, k);
+      vectors_.row(k) = side == b.outputs() ? b.apply(b.adjoint(unit)) : b.adjoint(b.apply(unit));
+    }
+    if (!factorisations().symmetric_eigen(side, vectors_.data(), values_.data(), true))
+      fail("operator: expected finite products with its adjoint, found others");
+    // Below this they are rounding, which a tiny rho would let through.
+    values_ = values_.cwiseMax(1e-14 * values_.maxCoeff());
+  }
+
+  std::once_flag found_;
+  Batch<double> vectors_;  // one in each row
+  Eigen::VectorXd values_;
+};
+
+}  // namespace leftinv::detail
