@@ -103,7 +103,7 @@ inline PriorSum tuned_sum(PriorSum prior, const Measurements& measured, const Ba
         (prior.learned.empty() ? 0.25 : 0.02) * static_cast<double>(truth.size()) / total;
   }
   if (prior.variation) add(prior.variation->weight);
-  if (!prior.learned.empty()) dials.push_back({&prior.finest, 0.002, 0.1});
+  if (!prior.learned.empty()) dials.push_back({&prior.finest, 0.0005, 0.1});
   maximise(dials,
            [&] { return mean_psnr(restored_under(prior, measured, options).values, truth); });
   return prior;

@@ -16,7 +16,7 @@ namespace leftinv::detail {
 
 inline constexpr int patch_size = 36;
 // The noise levels that a flow is trained on, as shares of the range.
-inline constexpr double least_patch_level = 0.002;
+inline constexpr double least_patch_level = 0.0005;
 inline constexpr double most_patch_level = 0.25;
 
 inline Batch<float> patch_context(double level) {
