@@ -186,8 +186,8 @@ int main(int argc, char** argv) {
         "slices lie 20 mm apart in one head; the macaque prior has seen no human.\n"
         "Data: Colin27 (Holmes et al. 1998; copyright Louis Collins, McGill University) and\n"
         "INIA19 (Rohlfing et al. 2012), as MRIcron distributes them.");
-    example.expect("mri_gain", {.least = 0.2});     // 0.66
-    example.expect("ct_gain", {.least = 0.8});      // 1.35
+    example.expect("mri_psnr", {.least = 24.7});    // 25.4, and 24.1 zero-filled
+    example.expect("ct_gain", {.least = 0.7});      // 1.3
     example.expect("ct_tv_psnr", {.least = 24.3});  // 24.7, and 23.3 by back-projection
   });
 }

@@ -120,9 +120,9 @@ int main(int argc, char** argv) {
                                                        low_dose(radon, validation, seed_of(6)),
                                                        low_dose(radon, test, seed_of(7)), threads},
             patches);
-    example.expect("ct_gain", {.least = 0.5});            // 1.25
-    example.expect("poisson_gain", {.least = 0.7});       // 1.5
+    example.expect("ct_psnr", {.least = 34.5});           // 36.0, and 27.5 by back-projection
+    example.expect("poisson_gain", {.least = 0.7});       // 1.6
     example.expect("mri_tv_psnr", {.least = 37.5});       // 38.2
-    example.expect("ct_pixels_covered", {.least = 0.8});  // 0.9
+    example.expect("ct_pixels_covered", {.least = 0.9});  // 0.98
   });
 }

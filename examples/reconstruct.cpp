@@ -203,7 +203,7 @@ int main(int argc, char** argv) {
       const measurement::Matrix physics(problem.space, std::exchange(problem.matrix, {}));
       solve(example, problem, physics, physics.matrix().size(), work);
     }
-    example.expect("validation_patches_psnr", {.least = 29.5});  // 30.8
+    example.expect("validation_patches_psnr", {.least = 29.5});  // 30.6
     example.expect("misfit", {.least = 0.8, .most = 1.1});       // 0.94
   });
 }
