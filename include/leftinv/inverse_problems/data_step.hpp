@@ -78,7 +78,7 @@ class DataStep {
   // conditioned physics changes to exact solves once it has spent the products that they need.
   Eigen::VectorXd solved(const LinearFit& fit, const Eigen::VectorXd& z, double rho,
                          Eigen::VectorXd x, const Accuracy& accuracy) {
-    if (data_->spectrum() != nullptr && long_steps_ > Spectrum::side_of(fit.b))
+    if (data_->spectrum() != nullptr && long_steps_ > GramSpectrum::side_of(fit.b))
       return z + data_->spectrum()->solve(fit.b, fit.target - fit.b.apply(z), rho);
     const double enough = rho * static_cast<double>(x.size()) * std::pow(accuracy.precision, 2);
     Eigen::VectorXd residual = fit.b.adjoint(fit.target - fit.b.apply(x)) + rho * (z - x);

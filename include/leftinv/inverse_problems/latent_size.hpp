@@ -44,11 +44,6 @@ class LatentSize {
   std::optional<double> usual_;
 };
 
-inline RootMeanSquare less_likely(const RootMeanSquare& a, const RootMeanSquare& b) {
-  if (a.is_plausible() != b.is_plausible()) return a.is_plausible() ? b : a;
-  return a.size < b.size ? b : a;
-}
-
 // The residual is a latent too: it would explain any image, if it could be of any size. For k
 // measurements e' C^-1 e has a mean of at most k.
 inline void judge_estimate(RestoreReport& report, Index row, const Marginal& marginal,

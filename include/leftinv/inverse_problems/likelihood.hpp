@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
+#include "leftinv/inverse_problems/gram_spectrum.hpp"
 #include "leftinv/inverse_problems/noise.hpp"
 #include "leftinv/inverse_problems/sensors.hpp"
-#include "leftinv/inverse_problems/spectrum.hpp"
 
 namespace leftinv::detail {
 
@@ -44,7 +44,7 @@ inline Mismatch poisson_mismatch(double count, double rate) {
 class DataTerm {
  public:
   DataTerm(Sensor sensor, Eigen::VectorXd y, const NoiseModel& noise, Index row,
-           std::shared_ptr<Spectrum> spectrum)
+           std::shared_ptr<GramSpectrum> spectrum)
       : sensor_(std::move(sensor)),
         y_(std::move(y)),
         counts_(noise.poisson()),
@@ -56,7 +56,7 @@ class DataTerm {
 
   [[nodiscard]] const Sensor& sensor() const { return sensor_; }
   // Of B, if that is small and all rows share it. Otherwise null.
-  [[nodiscard]] Spectrum* spectrum() const { return spectrum_.get(); }
+  [[nodiscard]] GramSpectrum* spectrum() const { return spectrum_.get(); }
   // Then `around` is exact, and the same at every x.
   [[nodiscard]] bool is_quadratic() const { return sensor_.is_linear() && !counts_; }
 
@@ -114,7 +114,7 @@ class DataTerm {
   Eigen::VectorXd y_;
   std::optional<PoissonNoise> counts_;
   Eigen::VectorXd levels_;
-  std::shared_ptr<Spectrum> spectrum_;
+  std::shared_ptr<GramSpectrum> spectrum_;
 };
 
 // All the rows of a problem, checked. It refers to the operators.
@@ -122,7 +122,7 @@ struct Measurements {
   Sensors sensors;
   Batch<double> y;
   NoiseModel noise;
-  std::shared_ptr<Spectrum> spectrum;
+  std::shared_ptr<GramSpectrum> spectrum;
 
   template <class As, class Y>
   Measurements(const As& operators, const Y& measured, NoiseModel of_them)
@@ -131,8 +131,8 @@ struct Measurements {
         noise(std::move(of_them)) {
     noise.check(y.rows(), y.cols());
     sensors.check_adjoints();
-    if (share_one_operator() && Spectrum::side_of(sensors[0]) <= Spectrum::largest_side)
-      spectrum = std::make_shared<Spectrum>();
+    if (share_one_operator() && GramSpectrum::side_of(sensors[0]) <= GramSpectrum::largest_side)
+      spectrum = std::make_shared<GramSpectrum>();
     for (Index i = 0; noise.poisson() && i < y.size(); ++i) {
       if (y.data()[i] >= 0) continue;
       fail("measurements, row ", i / y.cols(), ", column ", i % y.cols(),

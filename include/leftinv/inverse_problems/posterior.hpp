@@ -131,10 +131,7 @@ void put_images(Posterior<T, N, M>& result, Index row, const DrawnImages& images
   put_row(rows_in(result.mean), row, images.mean);
   put_row(rows_in(result.deviation), row, images.deviation);
   result.samples[row] = images.samples.cast<T>();
-  if (!is_finite(images.deviation.sum())) {
-    result.convergence[row].status = RowStatus::non_finite;
-    result.convergence[row].converged = false;
-  }
+  if (!is_finite(images.deviation.sum())) mark_non_finite(result, row);
 }
 
 template <class F, class T>

@@ -28,10 +28,20 @@ struct RootMeanSquare {
   }
 };
 
+inline RootMeanSquare less_likely(const RootMeanSquare& a, const RootMeanSquare& b) {
+  if (a.is_plausible() != b.is_plausible()) return a.is_plausible() ? b : a;
+  return a.size < b.size ? b : a;
+}
+
 inline void make_room(RestoreReport& report, Index rows) {
   report.convergence.resize(rows);
   report.misfits.setZero(rows);
   report.latent_sizes.setZero(rows);
+}
+
+inline void mark_non_finite(RestoreReport& report, Index row) {
+  report.convergence[row].status = RowStatus::non_finite;
+  report.convergence[row].converged = false;
 }
 
 // After the search of that row. Threads may judge different rows at once.

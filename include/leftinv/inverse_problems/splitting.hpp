@@ -57,10 +57,8 @@ class Splitting {
   RootMeanSquare latents(const Eigen::VectorXd& x) {
     RootMeanSquare worst;
     Random random(Seed{}, 0x6c6174);
-    for (const auto& denoiser : denoisers_) {
-      const RootMeanSquare each = denoiser->latents(x, random);
-      if (worst.is_plausible() && (!each.is_plausible() || each.size > worst.size)) worst = each;
-    }
+    for (const auto& denoiser : denoisers_)
+      worst = less_likely(worst, denoiser->latents(x, random));
     return worst;
   }
 

@@ -94,7 +94,10 @@ inline ImagePosterior posterior_under(const PriorSum& prior, const Measurements&
     samples.rowwise() -= samples.colwise().mean().eval();
     result.deviation.row(row) = samples.colwise().norm() / std::sqrt(count - 1);
     samples.rowwise() += result.mean.row(row);
+    if (!is_finite(result.deviation.row(row).sum())) mark_non_finite(result, row);
   }
+  static_cast<RowReport&>(result) = {};
+  summarise(result);
   return result;
 }
 

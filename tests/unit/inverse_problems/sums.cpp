@@ -115,7 +115,7 @@ TEST_CASE("the spectrum of wide and of tall physics solves the normal equations"
   for (const int outputs : {5, 20}) {
     const measurement::Gaussian a(Vec<12>::space, outputs, Seed{1});
     const Eigen::VectorXd r = normal(outputs, 1, 2);
-    detail::Spectrum spectrum;
+    detail::GramSpectrum spectrum;
     for (const double rho : {1e-3, 7.0}) {
       const Eigen::VectorXd d = spectrum.solve(detail::Sensor(a), r, rho);
       CHECK(largest_gap(a.adjoint(a.apply(d)) + rho * d, a.adjoint(r)) < 1e-10);
@@ -147,6 +147,7 @@ TEST_CASE("samples spread widely where nothing is measured, and by the noise els
   CHECK(posterior.deviation.sum() / 20 - measured == doctest::Approx(0.9).epsilon(0.1));
   CHECK(largest_gap(posterior.samples[0].colwise().mean(), posterior.mean) < 1e-12);
   CHECK(largest_gap(measure(half, posterior.mean), y * 25 / 26) < 0.01);
+  CHECK(posterior.status == std::vector{RowStatus::converged});
   CHECK_ERROR(sample_posterior(NonNegative{}, half, y, options), "a learned term, found none");
 }
 

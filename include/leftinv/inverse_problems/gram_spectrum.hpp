@@ -11,7 +11,7 @@
 
 namespace leftinv::detail {
 
-class Spectrum {
+class GramSpectrum {
  public:
   // The work grows as the cube of the side, and takes some seconds at this one.
   static constexpr Index largest_side = 2304;
