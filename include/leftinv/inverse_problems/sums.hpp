@@ -80,14 +80,15 @@ inline ImagePosterior posterior_under(const PriorSum& prior, const Measurements&
   ImagePosterior result{static_cast<const RestoreReport&>(answers), answers.values, answers.values,
                         std::vector(measured.rows(), Batch<double>(count, size))};
   // Clamping the noise of a sample would bias the sums over regions that lie at a bound.
-  PriorSum unbounded = prior;
-  unbounded.bounds = {};
+  PriorSum without_bounds = prior;
+  without_bounds.bounds = {};
   for_each_share(measured.rows() * count, options.threads, 1, [&](Index draw, Index /*count*/) {
     const Index row = draw / count;
     const DataTerm data = measured[row];
     Random random(options.seed, static_cast<std::uint64_t>(draw));
     result.samples[row].row(draw % count) =
-        Splitting(unbounded, measured.sensors.space(), data).drawn(answers.values.row(row), random);
+        Splitting(without_bounds, measured.sensors.space(), data)
+            .drawn(answers.values.row(row), random);
   });
   for (Index row = 0; row < measured.rows(); ++row) {
     Batch<double>& samples = result.samples[row];

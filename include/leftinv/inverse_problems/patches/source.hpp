@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/finite.hpp"
 #include "leftinv/inverse_problems/patches/frame.hpp"
 #include "leftinv/model/dataset.hpp"
 #include "leftinv/runtime/factorisations.hpp"

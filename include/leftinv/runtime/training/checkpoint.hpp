@@ -2,6 +2,7 @@
 #pragma once
 
 #include "leftinv/base/linkage.hpp"
+#include "leftinv/base/samples.hpp"
 #include "leftinv/runtime/training/state.hpp"
 
 namespace leftinv::detail {
