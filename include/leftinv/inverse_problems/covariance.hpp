@@ -12,20 +12,12 @@
 #include "leftinv/base/batch.hpp"
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/finite.hpp"
+#include "leftinv/base/finite_entries.hpp"
 #include "leftinv/base/random.hpp"
 #include "leftinv/runtime/scatter.hpp"
 
 namespace leftinv {
 namespace detail {
-
-inline void require_finite_entries(const double* numbers, Index rows, Index columns,
-                                   const std::string& place) {
-  for (Index i = 0; i < rows * columns; ++i) {
-    if (is_finite(numbers[i])) continue;
-    fail(place, ", row ", i / columns, ", column ", i % columns,
-         ": expected a finite number, found ", numbers[i]);
-  }
-}
 
 // a b'
 inline Batch<double> products_of_rows(const Batch<double>& a, const Batch<double>& b) {
@@ -88,8 +80,8 @@ class Covariance {
       detail::fail("covariance, factor: expected ", diagonal.size(),
                    " columns, one for each number of the diagonal, found ", factor.cols());
     }
-    detail::require_finite_entries(factor.data(), factor.rows(), factor.cols(),
-                                   "covariance, factor");
+    detail::require_finite_entries<double>(
+        {factor.data(), factor.rows(), factor.cols(), factor.cols()}, "covariance, factor");
     for (Eigen::Index i = 0; i < diagonal.size(); ++i) {
       if (detail::is_finite(diagonal[i]) && diagonal[i] >= 0) continue;
       detail::fail("covariance, diagonal, entry ", i, ": expected a finite number from 0, found ",
@@ -168,7 +160,7 @@ class Covariance {
     const Eigen::Index m = c.rows();
     if (c.cols() != m)
       detail::fail("covariance: expected a square matrix, found ", m, " x ", c.cols());
-    detail::require_finite_entries(c.data(), m, m, "covariance");
+    detail::require_finite_entries<double>({c.data(), m, m, m}, "covariance");
     bool is_diagonal = true;
     double largest = 0;
     for (Eigen::Index i = 0; i < m; ++i) {

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "leftinv/base/finite_entries.hpp"
 #include "leftinv/inverse_problems/gram_spectrum.hpp"
 #include "leftinv/inverse_problems/noise.hpp"
 #include "leftinv/inverse_problems/sensors.hpp"
@@ -155,7 +156,7 @@ struct Measurements {
       fail("start: expected 1 or ", rows(), " rows of ", sensors.inputs(), " numbers, found ",
            start.rows(), " x ", start.cols());
     }
-    finite_rows(rows_in(start), "start");
+    require_finite_entries(rows_in(start), "start");
   }
 };
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "leftinv/base/finite_entries.hpp"
 #include "leftinv/inverse_problems/covariance.hpp"
 #include "leftinv/inverse_problems/estimation.hpp"
 #include "leftinv/model/arrays.hpp"
@@ -32,7 +33,7 @@ inline void check_statistics(const PriorStatistics& statistics, Index size,
   if (has_mean && statistics.mean.size() != size) {
     fail(place, ", mean: expected ", size, " numbers, found ", statistics.mean.size());
   }
-  require_finite_entries(statistics.mean.data(), statistics.mean.size(), 1, place + ", mean");
+  require_finite_entries(rows_in(statistics.mean), place + ", mean");
   const auto check = [&](const Covariance& matrix, const char* name) {
     if (matrix.rows() == size) return;
     fail(place, ", ", name, ": expected ", size, " x ", size, ", found ", matrix.rows(), " x ",

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "leftinv/base/finite.hpp"
+#include "leftinv/base/finite_entries.hpp"
 #include "leftinv/base/team.hpp"
 #include "leftinv/manifold/chart.hpp"
 #include "leftinv/manifold/descent.hpp"
@@ -132,14 +133,10 @@ class Mapping {
 // Checks every number.
 template <class T>
 Batch<double> finite_rows(const Samples<const T>& rows, const char* what) {
+  require_finite_entries(rows, what);
   Batch<double> copy(rows.rows, rows.columns);
   for (Index row = 0; row < rows.rows; ++row) {
-    for (Index i = 0; i < rows.columns; ++i) {
-      if (!is_finite(copy(row, i) = rows(row, i))) {
-        fail(what, ", row ", row, ", column ", i, ": expected a finite number, found ",
-             copy(row, i));
-      }
-    }
+    for (Index i = 0; i < rows.columns; ++i) copy(row, i) = rows(row, i);
   }
   return copy;
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "leftinv/base/finite.hpp"
+#include "leftinv/base/finite_entries.hpp"
 #include "leftinv/inverse_problems/patches/frame.hpp"
 #include "leftinv/model/dataset.hpp"
 #include "leftinv/runtime/factorisations.hpp"
@@ -20,6 +21,7 @@ class PatchSource {
  public:
   PatchSource(const Samples<const double>& images, const Planes& planes)
       : images_(images), planes_(planes), frame_{PatchShape::within(planes)} {
+    require_finite_entries(images, "images");
     measure_values();
     choose_symmetries();
     measure_axes();
@@ -79,8 +81,6 @@ class PatchSource {
     for (Index row = 0; row < images_.rows; ++row) {
       for (Index i = 0; i < images_.columns; ++i) {
         const double value = images_(row, i);
-        if (!is_finite(value))
-          fail("images, row ", row, ", column ", i, ": expected a finite number, found ", value);
         total += value;
         least = std::min(least, value);
         most = std::max(most, value);
