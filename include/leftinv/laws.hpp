@@ -12,6 +12,7 @@
 #include "leftinv/laws/c_program.hpp"
 #include "leftinv/laws/densities.hpp"
 #include "leftinv/laws/numbers.hpp"
+#include "leftinv/laws/tangents.hpp"
 #include "leftinv/laws/training.hpp"
 #include "leftinv/laws/without_type.hpp"
 #include "leftinv/leftinv.hpp"
@@ -222,6 +223,14 @@ template <class F>
         input_space<F>);
   }
   test_gradients(model, x, context, report);
+  const Matrix few = x.topRows(5);
+  const auto& network = detail::Access::network(model);
+  const auto& manner = detail::Access::manner(first);
+  report.laws.push_back({"forward mode", tangent_error({&network, false}, manner, few), 2e-5});
+  if constexpr (BijectiveMap<F>) {
+    report.laws.push_back(
+        {"forward mode of the inverse", tangent_error({&network, true}, manner, first(few)), 2e-5});
+  }
   report.laws.push_back({"a row of weight 0 changes nothing",
                          effect_of_weightless_rows(model, Everything<F>{}, x, context), 0});
   if constexpr (HasUnits<F>) {

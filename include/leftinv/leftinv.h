@@ -39,10 +39,10 @@ int64_t leftinv_inputs(const leftinv_model* model);
 int64_t leftinv_outputs(const leftinv_model* model);
 int64_t leftinv_context_size(const leftinv_model* model);
 
-/* The axes of one sample: 1 for a vector, and up to 3 for an image or a field. These write their
-   lengths and give their number, or -1 for NULL. */
-int leftinv_input_shape(const leftinv_model* model, int64_t shape[3]);
-int leftinv_output_shape(const leftinv_model* model, int64_t shape[3]);
+/* The axes of one sample: 1 for a vector, 3 for an image and 2 to 4 for a field. These write
+   their lengths and give their number, or -1 for NULL. */
+int leftinv_input_shape(const leftinv_model* model, int64_t shape[4]);
+int leftinv_output_shape(const leftinv_model* model, int64_t shape[4]);
 
 /* The table of layers and facts; "proved", "refuted" or "unknown", as the file records it; and the
    C++ type, or "" if the file has none. The texts last as long as the model. These give NULL for

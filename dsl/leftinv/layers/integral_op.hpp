@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <string>
 
+#include "leftinv/formula/real.hpp"
 #include "leftinv/language/layer.hpp"
 #include "leftinv/layers/on.hpp"
 #include "leftinv/operators/kernel.hpp"
@@ -73,28 +74,55 @@ struct IntegralOp : W {
 
   static constexpr bool checks_grid(const Setting& setting) { return Kernel::checks_grid(setting); }
 
+  static constexpr Setting inner_setting(const Setting& setting) {
+    const bool is_factored = W::local(setting) == detail::Local::factored;
+    return {.input = setting.input.with_domain({}),
+            .demand = is_factored ? Demand::bijective : Demand::none,
+            .starts_at_zero = setting.starts_at_zero,
+            .ratio = is_factored ? share_of(setting) : 0};
+  }
+
   static constexpr Description describe(const Setting& setting) {
     if (const Violation broken = detail::unless_a_field(input)) return refusal(broken);
     if (input.channels <= 0) {
       return refusal(Violation{Rule::sizes_must_be_positive, input.channels, input.channels});
     }
-    const Description second_kind = Kernel::describe(setting);
+    Description second_kind = Kernel::describe(with_ratio(setting, share_of(setting)));
     if (second_kind.violation) return second_kind;
     switch (W::local(setting)) {
       case detail::Local::absent: return first_kind(setting);
       case detail::Local::added: return detail::with_free_weights(setting);
-      default: return second_kind;
+      case detail::Local::unit: break;
+      case detail::Local::factored:
+        second_kind.is_adjustable = setting.ratio > 0;
+        second_kind.stretch = setting.ratio > 0
+                                  ? second_kind.stretch * detail::centred(share_of(setting))
+                                  : Stretch{};
     }
+    return second_kind;
   }
 
   template <Setting S>
   static constexpr auto form() {
-    return detail::OperatorForm<typename Kernel::template Form<S.demanded()>, W::local(S)>{};
+    return detail::OperatorForm<typename Kernel::template Form<S.demanded(), share_of(S)>,
+                                W::local(S)>{};
   }
 
  private:
+  static constexpr Setting with_ratio(Setting setting, double ratio) {
+    setting.ratio = ratio;
+    return setting;
+  }
+
+  // Where both the kernel and W can use a ratio, each gets its root.
+  static constexpr double share_of(const Setting& setting) {
+    const bool is_shared = setting.ratio > 1 && W::local(setting) == detail::Local::factored &&
+                           Kernel::describe(setting).is_adjustable;
+    return is_shared ? detail::real::sqrt(setting.ratio) : setting.ratio;
+  }
+
   static constexpr Description first_kind(const Setting& setting) {
-    const Fact fact = Kernel::family <= detail::Family::fourier
+    const Fact fact = detail::has_finite_rank(Kernel::family)
                           ? refuted("its rank is finite, however fine the grid")
                           : unknown("it has no Wu term");
     return {.output = setting.input.with_domain({}),

@@ -10,8 +10,8 @@ namespace leftinv {
 namespace detail {
 
 constexpr Violation unless_a_field(const Space& space) {
-  if (space.kind == Space::Kind::field && (space.dim == 1 || space.dim == 2)) return {};
-  return {Rule::layer_needs_another_kind_of_space, "Field of dimension 1 or 2"};
+  if (space.kind == Space::Kind::field && space.dim >= 1 && space.dim <= 3) return {};
+  return {Rule::layer_needs_another_kind_of_space, "Field of dimension 1, 2 or 3"};
 }
 
 // Every network on fields has a layer that states the field, and that layer asks this.

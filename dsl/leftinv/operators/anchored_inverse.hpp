@@ -55,7 +55,7 @@ struct ChordForm : Form {
   static auto forward(auto& op, const auto& p, const auto& z) {
     require_fitting_grid(op);
     const auto target = p.inner.inverse(z);
-    const auto given = Form::coefficients(op, p, target);
+    const auto given = Form::operands(op, p, target);
     const auto series = p.inner.block(Form::local == Local::unit ? 0 : 1, 0);
     const auto anchors = op.product(series, op.transpose(chebyshev_basis(op, Degree)));
     const auto rounding = square(32 * op.call("epsilon", {})) * (1 + sum(square(target)));

@@ -6,6 +6,7 @@
 // `coefficients` and the scalar `Function` g. The first `Function::targets` coefficients go with x.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <tuple>
@@ -13,21 +14,12 @@
 #include "leftinv/language/layer.hpp"
 #include "leftinv/operators/grid_precision.hpp"
 #include "leftinv/operators/kernel.hpp"
+#include "leftinv/operators/pair_weights.hpp"
 
 namespace leftinv::detail {
 
 // The Lipschitz constant, in the maximum norm, to which a demand holds a learned kernel.
 inline constexpr double contraction_limit = 0.95;
-
-// Volterra's rule takes trapezoids, and a left rectangle on the last panel. So h_ij is
-// `triangular_weight` for every j < i, and `last_panel_weight` more for j = i - 1.
-double last_panel_weight(const auto& grid, int j) {
-  return j + 1 < grid.size() ? (grid.node(j + 1) - grid.node(j)) / 2 : 0;
-}
-double triangular_weight(const auto& grid, int j) {
-  return (j == 0 ? grid.node(0) - grid.low() : last_panel_weight(grid, j - 1)) +
-         last_panel_weight(grid, j);
-}
 
 // Undoing a Volterra kernel of slope s enlarges errors by up to the product of the 1 + s h_j. A
 // learned kernel has a slope near 1/4 from the start. It reads only fractions of the interval, so
@@ -43,12 +35,12 @@ void require_short_interval(const auto& op) {
 }
 
 // For each row (a, b, l), the factor that keeps the slopes of channel a within the limit.
-auto contracting_scale(auto& op, const auto& slopes) {
+auto contracting_scale(auto& op, const PairWeights& pairs, const auto& slopes) {
   const int rows = slopes.rows();
   const int each = rows / op.input_space().channels;
   const auto adding =
       op.constant(rows / each, rows, [&](int a, int row) { return row / each == a ? 1 : 0; });
-  const auto rho = op.grid().total_weight() * op.product(adding, slopes);
+  const auto rho = pairs.largest_total * op.product(adding, slopes);
   const auto scale = [](auto r) {
     return contraction_limit / if_less(r, contraction_limit, contraction_limit, r);
   };
@@ -57,20 +49,29 @@ auto contracting_scale(auto& op, const auto& slopes) {
 
 inline std::string coefficient_name(std::size_t k) { return "coefficient" + std::to_string(k); }
 
-// `Causal` takes only y < x. `Contracting` holds the kernel to a contraction.
-template <class Kernel, bool Causal, bool Contracting>
+// As cpu/loops/pair_walk.hpp describes them.
+template <class Tensor, std::size_t Count, bool Listed>
+struct PairOperands {
+  Tensor weights;
+  std::array<Tensor, Count> coefficients;
+  std::array<Tensor, Listed ? 2 : 0> lists;
+};
+
+// `Contracting` holds the kernel to a contraction.
+template <class Kernel, Sources Which, bool Contracting>
 struct DenseForm : Kernel::Numbers {
   using Function = typename Kernel::Function;
+  static constexpr Sources sources = Which;
   static constexpr const char* parametrisation = Contracting ? "(contraction)" : "(free)";
 
   static auto term(auto& op, const auto& p, const auto& u) {
-    const auto given = coefficients(op, p, u);
+    const auto given = operands(op, p, u);
     if constexpr (Contracting) op.add_log_det(over_pairs("pair_log_det", op, u, given));
     return integral(op, u, given);
   }
 
   static auto inverse(auto& op, const auto& p, const auto& z) {
-    const auto given = coefficients(op, p, z);
+    const auto given = operands(op, p, z);
     const auto u = over_pairs("pair_solve", op, z, given);
     if constexpr (Contracting) op.add_log_det(over_pairs("pair_log_det", op, u, given));
     return u;
@@ -85,28 +86,27 @@ struct DenseForm : Kernel::Numbers {
     return over_pairs("pair_derivative", op, u, given);
   }
 
-  static auto coefficients(auto& op, const auto& p, const auto& u) {
-    const auto given = Kernel::template coefficients<Causal, Contracting>(op, p, u);
+  template <class Tensor>
+  static auto operands(auto& op, const auto& p, const Tensor& u) {
+    const PairWeights pairs = checked_pair_weights(op, Which);
+    const auto given = Kernel::template coefficients<Contracting>(op, p, u, pairs);
     if constexpr (Kernel::has_bound) {
       for (std::size_t k = 0; k < given.size(); ++k)
         op.expose(coefficient_name(k).c_str(), given[k]);
     }
-    return given;
+    PairOperands<Tensor, Function::inputs - 2, Which.are_listed()> all{
+        source_weights(op, Which), given, {}};
+    if constexpr (Which.are_listed()) all.lists = list_operands(op, pairs);
+    return all;
   }
 
  private:
   static auto over_pairs(const char* primitive, auto& op, const auto& u, const auto& given) {
-    const auto& grid = op.grid();
-    const auto weights = op.constant(Causal ? 2 : 1, grid.size(), [&](int row, int j) {
-      if (!Causal) return grid.weight(j);
-      return row == 0 ? triangular_weight(grid, j) : last_panel_weight(grid, j);
-    });
-    return std::apply(
-        [&](const auto&... each) {
-          return op.template call_with<Function>(primitive, {u, weights, each...},
-                                                 {Kernel::terms, Function::targets});
-        },
-        given);
+    const auto call = [&](const auto&... each) {
+      return op.template call_with<Function>(primitive, {u, given.weights, each...},
+                                             {Kernel::terms, Function::targets});
+    };
+    return std::apply(call, std::tuple_cat(given.coefficients, given.lists));
   }
 };
 
@@ -115,13 +115,14 @@ struct DenseKernel {
   using Dense = Kernel;
   static constexpr Family family = Family::dense;
   static constexpr bool reads_u_x = ReadsUx;
-  static constexpr bool has_bound = true;  // its coefficients do not depend on u
+  static constexpr bool has_bound = true;   // its coefficients do not depend on u
+  static constexpr bool is_learned = true;  // so it may be scaled
 
   static constexpr bool checks_grid(const Setting& /*setting*/) { return false; }
   static constexpr bool checks_triangle(const Setting& /*setting*/) { return false; }
 
-  template <bool Demanded>
-  using Form = DenseForm<Kernel, false, Demanded && !ReadsUx>;
+  template <bool Demanded, double Ratio>
+  using Form = DenseForm<Kernel, Sources{}, Demanded && !ReadsUx>;
 
   // The facts of a kernel that can be scaled.
   static constexpr Description when_scaled(const Setting& setting) {

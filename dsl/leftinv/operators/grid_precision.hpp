@@ -19,11 +19,14 @@ bool keeps_half_the_digits(const auto& op, double growth) {
   return op.grid().is_from_file() || growth * epsilon <= 3 * std::sqrt(epsilon);
 }
 
-// A coordinate of node i as the model holds it, and 0 along an axis that the grid lacks.
-double held_coordinate(const auto& op, int i, int axis) {
-  if (axis >= op.grid().dim()) return 0;
-  const double exact = op.grid().node(i, axis);
+// A coordinate as the model holds it.
+double as_held(const auto& op, double exact) {
   return op.grid().is_from_file() ? exact : static_cast<NumberOf<decltype(op)>>(exact);
+}
+
+// That of node i, and 0 along an axis that the grid lacks.
+double held_coordinate(const auto& op, int i, int axis) {
+  return axis < op.grid().dim() ? as_held(op, op.grid().node(i, axis)) : 0;
 }
 
 // For a layer that reads the coordinates themselves, and not their fractions of the interval.

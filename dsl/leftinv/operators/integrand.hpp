@@ -5,7 +5,6 @@
 // on the grid, for all u and for all values that its symbols can take.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <string>
 #include <type_traits>
@@ -18,19 +17,22 @@
 #include "leftinv/operators/bounds.hpp"
 #include "leftinv/operators/dense.hpp"
 #include "leftinv/operators/grid_precision.hpp"
+#include "leftinv/operators/integrand_checks.hpp"
 #include "leftinv/operators/integrand_function.hpp"
 
 namespace leftinv {
 
-// What an integrand is written in. On a rectangle the points are (x, x2) and (y, y2).
+// What an integrand is written in. In three dimensions the points are (x, x2, x3) and (y, y2, y3).
 namespace integrand {
 using symbols::between;
 using symbols::parameter;
 using symbols::positive;
 using symbols::x;
 inline constexpr symbolic::Named<"x2", detail::Source::argument, Interval{}> x2{};
+inline constexpr symbolic::Named<"x3", detail::Source::argument, Interval{}> x3{};
 inline constexpr symbolic::Named<"y", detail::Source::argument, Interval{}> y{};
 inline constexpr symbolic::Named<"y2", detail::Source::argument, Interval{}> y2{};
+inline constexpr symbolic::Named<"y3", detail::Source::argument, Interval{}> y3{};
 inline constexpr symbolic::Named<"u_x", detail::Source::argument, Interval{}> u_x{};
 inline constexpr symbolic::Named<"u_y", detail::Source::argument, Interval{}> u_y{};
 }  // namespace integrand
@@ -41,6 +43,7 @@ struct Integrand
     : detail::DenseKernel<Integrand<Formula>, detail::IntegrandValue<Formula>::reads(0)> {
   using Function = detail::IntegrandTerm<Formula>;
   static constexpr int terms = 1;
+  static constexpr bool is_learned = false;
 
   struct Numbers {
     static constexpr detail::LawBlocks<Block> blocks(const Setting& /*setting*/,
@@ -81,29 +84,32 @@ struct Integrand
     return description;
   }
 
-  template <bool Causal, bool Contracting>
-  static auto coefficients(auto& op, const auto& p, const auto& u) {
+  template <bool Contracting>
+  static auto coefficients(auto& op, const auto& p, const auto& u,
+                           const detail::PairWeights& pairs) {
     const auto& grid = op.grid();
-    for (int axis = 0; axis < 2; ++axis) {
-      if (Function::reads(2 + axis) || Function::reads(Function::inputs - 2 + axis))
-        detail::require_held_coordinates(op, axis);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (reads_axis(axis)) detail::require_held_coordinates(op, axis);
     }
     if constexpr (Contracting) {
-      require_contraction(op, u.rows());
-    } else if (Causal || !grid.is_from_file()) {
-      require_defined(op, Causal, {0, grid.size()}, {0, grid.size()});
+      detail::require_contraction<Function>(op, pairs, u.rows());
+    } else if (pairs.sources.causal || !grid.is_from_file()) {
+      detail::require_defined<Function>(op, pairs, pairs.tree.all(), pairs.tree.all());
     }
     std::array<std::remove_cvref_t<decltype(u)>, Function::inputs - 2> given;
-    for (int axis = 0; axis < 2; ++axis) {
-      given[axis] = given[Function::targets + axis] = op.constant(
-          1, grid.size(), [&](int /*row*/, int i) { return detail::held_coordinate(op, i, axis); });
+    for (int axis = 0; axis < 3; ++axis) {
+      const auto coordinate = [&](int /*row*/, int i) {
+        return detail::held_coordinate(op, i, axis);
+      };
+      given[axis] = given[Function::targets + axis] =
+          op.constant(1, reads_axis(axis) ? grid.size() : 1, coordinate);
     }
-    const int pairs = u.rows() * u.rows();
+    const int each = u.rows() * u.rows();
     const auto bind = [&]<int Index>(std::integral_constant<int, Index> /*index*/) {
       constexpr const detail::Symbol& symbol = all.symbol[Index];
       if constexpr (symbol.source == detail::Source::trained) {
         constexpr int input = Function::input_of(Index);
-        const std::array raw{p.symbols.slice((input - Function::first_trained) * pairs, pairs)};
+        const std::array raw{p.symbols.slice((input - Function::first_trained) * each, each)};
         given[input - 2] =
             op.expose(symbol.name, op.template apply<detail::Constrained<symbol.range>>(raw)[0]);
       }
@@ -117,6 +123,10 @@ struct Integrand
  private:
   static constexpr const detail::Symbols& all = detail::symbols_in<Formula>;
 
+  static constexpr bool reads_axis(int axis) {
+    return Function::reads(Function::first_x + axis) || Function::reads(Function::first_y + axis);
+  }
+
   static constexpr Violation with_text(Rule broken) {
     detail::Tape tape;
     const detail::Study study(tape, Formula);
@@ -128,8 +138,11 @@ struct Integrand
     if (all.count_of(detail::Source::conditioned) > 0) {
       return Violation{Rule::conditioned_symbol_needs_a_coupling};
     }
-    if (input.dim == 1 && (Function::reads(3) || Function::reads(Function::inputs - 1))) {
-      return {Rule::integrand_reads_a_coordinate_that_is_absent, Function::reads(3) ? "x2" : "y2"};
+    for (int axis = input.dim; axis < 3; ++axis) {
+      if (!reads_axis(axis)) continue;
+      const bool is_x = Function::reads(Function::first_x + axis);
+      return {Rule::integrand_reads_a_coordinate_that_is_absent,
+              std::array{"x2", "y2", "x3", "y3"}[2 * axis - (is_x ? 2 : 1)]};
     }
     if (Function::range_on(Function::box(input.domain, {}, {})).defined_for_every_u) return {};
     return with_text(Rule::formula_must_be_defined_on_its_input);
@@ -141,52 +154,6 @@ struct Integrand
         Function::range_on(Function::box({}, Interval::point(0.625), Interval::point(0.375)));
     return detail::intervals::is_finite(range.bound.slope) ||
            (!range.defined && range.defined_for_every_u);
-  }
-
-  static void require_contraction(auto& op, int channels) {
-    const auto ranges = Function::box({}, {}, {});
-    const auto coefficient = [&](int k, int /*row*/, int i) {
-      if (k >= 2 && k < Function::targets) return ranges[k + 2];
-      return Interval::point(detail::held_coordinate(op, i, k < 2 ? k : k - Function::targets));
-    };
-    double rho = Interval::infinity;
-    for (int runs = 1; runs <= 64 && rho >= 1; runs *= 4) {
-      rho = 0;
-      for (const detail::KernelBound& bound : detail::bounds_at_nodes<Function>(
-               op.grid(), 1, 1, false, coefficient, Interval::infinity,
-               runs * runs * Function::bound_cost))
-        rho = std::max(rho, channels * bound.slope);
-    }
-    op.require(rho < 1,
-               "expected a contraction on this grid, with a Lipschitz bound below 1, found ", rho);
-  }
-
-  // The coordinates of the nodes from run[0] to before run[1].
-  using Run = std::array<int, 2>;
-  static Interval hull(const auto& op, Run run, int axis) {
-    const int row = op.grid().extent(1);
-    if (axis == 1 && run[0] / row != (run[1] - 1) / row) run = {0, row};
-    return Interval::closed(detail::held_coordinate(op, run[0], axis),
-                            detail::held_coordinate(op, run[1] - 1, axis));
-  }
-
-  // On all pairs of two runs, or on those with y_j < x_i, by halving the longer run.
-  static void require_defined(auto& op, bool causal, Run targets, Run sources) {
-    if (causal && sources[0] + 1 >= targets[1]) return;
-    auto pairs = Function::box(op.input_space().domain, hull(op, targets, 0), hull(op, sources, 0));
-    pairs[3] = hull(op, targets, 1);
-    pairs.back() = hull(op, sources, 1);
-    if (Function::range_on(pairs).defined) return;
-    Run& longer = targets[1] - targets[0] > sources[1] - sources[0] ? targets : sources;
-    const auto [first, end] = longer;
-    op.require(end - first > 1, "expected a formula that is defined ",
-               causal ? "wherever y < x" : "at every pair of nodes",
-               ", found that it may not be at x = ", hull(op, targets, 0).low,
-               ", y = ", hull(op, sources, 0).low);
-    for (const Run& half : {Run{first, (first + end) / 2}, Run{(first + end) / 2, end}}) {
-      longer = half;
-      require_defined(op, causal, targets, sources);
-    }
   }
 };
 

@@ -14,14 +14,16 @@
 
 namespace leftinv::detail {
 
-// The inputs are u(x), u(y), x, x2, the trained symbols, y and y2.
+// The inputs are u(x), u(y), x, x2, x3, the trained symbols, y, y2 and y3.
 template <auto Formula>
 struct IntegrandValue {
   static constexpr int trained = symbols_in<Formula>.count_of(Source::trained);
-  static constexpr int inputs = 6 + trained;
+  static constexpr int inputs = 8 + trained;
   static constexpr int outputs = 1;
-  static constexpr int targets = 2 + trained;
-  static constexpr int first_trained = 4;
+  static constexpr int targets = 3 + trained;
+  static constexpr int first_x = 2;
+  static constexpr int first_trained = 5;
+  static constexpr int first_y = first_trained + trained;
 
   static constexpr int input_of(int symbol) {
     const Symbols& all = symbols_in<Formula>;
@@ -30,7 +32,7 @@ struct IntegrandValue {
       for (int i = 0; i < symbol; ++i) position += all.symbol[i].source == Source::trained ? 1 : 0;
       return first_trained + position;
     }
-    for (const char* name : {"u_x", "u_y", "x", "x2", "y"}) {
+    for (const char* name : {"u_x", "u_y", "x", "x2", "x3", "y", "y2"}) {
       if (same_text(name, all.symbol[symbol].name)) break;
       ++position;
     }
@@ -84,8 +86,8 @@ struct IntegrandTerm : IntegrandValue<Formula> {
 
   // Every value of u in `domain` and of the trained symbols, at these coordinates.
   static constexpr Box box(const Interval& domain, const Interval& x, const Interval& y) {
-    Box all{domain, domain, x, x};
-    all[inputs - 2] = all[inputs - 1] = y;
+    Box all{domain, domain, x, x, x};
+    std::fill(all.begin() + Value::first_y, all.end(), y);
     for (int i = 0; i < symbols_in<Formula>.count; ++i) {
       const Symbol& symbol = symbols_in<Formula>.symbol[i];
       if (symbol.source == Source::trained) all[Value::input_of(i)] = symbol.range;
@@ -93,7 +95,8 @@ struct IntegrandTerm : IntegrandValue<Formula> {
     return all;
   }
 
-  static constexpr IntegrandRange range_on(const Box& all) {
+  // `gaps`, if given, hold x - y along each axis, which they tell far better than x and y do.
+  static constexpr IntegrandRange range_on(const Box& all, const Interval* gaps = nullptr) {
     constexpr const auto& code = slopes_of<Value>;
     Table<Interval, code.size> values;
     Table<bool, code.size> varies{};  // with u or a trained symbol
@@ -106,6 +109,9 @@ struct IntegrandTerm : IntegrandValue<Formula> {
         varies[i] = i < 2 || (i >= first_trained && i < first_trained + trained);
       } else if (node.op == Op::constant) {
         values[i] = Interval::point(node.value);
+      } else if (const int axis = gaps != nullptr ? axis_of_gap(node) : -1; axis >= 0) {
+        const bool starts_at_x = at[0] == Value::first_x + axis;
+        values[i] = starts_at_x ? gaps[axis] : intervals::negate(gaps[axis]);
       } else {
         for (int slot = 0; slot < arity(node.op); ++slot) varies[i] |= varies[at[slot]];
         // A choice may jump, which no derivative shows.
@@ -126,25 +132,45 @@ struct IntegrandTerm : IntegrandValue<Formula> {
     return range;
   }
 
+  // Whether its slopes do not change with u.
+  static constexpr bool is_affine = [] {
+    constexpr const auto& code = slopes_of<Value>;
+    Table<bool, code.size> varies{};
+    for (int i = 0; i < code.size; ++i) {
+      const Node& node = code.nodes[i];
+      varies[i] = node.op == Op::input && i < 2;
+      for (int slot = 0; slot < arity(node.op); ++slot) varies[i] |= varies[node.operand[slot]];
+    }
+    return !varies[code.results[1]] && !varies[code.results[2]];
+  }();
+
   // Enclosures are tighter on short intervals, so the values of u are taken piece by piece.
-  static constexpr int pieces = 8;
+  static constexpr int pieces = is_affine ? 1 : 8;
   static constexpr int target_pieces = Value::reads(0) ? pieces : 1;
   static constexpr double bound_cost = 16.0 * pieces * target_pieces;
 
-  static KernelBound bound(const Interval* given, double radius) {
+  static KernelBound bound(const Interval* given, double radius, const Interval* gaps = nullptr) {
     Box all;
     std::copy_n(given, inputs - 2, all.begin() + 2);
     KernelBound worst;
     for (int k = 0; k < pieces * target_pieces; ++k) {
       all[0] = piece(k / pieces, radius);
       all[1] = piece(k % pieces, radius);
-      const KernelBound part = range_on(all).bound;
+      const KernelBound part = range_on(all, gaps).bound;
       worst = {std::max(worst.slope, part.slope), std::max(worst.size, part.size)};
     }
     return worst;
   }
 
  private:
+  // The axis along which the node is x - y or y - x, or -1. The inputs are the first nodes.
+  static constexpr int axis_of_gap(const Node& node) {
+    const int axis = std::min(node.operand[0], node.operand[1]) - Value::first_x;
+    const bool is_gap = node.op == Op::subtract && axis >= 0 && axis < 3 &&
+                        std::max(node.operand[0], node.operand[1]) == Value::first_y + axis;
+    return is_gap ? axis : -1;
+  }
+
   static Interval piece(int k, double radius) {
     const auto end = [&](int index) {
       const double share = 2.0 * index / pieces - 1;

@@ -8,6 +8,8 @@
 #include "leftinv/operators/grid_checks.hpp"
 #include "leftinv/operators/integrand.hpp"
 #include "leftinv/operators/local_term.hpp"
+#include "leftinv/operators/nearby.hpp"
 #include "leftinv/operators/neural_kernel.hpp"
+#include "leftinv/operators/padded_fourier.hpp"
 #include "leftinv/operators/volterra.hpp"
 #include "leftinv/operators/wavelet.hpp"

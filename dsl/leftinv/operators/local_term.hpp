@@ -47,13 +47,13 @@ struct FreePointwise {
   }
 };
 
-template <int Degree>
+template <int Degree, double Ratio>
 struct InvertiblePointwise : FreePointwise<Degree> {
   using Free = FreePointwise<Degree>;
-  static constexpr const char* parametrisation = "(invertible)";
+  static constexpr const char* parametrisation = name_of_factors<Ratio>;
 
   static auto factors(auto& op, const auto& p, const auto& u) {
-    const Factored W(op, Free::entries(op, p), u.rows());
+    const auto W = invertible_stack<Ratio>(op, Free::entries(op, p), u.rows());
     op.add_log_det(W.log_diagonal(), Degree == 0 ? u.sites() : 1);
     return W;
   }
@@ -70,11 +70,13 @@ template <int Degree>
 struct Pointwise {
   static std::string name() { return spelled("Pointwise", Degree); }
   static constexpr Description describe(const Setting& setting) {
-    return setting.demanded() ? bijection(setting, "W(x) = LDU") : with_free_weights(setting);
+    return setting.demanded() ? adjustable_bijection(setting, "W(x) = LDU")
+                              : with_free_weights(setting);
   }
   template <Setting S>
   static constexpr auto form() {
-    return std::conditional_t<S.demanded(), InvertiblePointwise<Degree>, FreePointwise<Degree>>{};
+    return std::conditional_t<S.demanded(), InvertiblePointwise<Degree, S.ratio>,
+                              FreePointwise<Degree>>{};
   }
 };
 
@@ -84,11 +86,6 @@ struct PolynomialW {
 
   static constexpr Local local(const Setting& setting) {
     return AlwaysInvertible || setting.demanded() ? Local::factored : Local::added;
-  }
-  static constexpr Setting inner_setting(const Setting& setting) {
-    return {.input = setting.input.with_domain({}),
-            .demand = local(setting) == Local::factored ? Demand::bijective : Demand::none,
-            .starts_at_zero = setting.starts_at_zero};
   }
 };
 

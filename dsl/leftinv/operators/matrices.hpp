@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cmath>
+#include <type_traits>
 
+#include "leftinv/formula/real.hpp"
 #include "leftinv/layers/factors.hpp"
 
 namespace leftinv::detail {
@@ -106,6 +108,13 @@ Complex<Tensor> conjugate(const Complex<Tensor>& a) {
   return {a.re, -a.im};
 }
 
+template <class Tensor>
+Complex<Tensor> transposed(auto& op, const Complex<Tensor>& a, int n) {
+  const Tensor ones = op.constant(a.re.rows(), 1, [](int /*row*/, int /*column*/) { return 1; }) *
+                      on_side(op, n, 0);
+  return {times(op, a.re, ones, -n), times(op, a.im, ones, -n)};
+}
+
 // S^-1, where S is the upper triangle of G with its diagonal halved. Each round joins the inverses
 // of two neighbouring diagonal blocks: the corner between A^-1 and B^-1 is -A^-1 C B^-1.
 template <class Tensor>
@@ -132,13 +141,67 @@ Complex<Tensor> unitary(auto& op, const Complex<Tensor>& raw, int n, bool invert
   const Tensor angle = (inverted ? -1 : 1) * raw.im;
   const Complex<Tensor> phases = -one * Complex<Tensor>{cos(angle), sin(angle)};
   const Complex<Tensor> v = one + on_side(op, n, 1) * raw;
-  const Tensor ones = one * v.re;  // an identity in every row
-  const Complex<Tensor> flipped{times(op, v.re, ones, -n), times(op, v.im, ones, -n)};
+  const Complex<Tensor> flipped = transposed(op, v, n);
   const Complex<Tensor> coupling = coupling_of(op, times(op, flipped, conjugate(flipped), -n), n);
   const Complex<Tensor> coupled =
       inverted ? times(op, conjugate(coupling), v, -n) : times(op, coupling, v, n);
   const Complex<Tensor> q = one + times(op, Complex<Tensor>{-v.re, v.im}, coupled, -n);
   return inverted ? times(op, phases, q, n) : times(op, q, phases, n);
 }
+
+// U diag(s) V, with s between ratio^(-1/2) and ratio^(1/2) whatever the raw entries are. Those
+// above the diagonal give the unitary U, those below it V, and the real parts on it give s.
+template <class Op, class Matrices>
+class Stretched {
+ public:
+  Stretched(Op& op, const Matrices& raw, int n, double ratio)
+      : op_(op), raw_(as_complex(raw)), n_(n), widest_(real::log(ratio) / 2) {}
+
+  // Its entries sum to ln |det|.
+  [[nodiscard]] auto log_diagonal() const { return on_side(op_, n_, 0, widest_) * tanh(raw_.re); }
+
+  [[nodiscard]] Matrices matrix() const { return joined(left(false), 1, right(false)); }
+  [[nodiscard]] Matrices inverse() const { return joined(right(true), -1, left(true)); }
+
+ private:
+  using Tensor = typename Op::Tensor;
+  using Stack = Complex<Tensor>;
+
+  static Stack as_complex(const Tensor& a) { return {a, 0 * a}; }
+  static Stack as_complex(const Stack& a) { return a; }
+
+  [[nodiscard]] Stack left(bool inverted) const { return unitary(op_, raw_, n_, inverted); }
+  [[nodiscard]] Stack right(bool inverted) const {
+    return unitary(op_, transposed(op_, on_side(op_, n_, -1) * raw_, n_), n_, inverted);
+  }
+
+  [[nodiscard]] Matrices joined(const Stack& a, double power, const Stack& b) const {
+    const Tensor s = on_side(op_, n_, 0) * exp(power * log_diagonal());
+    const Stack all = times(op_, a, Stack{times(op_, s, b.re, n_), times(op_, s, b.im, n_)}, n_);
+    if constexpr (std::is_same_v<Matrices, Stack>) {
+      return all;
+    } else {
+      return all.re;
+    }
+  }
+
+  Op& op_;
+  Stack raw_;
+  int n_;
+  double widest_;
+};
+
+// A ratio of 0 asks for no bounds.
+template <double Ratio, class Op, class Matrices>
+auto invertible_stack(Op& op, const Matrices& raw, int n) {
+  if constexpr (Ratio > 0) {
+    return Stretched<Op, Matrices>(op, raw, n, Ratio);
+  } else {
+    return Factored<Op, Matrices>(op, raw, n);
+  }
+}
+
+template <double Ratio>
+inline constexpr const char* name_of_factors = Ratio > 0 ? ratio_note<Ratio>.chars : "(invertible)";
 
 }  // namespace leftinv::detail

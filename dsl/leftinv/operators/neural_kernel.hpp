@@ -1,7 +1,7 @@
 // K(u)(x) = int k u(y) dy, where the matrix k is a network with one hidden layer:
 //   k_ab = sum_l V_abl tanh(P_l + Q_l).
 // P is affine in x and Q is linear in y, each scaled to [-1, 1]. In the general kernel P also reads
-// u(x), and Q reads u(y).
+// u(x), and Q reads u(y). Within a reach r, Q reads (y - x) / r instead of y.
 #pragma once
 
 #include <array>
@@ -60,18 +60,25 @@ struct HiddenLayerKernel : DenseKernel<HiddenLayerKernel<Hidden, ReadsU>, ReadsU
     return HiddenLayerKernel::when_scaled(setting);
   }
 
-  template <bool Causal, bool Contracting>
-  static auto coefficients(auto& op, const auto& p, const auto& u) {
+  template <bool Contracting>
+  static auto coefficients(auto& op, const auto& p, const auto& u, const PairWeights& pairs) {
     const auto& grid = op.grid();
-    if constexpr (Causal && !ReadsU) require_short_interval(op);
-    auto features = op.constant(grid.dim(), grid.size(),
-                                [&](int axis, int i) { return 2 * grid.fraction(i, axis) - 1; });
-    if constexpr (ReadsU) features = op.concat(features, u);
+    if (pairs.sources.causal && !ReadsU) require_short_interval(op);
+    require_nodes_near_box(op);
+    const auto with_u = [&](const auto& places) { return ReadsU ? op.concat(places, u) : places; };
+    auto places = op.constant(grid.dim(), grid.size(),
+                              [&](int axis, int i) { return 2 * grid.fraction(i, axis) - 1; });
+    auto P = op.affine(p.target, with_u(places), p.bias);
+    if (pairs.sources.are_listed()) {
+      places = op.constant(grid.dim(), grid.size(), [&](int axis, int i) {
+        return (grid.node(i, axis) - (grid.low(axis) + grid.high(axis)) / 2) / pairs.sources.reach;
+      });
+      P = P - op.product(p.source, places.padded(p.source.sites()));
+    }
     std::vector<int> unit;
     for (int row = 0; row < p.output.rows(); ++row) unit.push_back(row % Hidden);
-    std::array given{p.output, op.affine(p.target, features, p.bias).pick(unit),
-                     op.product(p.source, features).pick(unit)};
-    if constexpr (Contracting) given[0] = p.output * contracting_scale(op, abs(p.output));
+    std::array given{p.output, P.pick(unit), op.product(p.source, with_u(places)).pick(unit)};
+    if constexpr (Contracting) given[0] = p.output * contracting_scale(op, pairs, abs(p.output));
     return given;
   }
 };

@@ -32,8 +32,8 @@ struct Volterra {
     }
   }
 
-  template <bool Demanded>
-  using Form = detail::DenseForm<Kernel, true, false>;
+  template <bool Demanded, double Ratio>
+  using Form = detail::DenseForm<Kernel, detail::Sources{.causal = true}, false>;
 };
 
 }  // namespace leftinv

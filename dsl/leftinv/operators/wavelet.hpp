@@ -110,9 +110,10 @@ struct Wavelet
     return description;
   }
 
-  template <bool Causal, bool Contracting>
-  static auto coefficients(auto& op, const auto& p, const auto& /*u*/) {
-    if constexpr (Causal && Argument == Reads::u_y) detail::require_short_interval(op);
+  template <bool Contracting>
+  static auto coefficients(auto& op, const auto& p, const auto& /*u*/,
+                           const detail::PairWeights& pairs) {
+    if (pairs.sources.causal && Argument == Reads::u_y) detail::require_short_interval(op);
     const auto values = [&](const auto& series) { return detail::at_nodes(op, series, Degree); };
     const auto positive = [&](const auto& series) {
       return op.map([](auto raw) { return exp(detail::log_scale(raw)); }, values(series));
@@ -124,7 +125,8 @@ struct Wavelet
           op.constant(p.c_x.sites(), 1, [](int /*row*/, int /*column*/) { return 1; });
       const auto size = [&](const auto& series) { return op.product(abs(series), ones); };
       const auto slope = Function::source_slope(size(p.b_x) + size(p.b_y));
-      given[0] = given[0] * detail::contracting_scale(op, size(p.c_x) * (1 + size(p.c_y)) * slope);
+      given[0] =
+          given[0] * detail::contracting_scale(op, pairs, size(p.c_x) * (1 + size(p.c_y)) * slope);
     }
     return given;
   }

@@ -54,7 +54,7 @@ class Handle:
         return str(getattr(library(), f"leftinv_{name}")(self).decode(errors="replace"))
 
     def _shape(self, name: str) -> Shape:
-        lengths = (ctypes.c_int64 * 3)()
+        lengths = (ctypes.c_int64 * 4)()
         rank = getattr(library(), f"leftinv_{name}")(self, lengths)
         return tuple(lengths[:rank])
 

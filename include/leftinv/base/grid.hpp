@@ -1,48 +1,50 @@
 // The nodes at which a field is sampled, with their quadrature weights.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <numbers>
+#include <iterator>
 #include <utility>
 #include <vector>
 
 #include "leftinv/base/error.hpp"
+#include "leftinv/base/legendre.hpp"
 #include "leftinv/formula/arithmetic.hpp"
 
 namespace leftinv {
-
-class Grid;
 namespace detail {
-inline Grid from_file(Grid grid);
+struct GridAccess;
 }
 
-// One axis, or the product of two. Nodes are numbered with the last axis running fastest.
+// A product of one to three axes, whose nodes are numbered with the last axis running fastest, or
+// nodes that are scattered over any region.
 class Grid {
  public:
+  static constexpr int most_axes = 3;
+
+  struct Side {
+    double low;
+    double high;
+    friend bool operator==(const Side&, const Side&) = default;
+  };
+  using Box = std::vector<Side>;
+
   // No grid, as for a network on vectors.
   Grid() = default;
 
   // Nodes rise strictly within [low, high], and weights are positive.
   Grid(std::vector<double> nodes, std::vector<double> weights, double low = 0, double high = 1) {
-    if (!std::isfinite(high - low) || !(low < high)) {
-      detail::fail("grid: expected a finite interval with low < high, found ", low, " and ", high);
-    }
-    check_size(static_cast<long>(nodes.size()), 1);
-    if (weights.size() != nodes.size()) {
-      detail::fail("grid: expected ", nodes.size(), " weights, found ", weights.size());
-    }
+    check_side({low, high});
+    check_weights(weights, nodes.size());
     for (std::size_t i = 0; i < nodes.size(); ++i) {
       const bool rises = i == 0 ? nodes[i] >= low : nodes[i] > nodes[i - 1];
       if (!rises || !(nodes[i] <= high)) {
         detail::fail("grid node ", i, ": expected nodes that rise within [", low, ", ", high,
                      "], found ", nodes[i]);
       }
-      if (!std::isfinite(weights[i]) || weights[i] <= 0) {
-        detail::fail("grid node ", i, ": expected a positive weight, found ", weights[i]);
-      }
     }
-    axes_.push_back({std::move(nodes), std::move(weights), low, high});
+    axes_.push_back({std::move(nodes), std::move(weights), {low, high}});
   }
 
   // The midpoints of `size` equal cells.
@@ -71,50 +73,71 @@ class Grid {
     std::vector<double> nodes(size);
     std::vector<double> weights(size);
     for (int i = 0; 2 * i < size; ++i) {
-      double t = std::cos(std::numbers::pi * (i + 0.75) / (size + 0.5));
-      for (int turn = 0; turn < 5; ++turn) t -= legendre(size, t).newton_step();
-      const double slope = legendre(size, t).slope;
+      const auto [t, divisor] = detail::legendre_root(size, i);
       nodes[i] = std::lerp(low, high, (1 - t) / 2);
       nodes[size - 1 - i] = std::lerp(low, high, (1 + t) / 2);
-      weights[i] = weights[size - 1 - i] = (high - low) / ((1 - t) * (1 + t) * slope * slope);
+      weights[i] = weights[size - 1 - i] = (high - low) / divisor;
     }
     return {nodes, weights, low, high};
   }
 
-  // The rectangle with a node for each pair.
+  // `points` has a row of one to three coordinates for each node: an Eigen matrix, or a vector of
+  // arrays. Without a box, the grid takes the smallest one that holds the nodes.
+  template <class Points, class Weights = std::vector<double>>
+  static Grid scattered(const Points& points, const Weights& weights, const Box& box = {}) {
+    std::vector<double> each(std::size(weights));
+    for (int i = 0; i < std::ssize(each); ++i) {
+      if constexpr (requires { weights(i); }) {
+        each[i] = weights(i);
+      } else {
+        each[i] = weights[i];
+      }
+    }
+    return of_columns(columns_of(points), std::move(each), box);
+  }
+
+  // The rectangle or the box with a node for each pair.
   friend Grid operator*(Grid first, const Grid& second) {
-    if (first.dim() != 1 || second.dim() != 1) {
-      detail::fail("grid: expected two factors of dimension 1, found dimensions ", first.dim(),
-                   " and ", second.dim());
+    if (first.is_scattered_ || second.is_scattered_)
+      detail::fail("grid: expected factors made of axes, found one of scattered nodes");
+    if (first.dim() == 0 || second.dim() == 0 || first.dim() + second.dim() > most_axes) {
+      detail::fail("grid: expected factors with 2 or 3 axes in all, found ", first.dim(), " and ",
+                   second.dim());
     }
     check_size(static_cast<long>(first.size()) * second.size(), 1);
-    first.axes_.push_back(second.axes_[0]);
+    first.axes_.insert(first.axes_.end(), second.axes_.begin(), second.axes_.end());
     first.is_from_file_ = false;
     return first;
   }
 
   [[nodiscard]] int dim() const { return static_cast<int>(axes_.size()); }
-  [[nodiscard]] int size() const { return dim() == 0 ? 0 : extent(0) * extent(1); }
-  // The nodes along an axis; 1 for an axis that it lacks.
+  [[nodiscard]] bool is_scattered() const { return is_scattered_; }
+  [[nodiscard]] int size() const { return dim() == 0 ? 0 : extent(0) * stride(0); }
+  // The nodes along an axis; 1 for an axis that it lacks. Scattered nodes all count along axis 0.
   [[nodiscard]] int extent(int axis) const {
-    return axis < dim() ? static_cast<int>(along(axis).nodes.size()) : 1;
+    const bool counts = axis < dim() && !(is_scattered_ && axis > 0);
+    return counts ? static_cast<int>(along(axis).nodes.size()) : 1;
   }
+  // The step in a node's number from one node of an axis to the next.
+  [[nodiscard]] int stride(int axis) const { return extent(axis + 1) * extent(axis + 2); }
   [[nodiscard]] Grid axis(int which) const {
+    if (is_scattered_) detail::fail("grid: expected one made of axes, found scattered nodes");
     const Axis& line = along(which);
-    return {line.nodes, line.weights, line.low, line.high};
+    return {line.nodes, line.weights, line.side.low, line.side.high};
   }
-  [[nodiscard]] double low(int axis = 0) const { return along(axis).low; }
-  [[nodiscard]] double high(int axis = 0) const { return along(axis).high; }
+  [[nodiscard]] double low(int axis = 0) const { return along(axis).side.low; }
+  [[nodiscard]] double high(int axis = 0) const { return along(axis).side.high; }
 
   // A coordinate of node i.
   [[nodiscard]] double node(int i, int axis = 0) const { return along(axis).nodes[index(i, axis)]; }
-  // The same, from 0 at `low` to 1 at `high`.
+  // The same, from 0 at `low` to 1 at `high`. A node outside the box counts as one on its edge.
   [[nodiscard]] double fraction(int i, int axis = 0) const {
-    return (node(i, axis) - low(axis)) / (high(axis) - low(axis));
+    return std::clamp((node(i, axis) - low(axis)) / (high(axis) - low(axis)), 0.0, 1.0);
   }
   [[nodiscard]] double weight(int i) const {
     double product = 1;
-    for (int axis = 0; axis < dim(); ++axis) product *= along(axis).weights[index(i, axis)];
+    for (int axis = 0; axis < (is_scattered_ ? 1 : dim()); ++axis)
+      product *= along(axis).weights[index(i, axis)];
     return product;
   }
   [[nodiscard]] double total_weight() const {
@@ -126,45 +149,31 @@ class Grid {
   // Whether the nodes stay equally spaced when the axis is closed into a circle.
   [[nodiscard]] bool wraps_evenly(int axis = 0) const {
     const Axis& line = along(axis);
-    const double length = line.high - line.low;
     for (int i = 0; i < extent(axis); ++i) {
-      const double share = (line.nodes[i] - line.nodes[0]) / length;
+      const double share = (line.nodes[i] - line.nodes[0]) / (high(axis) - low(axis));
       if (std::abs(share - static_cast<double>(i) / extent(axis)) > 1e-6) return false;
     }
-    return true;
+    return !is_scattered_;
   }
 
   // A file opens even if its grid would cost a new model too many digits.
   [[nodiscard]] bool is_from_file() const { return is_from_file_; }
 
-  friend bool operator==(const Grid& a, const Grid& b) { return a.axes_ == b.axes_; }
+  friend bool operator==(const Grid& a, const Grid& b) {
+    return a.is_scattered_ == b.is_scattered_ && a.axes_ == b.axes_;
+  }
 
  private:
-  friend Grid detail::from_file(Grid grid);
+  friend detail::GridAccess;
 
+  // Scattered nodes have each coordinate in an Axis, and their weights in the first.
   struct Axis {
     std::vector<double> nodes;
     std::vector<double> weights;
-    double low;
-    double high;
+    Side side;
     friend bool operator==(const Axis&, const Axis&) = default;
   };
-
-  struct Tangent {
-    double value;
-    double slope;
-    [[nodiscard]] double newton_step() const { return value / slope; }
-  };
-
-  // k P_k = (2k - 1) t P_(k-1) - (k - 1) P_(k-2)
-  static Tangent legendre(int degree, double t) {
-    double before = 1;
-    double value = t;
-    for (int k = 2; k <= degree; ++k) {
-      before = std::exchange(value, ((2 * k - 1) * t * value - (k - 1) * before) / k);
-    }
-    return {value, degree * (before - t * value) / ((1 - t) * (1 + t))};
-  }
+  using Columns = std::vector<std::vector<double>>;
 
   static Grid in_equal_cells(int size, double place, double low, double high) {
     check_size(size, 1);
@@ -173,9 +182,89 @@ class Grid {
     return {nodes, std::vector<double>(size, (high - low) / size), low, high};
   }
 
+  template <class Points>
+  static Columns columns_of(const Points& points) {
+    Columns columns;
+    if constexpr (requires { points.cols(); }) {
+      check_axes(points.cols());
+      columns.resize(points.cols());
+      for (int at = 0; at < points.size(); ++at)
+        columns[at % columns.size()].push_back(points(at / points.cols(), at % points.cols()));
+    } else {
+      for (const auto& point : points) {
+        check_axes(std::ssize(point));
+        columns.resize(std::max(columns.size(), std::size(point)));
+        for (std::size_t k = 0; k < std::size(point); ++k) columns[k].push_back(point[k]);
+      }
+    }
+    return columns;
+  }
+
+  static Grid of_columns(Columns columns, std::vector<double> weights, const Box& box) {
+    check_weights(weights, columns.empty() ? 0 : columns[0].size());
+    if (!box.empty() && box.size() != columns.size())
+      detail::fail("grid: expected a box with ", columns.size(), " sides, found ", box.size());
+    Grid grid;
+    double widest = 0;
+    for (std::size_t axis = 0; axis < columns.size(); ++axis) {
+      if (!box.empty()) check_side(box[axis]);
+      if (columns[axis].size() != weights.size())
+        detail::fail("grid: expected ", columns.size(), " coordinates at each node, found fewer");
+      const Side held = side_of(columns[axis], box.empty() ? nullptr : &box[axis]);
+      widest = std::max(widest, held.high - held.low);
+      grid.axes_.push_back({std::move(columns[axis]), {}, held});
+    }
+    for (Axis& line : grid.axes_) {
+      const double half = (widest > 0 ? widest : 1) / 2;  // for nodes that share a coordinate
+      if (line.side.low == line.side.high) line.side = {line.side.low - half, line.side.low + half};
+      check_side(line.side);
+    }
+    grid.axes_[0].weights = std::move(weights);
+    grid.states_box_ = !box.empty();
+    const std::vector<double>& first = grid.axes_[0].nodes;
+    const auto falls = [](double a, double b) { return a >= b; };
+    grid.is_scattered_ =
+        box.size() != 1 || std::adjacent_find(first.begin(), first.end(), falls) != first.end();
+    return grid;
+  }
+
+  // The stated side, which must hold the coordinates, or the smallest that does.
+  static Side side_of(const std::vector<double>& coordinates, const Side* stated) {
+    Side side = stated != nullptr ? *stated : Side{coordinates[0], coordinates[0]};
+    for (std::size_t i = 0; i < coordinates.size(); ++i) {
+      const double x = coordinates[i];
+      if (!std::isfinite(x)) detail::fail("grid node ", i, ": expected finite numbers, found ", x);
+      if (stated != nullptr && (x < side.low || x > side.high)) {
+        detail::fail("grid node ", i, ": expected a coordinate within [", side.low, ", ", side.high,
+                     "], found ", x);
+      }
+      side = {std::min(side.low, x), std::max(side.high, x)};
+    }
+    return side;
+  }
+
   static void check_size(long size, int least, long most = 1L << 22) {
     if (size < least || size > most) {
       detail::fail("grid: expected ", least, " to ", most, " nodes, found ", size);
+    }
+  }
+  static void check_axes(long count) {
+    if (count < 1 || count > most_axes)
+      detail::fail("grid: expected a row of 1 to 3 coordinates for each node, found ", count);
+  }
+  static void check_side(const Side& side) {
+    if (!std::isfinite(side.high - side.low) || !(side.low < side.high)) {
+      detail::fail("grid: expected a finite interval with low < high, found ", side.low, " and ",
+                   side.high);
+    }
+  }
+  static void check_weights(const std::vector<double>& weights, std::size_t nodes) {
+    check_size(static_cast<long>(nodes), 1);
+    if (weights.size() != nodes)
+      detail::fail("grid: expected ", nodes, " weights, found ", weights.size());
+    for (std::size_t i = 0; i < nodes; ++i) {
+      if (!std::isfinite(weights[i]) || weights[i] <= 0)
+        detail::fail("grid node ", i, ": expected a positive weight, found ", weights[i]);
     }
   }
 
@@ -188,16 +277,47 @@ class Grid {
 
   [[nodiscard]] int index(int i, int axis) const {
     if (i < 0 || i >= size()) detail::fail("grid: expected a node below ", size(), ", found ", i);
-    return axis == 0 ? i / extent(1) : i % extent(1);
+    return is_scattered_ ? i : i / stride(axis) % extent(axis);
   }
 
   std::vector<Axis> axes_;
+  bool is_scattered_ = false;
+  bool states_box_ = true;
   bool is_from_file_ = false;
 };
 
-inline Grid detail::from_file(Grid grid) {
-  grid.is_from_file_ = true;
-  return grid;
-}
+namespace detail {
 
+struct GridAccess {
+  static Grid from_file(Grid grid) {
+    grid.is_from_file_ = true;
+    return grid;
+  }
+
+  static bool states_box(const Grid& grid) { return grid.states_box_; }
+
+  // Scattered nodes with a box that they do not state, and which need not hold them.
+  static Grid in_box(Grid grid, const Grid::Box& box) {
+    for (int axis = 0; axis < grid.dim(); ++axis) {
+      Grid::check_side(box.at(axis));
+      grid.axes_[axis].side = box[axis];
+    }
+    return grid;
+  }
+
+  // Learned kernels read places as fractions of the box, and the smallest box differs from mesh to
+  // mesh. So a model that moves to nodes without a box of their own brings its box along.
+  static Grid following(const Grid& before, const Grid& grid) {
+    if (grid.states_box_ || grid.dim() != before.dim()) return grid;
+    Grid::Box box;
+    for (const Grid::Axis& line : before.axes_) box.push_back(line.side);
+    return in_box(grid, box);
+  }
+
+  static bool have_same_nodes(const Grid& a, const Grid& b) {
+    return a == following(a, b) || following(b, a) == b;
+  }
+};
+
+}  // namespace detail
 }  // namespace leftinv

@@ -45,7 +45,8 @@ const auto& item_at(const auto& items, std::int64_t index) {
 
 int write_shape(const leftinv_model* model, Space Outline::* space, std::int64_t* shape) {
   return property(model, -1, [&](const auto& any) {
-    const Extents extents = extents_of(network_of(any).outline().*space, any.grid());
+    Extents extents = extents_of(network_of(any).outline().*space, any.grid());
+    if (any.grid().is_scattered()) extents.rank = 2;  // channels and nodes
     std::copy_n(extents.size.begin(), extents.rank, present(shape, "shape"));
     return extents.rank;
   });
@@ -134,11 +135,11 @@ std::int64_t leftinv_context_size(const leftinv_model* model) {
   return property<std::int64_t>(model, -1, [](const auto& any) { return any.context_size(); });
 }
 
-int leftinv_input_shape(const leftinv_model* model, std::int64_t shape[3]) {
+int leftinv_input_shape(const leftinv_model* model, std::int64_t shape[4]) {
   return write_shape(model, &Outline::input, shape);
 }
 
-int leftinv_output_shape(const leftinv_model* model, std::int64_t shape[3]) {
+int leftinv_output_shape(const leftinv_model* model, std::int64_t shape[4]) {
   return write_shape(model, &Outline::output, shape);
 }
 

@@ -55,7 +55,8 @@ struct Loops {
   Run sparse_outer;
 
   RunWith pair_sum;
-  void (*pair_solve)(const Call&, const Memory&, const TapeFunction&, bool adjoint);
+  RunWith pair_push;
+  void (*pair_solve)(const Call&, const Memory&, const TapeFunction&, Solving);
   void (*pair_slopes)(const Call&, const Memory&, const TapeFunction&, int lane, T* matrix);
   void (*pair_pull)(const Call&, const Memory&, const TapeFunction&, int lane, const PairSeed<T>&);
 };

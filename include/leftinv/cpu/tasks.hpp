@@ -1,7 +1,9 @@
 // What the vector loops are given. None of it depends on the instruction set.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 
 #include "leftinv/base/numbers.hpp"
@@ -102,7 +104,25 @@ struct PairSeed {
 };
 
 // Of the function of a pair, with a seed.
-inline constexpr int most_pair_inputs = 24;
+inline constexpr int most_pair_inputs = 26;
+
+// Of an instruction on pairs of nodes.
+struct PairOptions {
+  int targets;  // the coefficients that go with x
+  int inputs;   // of the function
+  bool is_listed;
+  int unwanted;  // a bit for each input whose cotangent nothing reads
+
+  static PairOptions from(const std::array<int, 4>& options) {
+    return {options[0], options[1], options[2] != 0, options[3]};
+  }
+  [[nodiscard]] std::array<int, 4> stored() const {
+    return {targets, inputs, is_listed ? 1 : 0, unwanted};
+  }
+};
+
+// u + K(u) = z, (I + DK(u)) v = z, or that with the transpose.
+enum class Solving : std::uint8_t { values, tangent, adjoint };
 
 // A sweep is the last if it hardly moves u, or if rounding keeps it from moving less than before.
 template <class T>

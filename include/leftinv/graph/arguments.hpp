@@ -70,7 +70,8 @@ class Arguments {
   [[nodiscard]] LEFTINV_SETUP const SharedFunction& function(int inputs, int outputs) const {
     const SharedFunction& given = statement_.function;
     if (given == nullptr) fail(statement_.name, ": expected a scalar function, found none");
-    require(given->inputs() == inputs, "a function with other inputs", given->inputs());
+    require(inputs == nothing || given->inputs() == inputs, "a function with other inputs",
+            given->inputs());
     require(outputs == nothing || given->outputs() == outputs, "a function with other outputs",
             given->outputs());
     return given;

@@ -56,9 +56,10 @@ LEFTINV_SETUP inline void check_space(const Space& space, const Grid& grid, int 
   const bool is_image = space.kind == Space::Kind::image;
   const bool sides_fit = is_image ? space.height >= least_channels && space.width >= least_channels
                                   : space.height == 0 && space.width == 0;
-  const bool axes_fit = space.kind == Space::Kind::field
-                            ? grid.dim() > 0 && space.dim >= grid.dim() && space.dim <= 2
-                            : space.dim == 0;
+  const bool axes_fit =
+      space.kind == Space::Kind::field
+          ? grid.dim() > 0 && space.dim >= grid.dim() && space.dim <= Grid::most_axes
+          : space.dim == 0;
   if (space.channels < least_channels || !sides_fit || !axes_fit || std::isnan(space.domain.low) ||
       std::isnan(space.domain.high)) {
     fail("expected a space of vectors, of images or of fields on the grid, found ", space.channels,

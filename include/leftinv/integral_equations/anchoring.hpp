@@ -2,7 +2,9 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <algorithm>
 #include <cmath>
+#include <limits>
 #include <vector>
 
 #include "leftinv/cpu/least_squares.hpp"
@@ -17,13 +19,15 @@ namespace detail {
 template <class T>
 void append_series(std::vector<T>& numbers, const Samples<const T>& fields, const Space& space,
                    const Grid& grid, int degree) {
-  for (int axis = 0; axis < grid.dim(); ++axis) {
+  for (int axis = 0; !grid.is_scattered() && axis < grid.dim(); ++axis) {
     if (grid.extent(axis) > degree) continue;
     fail("anchors: expected more than ", degree, " nodes along axis ", axis,
          " for their degree, found ", grid.extent(axis));
   }
   const int nodes = grid.size();
   const int terms = products(degree + 1, space);
+  if (nodes < terms)
+    fail("anchors: expected at least ", terms, " nodes for their degree, found ", nodes);
   Numbers<double> basis(static_cast<std::size_t>(nodes) * terms + padding);
   for (int at = 0; at < nodes * terms; ++at) {
     basis[at] = std::sqrt(grid.weight(at / terms)) *
@@ -31,6 +35,11 @@ void append_series(std::vector<T>& numbers, const Samples<const T>& fields, cons
   }
   Numbers<double> fit(basis.size());
   by_qr<double>({basis.data(), terms}, nodes, terms, {fit.data(), terms});
+  const double limit = 1e-2 / std::numeric_limits<T>::epsilon() / std::sqrt(grid.total_weight());
+  if (!std::all_of(fit.data(), fit.data() + nodes * terms,
+                   [&](double x) { return std::abs(x) < limit; }))
+    fail("anchors: expected nodes that tell polynomials of degree ", degree,
+         " apart, found nodes near a curve or a surface. Use a lower degree");
   for (Index row = 0; row < fields.rows; ++row) {
     if (!is_finite(largest_entry(row_of(fields, row))))
       fail("anchors, row ", row, ": expected finite numbers, found another");

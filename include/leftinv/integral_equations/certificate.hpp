@@ -38,8 +38,8 @@ OperatorBounds operator_bounds(const Network<T>& network, const LayerOutline& la
                                double radius) {
   using Kernel = typename P::Layer::Kernel;
   OperatorBounds found{layer.path};
-  if constexpr (Kernel::family > Family::fourier || !requires { P::Form::parametrisation; }) {
-    found = GivenOperator<T>(network, layer, P::Form::local).template bounds<Kernel>(radius);
+  if constexpr (!has_finite_rank(Kernel::family) || !requires { P::Form::parametrisation; }) {
+    found = GivenOperator<T>(network, layer, P::Form::local).template bounds<P>(radius);
   }
   found.bijective = (found.bijective && layer.input.is_whole()) ||
                     (layer.injective.proved() && layer.onto.proved());

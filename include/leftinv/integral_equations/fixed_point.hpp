@@ -33,8 +33,7 @@ auto solve_by_fixed_point(const Model<F, T>& model, const Z& z, const Within& ba
   static_assert(Placed::Form::local != detail::Local::absent, "the iteration needs a Wu term");
   const detail::Network<T>& network = detail::Access::network(model);
   const detail::GivenOperator<T> given(network, network.outline().layers[0], Placed::Form::local);
-  const OperatorBounds bounds =
-      given.template bounds<typename Placed::Layer::Kernel>(detail::checked_radius(ball));
+  const OperatorBounds bounds = given.template bounds<Placed>(detail::checked_radius(ball));
   return detail::solve_from(model, z, z, options, [&](detail::Equation& equation) {
     return detail::iterate(equation, given.local_inverse(), bounds, ball.radius,
                            std::numeric_limits<T>::epsilon());

@@ -76,22 +76,25 @@ class GivenOperator {
 
   [[nodiscard]] const LocalInverse& local_inverse() const { return weight_; }
 
-  template <class Kernel>
+  template <class Placed>
   [[nodiscard]] OperatorBounds bounds(double radius) const {
+    using Kernel = typename Placed::Layer::Kernel;
     OperatorBounds found{path_};
     if (local_ == Local::absent || !weight_.is_proof()) {
       found.injective = unknown("W is not proved invertible");
-    } else if constexpr (Kernel::family <= Family::fourier) {
-      if (!weight_.is_constant() && local_ == Local::added) return found;
-      found.bijective =
-          Kernel::family == Family::fourier ? modes_are_invertible() : low_rank_is_invertible();
+    } else if constexpr (has_finite_rank(Kernel::family)) {
+      if (Kernel::family == Family::padded || (!weight_.is_constant() && local_ == Local::added))
+        return found;
+      found.bijective = Kernel::family == Family::low_rank
+                            ? low_rank_is_invertible()
+                            : modes_are_invertible(Kernel::family == Family::fourier);
       found.injective = found.bijective
                             ? proved("W + K is invertible on the retained modes, and W on the rest")
                             : unknown("W + K is singular on the retained modes, or nearly so");
     } else if constexpr (Kernel::Dense::has_bound) {
-      constexpr bool causal = Kernel::family == Family::volterra;
-      add_contraction(found, dense_bounds<typename Kernel::Dense>(causal, radius), radius);
-      if (causal && !Kernel::Dense::reads_u_x) {
+      constexpr Sources sources = Placed::Form::sources;
+      add_contraction(found, dense_bounds<typename Kernel::Dense>(sources, radius), radius);
+      if (sources.causal && !Kernel::Dense::reads_u_x) {
         found.injective = proved("triangular, with W invertible at each node");
         found.bijective = true;
       }
@@ -126,9 +129,9 @@ class GivenOperator {
   }
 
   // The complex matrix P + iQ is invertible exactly when [P, -Q; Q, P] is.
-  [[nodiscard]] bool modes_are_invertible() const {
+  [[nodiscard]] bool modes_are_invertible(bool is_complex) const {
     const Batch<double> real = block("real");
-    const Batch<double> imaginary = block("imaginary");
+    const Batch<double> imaginary = is_complex ? block("imaginary") : Batch<double>();
     const Eigen::MatrixXd W = added_w();
     Eigen::MatrixXd A(2 * n_, 2 * n_);
     for (Eigen::Index k = 0; k < real.rows(); ++k) {
@@ -136,7 +139,7 @@ class GivenOperator {
         const int a = entry / n_;
         const int b = entry % n_;
         A(a, b) = A(n_ + a, n_ + b) = W(a, b) + real(k, entry);
-        A(n_ + a, b) = k == 0 ? 0 : imaginary(k - 1, entry);
+        A(n_ + a, b) = k == 0 || !is_complex ? 0 : imaginary(k - 1, entry);
         A(a, n_ + b) = -A(n_ + a, b);
       }
       if (!ApproximateInverse(A).is_proof()) return false;
@@ -158,7 +161,7 @@ class GivenOperator {
   }
 
   template <class Dense>
-  [[nodiscard]] std::vector<KernelBound> dense_bounds(bool causal, double radius) const {
+  [[nodiscard]] std::vector<KernelBound> dense_bounds(const Sources& sources, double radius) const {
     using Function = typename Dense::Function;
     std::vector<Batch<double>> given;
     for (std::size_t k = 0; k + 2 < Function::inputs; ++k)
@@ -167,8 +170,9 @@ class GivenOperator {
       const double value = given[k](row % given[k].rows(), node % given[k].cols());
       return is_finite(value) ? Interval::point(value) : Interval{};
     };
-    return bounds_at_nodes<Function>(network_.grid(), n_, Dense::terms, causal, coefficient, radius,
-                                     budget);
+    const Grid& grid = network_.grid();
+    return bounds_at_nodes<Function>(grid, PairWeights(grid, sources), n_, Dense::terms,
+                                     coefficient, radius, budget);
   }
 
   // With R near W^-1, u - R G(u) has the Lipschitz constant |I - RW| + |R| slope.

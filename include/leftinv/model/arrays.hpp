@@ -99,8 +99,8 @@ constexpr bool lies_in_memory() {
 template <class X>
 Extents extents_in(const X& x, bool point, const char* what) {
   Extents found{static_cast<int>(x.dimension()) - (point ? 0 : 1)};
-  if (found.rank < 0 || found.rank > 3)
-    fail(what, ": expected an array of rank 1 to 4, found rank ", x.dimension());
+  if (found.rank < 0 || found.rank > 4)
+    fail(what, ": expected an array of rank 1 to 5, found rank ", x.dimension());
   for (int axis = 0; axis < found.rank; ++axis)
     found.size[axis] = static_cast<Index>(x.shape()[axis + (point ? 0 : 1)]);
   return found;

@@ -51,7 +51,9 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
   }
 
   // A copy that works at another resolution.
-  [[nodiscard]] Model on(const Grid& grid) const { return {grid, *network_}; }
+  [[nodiscard]] Model on(const Grid& grid) const {
+    return {detail::GridAccess::following(network_->grid(), grid), *network_};
+  }
   [[nodiscard]] const Grid& grid() const& { return network_->grid(); }
 
   // The trainable numbers, unconstrained.

@@ -12,7 +12,7 @@ namespace leftinv::detail {
 // The shape of one sample. Rank 0 is a number, and a rank below 0 stands for any shape.
 struct Extents {
   int rank = -1;
-  std::array<Index, 3> size{};
+  std::array<Index, 4> size{};
 
   [[nodiscard]] Index numbers() const {
     Index product = 1;

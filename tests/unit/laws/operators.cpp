@@ -7,6 +7,7 @@ namespace {
 
 using namespace leftinv;
 using testing::check_laws;
+using testing::check_new_laws;
 using testing::Is;
 
 using Line = Field<3>;
@@ -50,6 +51,37 @@ TEST_CASE("operators with free weights") {
 TEST_CASE("a Fourier layer with enough modes to use the FFT") {
   static_assert(detail::primitives::Harmonics::prefers_fft(180, 2 * 62 - 1));
   check_laws<IntegralOp<Field<1>, Fourier<62>>, Is::a_map>({.grid = Grid::periodic(180)});
+}
+
+TEST_CASE("bijective operators in a box") {
+  using Solid = Field<2, 3>;
+  constexpr auto layered = 0.2 * (integrand::x3 - integrand::y) * sin(integrand::u_y);
+  check_new_laws<
+      Bijective<IntegralOp<Solid, Fourier<2>, LearnedW<1>>, IntegralOp<Solid, LowRank<2, 2>>,
+                IntegralOp<Solid, MirroredFourier<2>>, IntegralOp<Solid, Integrand<layered>>>,
+      Is::bijective>({.grid = Grid::periodic(3) * Grid::uniform(3) * Grid::uniform(3, -1, 0)});
+}
+
+TEST_CASE("conditioned operators") {
+  check_new_laws<Conditioned<50, IntegralOp<Line, Fourier<2>, LearnedW<1>>,
+                             IntegralOp<Line, LowRank<2, 2>>, IntegralOp<Line, MirroredFourier<2>>>,
+                 Is::bijective>({.grid = Grid::periodic(4), .perturbation = 0.5});
+}
+
+TEST_CASE("operators of bounded reach on scattered nodes, more than a vector holds") {
+  using Patch = Field<2, 2>;
+  const Batch<double> numbers = testing::normal(11, 3);
+  check_new_laws<
+      Bijective<IntegralOp<Patch, Nearby<NeuralKernel<2>, 1.5>>, IntegralOp<Patch, LowRank<2, 2>>,
+                IntegralOp<Patch, Nearby<Integrand<diffusion>, 1>>>,
+      Is::bijective>({.grid = Grid::scattered(numbers.leftCols(2), 0.2 * numbers.col(2).cwiseAbs()),
+                      .perturbation = 0.3});
+}
+
+TEST_CASE("a padded Fourier kernel, and a general one of bounded reach") {
+  check_new_laws<Chain<IntegralOp<Field<2, 2>, PaddedFourier<2>>,
+                       IntegralOp<Field<2, 2>, Nearby<GeneralKernel<2>, 0.6>>>,
+                 Is::a_map>({.grid = Grid::gauss_legendre(3) * Grid::trapezoid(4)});
 }
 
 TEST_CASE("an anchored inverse") {

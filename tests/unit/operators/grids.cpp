@@ -46,7 +46,8 @@ TEST_CASE("a bad grid is refused") {
   CHECK_ERROR(Grid({0.5, 0.5}, {1, 1}), "grid node 1: expected nodes that rise");
   CHECK_ERROR(Grid({0.2, 0.5}, {1, 0}), "grid node 1: expected a positive weight");
   CHECK_ERROR(Grid({0.2, 0.5}, {1}), "expected 2 weights, found 1");
-  CHECK_ERROR(Grid::uniform(2) * Grid::uniform(2) * Grid::uniform(2), "two factors of dimension 1");
+  CHECK_ERROR(Grid::uniform(2) * Grid::uniform(2) * Grid::uniform(2) * Grid::uniform(2),
+              "2 or 3 axes in all, found 3 and 1");
 }
 
 }  // namespace

@@ -65,6 +65,7 @@ inline constexpr Loops<T> table_of_loops{
     .sparse_scatter = &sparse_scatter<T>,
     .sparse_outer = &sparse_outer<T>,
     .pair_sum = &pair_sum<T>,
+    .pair_push = &pair_push<T>,
     .pair_solve = &pair_solve<T>,
     .pair_slopes = &pair_slopes<T>,
     .pair_pull = &pair_pull<T>,

@@ -37,7 +37,13 @@ void sparse_scatter(const Call& call, const Memory& memory) {
     const auto scatter = [&](int slot, std::ptrdiff_t input) {
       const T weight = memory.at<T>(w)[unit * w.stride + slot];
       T* to = memory.at<T>(x) + input * x.stride;
-      for (int lane = 0; lane < width; ++lane) to[lane] += weight * seed[lane];
+      int lane = 0;
+      for (; lane + vector_size<T> <= width; lane += vector_size<T>) {
+        using V = Vector<T>;
+        multiply_add(V(weight), V::load_unaligned(seed + lane), V::load_unaligned(to + lane))
+            .store_unaligned(to + lane);
+      }
+      for (; lane < width; ++lane) to[lane] += weight * seed[lane];
     };
     for_each_connection(memory.at<T>(sources) + unit * sources.stride, w.sites, x.rows, scatter);
   }
@@ -114,6 +120,9 @@ void sparse_affine(const Call& call, const Memory& memory) {
   const int width = call.out[0].width();
   int lane = 0;
   for (; lane + block <= width; lane += block) run_lanes<T, Vector<T>, 4>(call, memory, lane);
+  // A last vector overlaps the one before it.
+  for (; lane < width && width >= vector_size<T>; lane += vector_size<T>)
+    run_lanes<T, Vector<T>, 1>(call, memory, std::min(lane, width - vector_size<T>));
   for (; lane < width; ++lane) run_lanes<T, T, 1>(call, memory, lane);
 }
 

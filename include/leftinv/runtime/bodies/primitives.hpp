@@ -5,6 +5,7 @@
 
 #include "leftinv/runtime/primitives.hpp"
 #include "leftinv/runtime/primitives/affine.hpp"
+#include "leftinv/runtime/primitives/along_axis.hpp"
 #include "leftinv/runtime/primitives/append.hpp"
 #include "leftinv/runtime/primitives/block_product.hpp"
 #include "leftinv/runtime/primitives/broadcast.hpp"
@@ -46,10 +47,10 @@ inline constexpr const auto& all =
              Constant, Contraction, Convolution, Correlation, CoupleReflections, Diagonal, Dots,
              Epsilon, Framing, GatedDots, Gather, Harmonics, Map, MapBySample, Pack, PairDerivative,
              PairDerivativeAdjoint, PairLogDet, PairLogDetAdjoint, PairSolve, PairSolveAdjoint,
-             PairSum, PairSumAdjoint, PanelOuter, PanelProduct, Pick, PickSites, Preimage,
-             PseudoInverse, Reflect, ReflectionCotangent, Reorder, Reshape, Root, SparseAffine,
-             SparseOuter, SparseScatter, Stride, Sum, ToLanes, ToSamples, Transpose, Triangle,
-             Winners>;
+             PairSolveTangent, PairSum, PairSumAdjoint, PairSumTangent, PanelOuter, PanelProduct,
+             Pick, PickSites, Preimage, PseudoInverse, Reflect, ReflectionCotangent, Reorder,
+             Reshape, Root, SparseAffine, SparseOuter, SparseScatter, Stride, Sum, ToLanes,
+             ToSamples, Transpose, Triangle, Winners>;
 
 }  // namespace primitives
 

@@ -22,7 +22,7 @@ void Route<T>::require_one_grid() const {
   for (const Stage<T>& stage : stages_.subspan(1)) {
     const Grid& first = stages_.front().network->grid();
     const Grid& other = stage.network->grid();
-    if (first.size() > 0 && first != other) {
+    if (first.size() > 0 && !GridAccess::have_same_nodes(first, other)) {
       fail("composition: expected both models on one grid, found grids of ", first.size(), " and ",
            other.size(), " nodes that differ");
     }

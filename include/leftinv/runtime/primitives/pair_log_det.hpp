@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -64,6 +65,22 @@ struct PairLogDet {
 
   LEFTINV_SETUP static void pull(Pullback& at) {
     at.add(0, pull_pairs(at, PairLogDetAdjoint::name, at.in(0), at.seed()));
+  }
+
+  // The gradient, which the adjoint gives at a seed of 1, times the tangents.
+  LEFTINV_SETUP static void push(Pushforward& at) {
+    Builder& op = at.op();
+    const Rows u = at.in(0);
+    const Rows one = op.broadcast(op.scalar(1), at.out());
+    const int gradient =
+        record_adjoint(at, PairLogDetAdjoint::name, u, one, [&](int k) { return at.moves(k); });
+    std::vector<Rows> terms;
+    for (int k = 0; k < at.inputs(); ++k) {
+      if (!at.moves(k)) continue;
+      const std::array factors{op.rows_of(cotangent_in(gradient, u, at.in(k), k)), at.tangent(k)};
+      terms.push_back(op.whole(op.map(tape_function<Operation<Op::multiply>>(), factors)));
+    }
+    at.add(op.sum(terms, {1, 1, u.lanes}));
   }
 
   // The matrix is diagonally dominant, so elimination needs no pivoting.

@@ -1,5 +1,5 @@
 // The u with u + K(u) = z, for a dense kernel that does not read u(x): by substitution if it is
-// triangular, and otherwise as a fixed point, or NaN where that does not settle. Gradients come
+// triangular, and otherwise as a fixed point, or NaN where that does not settle. Derivatives come
 // from the implicit function theorem.
 #pragma once
 
@@ -10,16 +10,25 @@
 
 namespace leftinv::detail::primitives {
 
-// The lambda with (I + DK(u))' lambda = seed.
-struct PairSolveAdjoint {
-  static constexpr const char* name = "pair_solve_adjoint";
+// The v with (I + DK(u)) v = z, or that with the transpose.
+template <Solving What>
+struct PairLinearSolve {
+  static constexpr const char* name =
+      What == Solving::adjoint ? "pair_solve_adjoint" : "pair_solve_tangent";
+
+  LEFTINV_SETUP static Rows record(auto& at, const Rows& z) {
+    Builder& op = at.op();
+    return op.whole(op.record(name, pair_operands(at, at.out(), op.view(z)), z, at.attributes()));
+  }
 
   template <class T>
   static void run(const Call& call, const Memory& memory) {
     const TapeFunction& slope = slope_of(*call.function);
-    pair_loops<T>(slope).pair_solve(call, memory, slope, true);
+    pair_loops<T>(slope).pair_solve(call, memory, slope, What);
   }
 };
+using PairSolveAdjoint = PairLinearSolve<Solving::adjoint>;
+using PairSolveTangent = PairLinearSolve<Solving::tangent>;
 
 struct PairSolve {
   static constexpr const char* name = "pair_solve";
@@ -30,17 +39,22 @@ struct PairSolve {
 
   template <class T>
   static void run(const Call& call, const Memory& memory) {
-    pair_loops<T>(*call.function).pair_solve(call, memory, *call.function, false);
+    pair_loops<T>(*call.function).pair_solve(call, memory, *call.function, Solving::values);
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) {
     Builder& op = at.op();
-    const Rows u = at.out();
-    const Rows seed = at.seed();
-    const Rows lambda = op.whole(
-        op.record(PairSolveAdjoint::name, pair_operands(at, u, seed), seed, at.attributes()));
+    const Rows lambda = PairSolveAdjoint::record(at, at.seed());
     at.add(0, lambda);
-    pull_pairs(at, PairSumAdjoint::name, u, op.subtract(op.scalar(0), lambda));
+    pull_pairs(at, PairSumAdjoint::name, at.out(), op.subtract(op.scalar(0), lambda));
+  }
+
+  LEFTINV_SETUP static void push(Pushforward& at) {
+    Rows moved = at.tangent(0);
+    bool kernel_moves = false;
+    for (int k = 2; k < at.inputs(); ++k) kernel_moves |= at.moves(k);
+    if (kernel_moves) moved = at.op().subtract(moved, PairSumTangent::record(at, at.out(), false));
+    at.add(PairSolveTangent::record(at, moved));
   }
 
   static void emit(const Call& call, CText& c) {
