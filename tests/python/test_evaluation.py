@@ -90,6 +90,18 @@ def test_a_field_lies_on_its_grid(rng):
     assert_allclose(model.forward(np.roll(u, 3, axis=2)), np.roll(model.forward(u), 3, axis=2))
 
 
+def test_a_field_lies_on_scattered_nodes_in_three_dimensions(rng):
+    points, weights = rng.normal(size=(9, 3)), rng.uniform(size=9)
+    kernel = "IntegralOp<Field<1, 3>, Integrand<integrand::y3 * integrand::u_y>>"
+    u = rng.normal(size=(4, 1, 9))
+    found = leftinv.Model(kernel, grid=(points, weights)).forward(u)
+    assert_allclose(found, u + (u @ (weights * points[:, 2]))[..., None])
+    with pytest.raises(leftinv.Error, match=r"found \(9, 3\) and \(8,\)"):
+        leftinv.Model(kernel, grid=(points, weights[1:]))
+    box = "Grid::uniform(2) * Grid::uniform(3) * Grid::uniform(4)"
+    assert leftinv.Model(kernel, grid=box).input_shape == (1, 2, 3, 4)
+
+
 def test_seeds_decide_samples_and_models(flow):
     def drawn(seed):
         return flow.sample(3, context=[0, 0, 0], seed=seed).tolist()

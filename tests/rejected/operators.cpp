@@ -10,6 +10,10 @@
 #include <leftinv/operators/integrand.hpp>
 #elif CASE == 8
 #include <leftinv/operators/anchored_inverse.hpp>
+#elif CASE == 11 || CASE == 12
+#include <leftinv/operators/padded_fourier.hpp>
+#elif CASE == 13 || CASE == 14
+#include <leftinv/operators/nearby.hpp>
 #endif
 
 using namespace leftinv;
@@ -47,6 +51,18 @@ struct Net : Injective<IntegralOp<Field<2>, LowRank<9, 4>>> {};
 #elif CASE == 10
 // expect 10: wavelet_needs_a_positive_frequency<layer<0>
 struct Net : Injective<IntegralOp<Field<1>, Wavelet<2, Reads::u_y, Interval::infinity>>> {};
+#elif CASE == 11
+// expect 11: injective_padding_needs_mirrored_fourier<layer<0>
+struct Net : Injective<IntegralOp<Field<1>, PaddedFourier<4>>> {};
+#elif CASE == 12
+// expect 12: padding_must_be_a_share_above_0_and_at_most_4<layer<0>
+struct Net : Injective<IntegralOp<Field<1>, PaddedFourier<4, 8>>> {};
+#elif CASE == 13
+// expect 13: nearby_needs_a_dense_kernel<layer<0>
+struct Net : Injective<IntegralOp<Field<1>, Nearby<LowRank<4>, 0.1>>> {};
+#elif CASE == 14
+// expect 14: nearby_needs_a_positive_reach<layer<0>
+struct Net : Injective<IntegralOp<Field<1>, Nearby<Wavelet<>, 0>>> {};
 #else
 using integrand::u_x;
 using integrand::u_y;
@@ -65,6 +81,23 @@ static_assert(BijectiveMap<IntegralOp<Sheet, UnitaryFourier<4>>>);
 static_assert(BijectiveMap<IntegralOp<Line, Volterra<NeuralKernel<>>>>);
 static_assert(!violation_of<AnchoredInverse<Bijective<IntegralOp<Line, Source>>, 2, 4>>);
 static_assert(!InjectiveMap<IntegralOp<Line, Volterra<Source>, LearnedW<>>>);
+
+using Solid = Field<2, 3>;
+static_assert(
+    CanBeBijective<IntegralOp<Solid, Fourier<4>>, IntegralOp<Solid, LowRank<16, 2>>,
+                   IntegralOp<Solid, MirroredFourier<4>>, IntegralOp<Solid, Nearby<Source, 1>>>);
+static_assert(!CanBeBijective<IntegralOp<Solid, LowRank<17, 2>>>);
+static_assert(!CanBeBijective<IntegralOp<Sheet, Integrand<0.1 * integrand::x3 * u_y>>>);
+static_assert(!CanBeBijective<IntegralOp<Field<2, 4>, Fourier<4>>>);
+static_assert(!CanBeInjective<IntegralOp<Solid, Nearby<Target, 1>>>);
+static_assert(!CanBeInjective<IntegralOp<Line, Volterra<Nearby<Source, 1>>>>);
+
+// A contraction in the maximum norm has no Euclidean bounds, and neither has a free factor.
+static_assert(CanBeConditioned<4, IntegralOp<Solid, Fourier<4>, LearnedW<>>, LeakyReLU<0.5>>);
+static_assert(CanBeConditioned<1, IntegralOp<Line, UnitaryFourier<4>>>);
+static_assert(!CanBeConditioned<1000, IntegralOp<Line, Source, LearnedW<>>>);
+static_assert(stretch_of<Bijective<IntegralOp<Line, Fourier<4>>>> == Stretch{});
+static_assert(stretch_of<IntegralOp<Line, UnitaryFourier<4>, InvertibleW<>>> == Stretch{});
 
 // Coercive, and no more.
 static_assert(SurjectiveMap<IntegralOp<Sheet, Source>> && !InjectiveMap<IntegralOp<Sheet, Source>>);

@@ -10,6 +10,14 @@
 #include "leftinv/operators/dense.hpp"
 
 namespace leftinv {
+namespace detail {
+
+// A learned kernel fades out towards its reach, since a sharp edge cuts each grid differently.
+template <class Kernel, double Reach, bool Demanded>
+struct NearbyForm : DenseForm<Kernel, Sources{.reach = Reach, .tapered = Kernel::is_learned},
+                              Demanded && !Kernel::reads_u_x> {};
+
+}  // namespace detail
 
 template <class Kernel, auto Reach>
 struct Nearby {
@@ -29,11 +37,8 @@ struct Nearby {
     }
   }
 
-  // A learned kernel fades out towards its reach, since a sharp edge would cut each grid otherwise.
   template <bool Demanded, double Ratio>
-  using Form = detail::DenseForm<
-      Kernel, detail::Sources{.reach = static_cast<double>(Reach), .tapered = Kernel::is_learned},
-      Demanded && !Kernel::reads_u_x>;
+  using Form = detail::NearbyForm<Kernel, static_cast<double>(Reach), Demanded>;
 };
 
 }  // namespace leftinv

@@ -39,7 +39,6 @@ double triangular_weight(const auto& grid, int j) {
 // a twin the other way, with the same window.
 class PairWeights {
  public:
-  // It stops listing once there are more than `most_listed_pairs`.
   PairWeights(const auto& grid, const Sources& which) : sources(which), tree(grid) {
     if (!sources.are_listed()) {
       largest_total = grid.total_weight();
@@ -49,7 +48,8 @@ class PairWeights {
     constexpr std::array volumes{16 / 15.0, std::numbers::pi / 3, 32 * std::numbers::pi / 105};
     double volume = volumes[grid.dim() - 1];
     for (int axis = 0; axis < grid.dim(); ++axis) volume *= sources.reach;
-    for (int i = 0; i < grid.size() && neighbours.size() <= most_listed_pairs; ++i) {
+    has_too_many = estimated_links() > 2 * most_listed_pairs;
+    for (int i = 0; i < grid.size() && !has_too_many; ++i) {
       tree.add_near(i, sources.radius(), neighbours);
       double total = 0;
       for (std::size_t link = starts.back(); link < neighbours.size(); ++link) {
@@ -60,6 +60,7 @@ class PairWeights {
       }
       starts.push_back(static_cast<int>(neighbours.size()));
       largest_total = std::max(largest_total, total);
+      has_too_many = neighbours.size() > most_listed_pairs;
     }
   }
 
@@ -79,6 +80,20 @@ class PairWeights {
   std::vector<int> starts{0};  // the links of node i lie from starts[i] to before starts[i + 1]
   std::vector<int> neighbours;
   std::vector<double> window;
+  bool has_too_many = false;  // and then the lists are not whole
+
+ private:
+  // From a few hundred nodes that are spread over the region.
+  [[nodiscard]] std::size_t estimated_links() const {
+    const int step = tree.all().size() / 256 + 1;
+    std::size_t count = 0;
+    for (int at = 0; at < tree.all().size() && count <= 2 * most_listed_pairs; at += step) {
+      std::vector<int> found;
+      tree.add_near(tree.order()[at], sources.radius(), found);
+      count += step * found.size();
+    }
+    return count;
+  }
 };
 
 auto source_weights(auto& op, const Sources& sources) {
@@ -107,7 +122,7 @@ PairWeights checked_pair_weights(const auto& op, const Sources& sources) {
              "expected rising nodes on an interval, since Volterra integrates from its low end, "
              "found scattered nodes. Use Grid(nodes, weights, low, high)");
   PairWeights pairs(grid, sources);
-  op.require(pairs.neighbours.size() <= most_listed_pairs, "expected at most ", most_listed_pairs,
+  op.require(!pairs.has_too_many, "expected at most ", most_listed_pairs,
              " pairs of nodes within the reach ", sources.reach,
              ", found more. Use a shorter reach or fewer nodes");
   op.require(grid.size() == 1 || pairs.starts.back() != grid.size(),

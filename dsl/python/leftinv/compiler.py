@@ -12,6 +12,10 @@ import tempfile
 from pathlib import Path
 
 from leftinv.diagnostics import complaint_in
+import numpy as np
+from numpy.typing import ArrayLike
+
+from leftinv.arrays import real_array
 from leftinv.errors import Error
 from leftinv.library import NATIVE
 
@@ -38,13 +42,26 @@ using Written =
 {cpp_type}
 ;
 struct Network : Written {{}};
-Grid grid() {{ return
+Grid grid(const char* path) {{ return
 {grid}
 ; }}
 int main(int, char** arguments) {{
   return detail::save_new_model<Network, {"float" if bits == 32 else "double"}>(grid, arguments);
 }}
 """
+
+
+def write_scattered(points: ArrayLike, weights: ArrayLike, path: Path) -> str:
+    """Returns the C++ that reads them, so that one compiled program serves every mesh."""
+    nodes, each = real_array(points, "grid, points"), real_array(weights, "grid, weights")
+    if nodes.ndim not in (1, 2) or each.shape != nodes.shape[:1]:
+        raise Error(
+            "grid: expected points of the shape (nodes, dim) and weights of the shape (nodes,), "
+            f"found {nodes.shape} and {each.shape}"
+        )
+    rows = np.column_stack([nodes, each])
+    rows.tofile(path)
+    return f"detail::scattered_in(path, {rows.shape[1] - 1})"
 
 
 def compiler_command() -> list[str]:

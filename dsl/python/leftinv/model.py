@@ -33,7 +33,7 @@ from leftinv.arrays import (
 )
 from leftinv.callbacks import Call
 from leftinv.chains import ChainOptions, Chains, run_chains
-from leftinv.compiler import save_new_model, source_of
+from leftinv.compiler import save_new_model, source_of, write_scattered
 from leftinv.densities import DensityFunction, HeldDensity, LogDensity
 from leftinv.errors import Error
 from leftinv.half_precision import HalfPrecision, round_to_half
@@ -62,17 +62,23 @@ class Model:
 
     `forward` takes latents to data. A method takes one point or an array of them, with one context
     or one for each. Results are float64, whatever the `dtype` in which the model computes.
-    A network on fields needs a `grid`, also as C++: "Grid::uniform(64)".
+    A network on fields needs a `grid`, as C++ like "Grid::uniform(64)" or as (points, weights).
 
     Threads may share a model. While one fits it, the others see the numbers from before that fit.
     """
 
     def __init__(
-        self, cpp_type: str, seed: int = 0, dtype: DTypeLike = np.float64, *, grid: str = "Grid()"
+        self,
+        cpp_type: str,
+        seed: int = 0,
+        dtype: DTypeLike = np.float64,
+        *,
+        grid: str | tuple[ArrayLike, ArrayLike] = "Grid()",
     ) -> None:
         text, precision = c_text(cpp_type, "cpp_type"), precision_of(dtype)
-        source = source_of(cpp_type, grid, 8 * precision.itemsize)
         with scratch_file() as path:
+            nodes = grid if isinstance(grid, str) else write_scattered(*grid, path)
+            source = source_of(cpp_type, nodes, 8 * precision.itemsize)
             save_new_model(source, c_count(seed, "seed", 64), path)
             handle = Handle.load(path, precision)
         check(library().leftinv_set_cpp_type(handle, text))

@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <exception>
+#include <fstream>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -15,14 +16,28 @@
 
 namespace leftinv::detail {
 
-// Usage: PROGRAM SEED PATH
+// The file holds doubles: for each node its `dim` coordinates, and then its weight.
+inline Grid scattered_in(const char* path, int dim) {
+  std::ifstream file(path, std::ios::binary);
+  std::vector<std::vector<double>> points;
+  std::vector<double> weights;
+  std::vector<double> row(dim + 1);
+  while (file.read(reinterpret_cast<char*>(row.data()),
+                   std::ssize(row) * std::streamsize{sizeof(double)})) {
+    points.emplace_back(row.begin(), row.end() - 1);
+    weights.push_back(row.back());
+  }
+  return Grid::scattered(points, weights);
+}
+
+// Usage: PROGRAM SEED PATH, where PATH may hold scattered nodes until the model replaces them.
 template <class F, class T>
-int save_new_model(Grid (*make_grid)(), char** arguments) {
+int save_new_model(Grid (*make_grid)(const char* path), char** arguments) {
   static_assert(rule::Obeyed<decltype(as_model<F>())>);
   // A stand-in keeps a broken rule to one error.
   using Sound = std::conditional_t<rule::Obeyed<decltype(as_model<F>())>, F, On<Vec<1>>>;
   try {
-    const auto definition = definition_of<Sound, T>(make_grid());
+    const auto definition = definition_of<Sound, T>(make_grid(arguments[2]));
     const std::vector<double> numbers =
         first_numbers<Sound>(definition->outline, Seed{std::stoull(arguments[1])});
     const Network<T> network(definition, std::span(numbers));

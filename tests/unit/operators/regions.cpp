@@ -103,6 +103,8 @@ TEST_CASE("neighbour lists give the sum over all the nodes within reach") {
   CHECK_ERROR(Model<Further>(cubes), "defined at every pair of nodes within reach");
   CHECK_ERROR(Model<Local>(Grid::scattered(1000 * normal(9, 3), std::vector(9, 1.0))),
               "expected a reach that joins some nodes");
+  CHECK_ERROR(Model<Local>(Grid::scattered(normal(20000, 3) / 100, std::vector(20000, 1.0))),
+              "expected at most 67108864 pairs of nodes within the reach 0.5");
 }
 
 // Its peak is off centre, so that a mistaken sign of x - y would show.
