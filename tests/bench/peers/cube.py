@@ -20,7 +20,6 @@ TRAINING = 400
 HELD_OUT = 50
 BATCH = 8
 WARMUP = 30
-PADDING = 0.25
 
 
 def train(model: FNO, x: torch.Tensor, y: torch.Tensor, steps: int, rate: float) -> float:
@@ -47,14 +46,15 @@ def main() -> None:
     folder = Path(sys.argv[1])
     ours = [float(word) for word in sys.argv[2].split()]
     given = [float(word) for word in sys.argv[3:]]
-    steps, rate, seed = given + [1000, 0.01, 1][len(given) :]
+    steps, rate, seed = given + [1000, 0.015, 1][len(given) :]
     torch.set_num_threads(1)
     torch.manual_seed(int(seed))
     x, y = (
         torch.from_numpy(np.load(folder / f"{name}.npy")).reshape(-1, 1, SIDE, SIDE, SIDE)
         for name in ("phases", "pressure")
     )
-    model = FNO((8, 8, 8), 1, 1, hidden_channels=16, n_layers=4, domain_padding=PADDING or None)
+    # On the validation flows, domain padding and ten modes in 12 channels were no better.
+    model = FNO((8, 8, 8), 1, 1, hidden_channels=16, n_layers=4)
     seconds = train(model, x, y, int(steps), rate)
 
     def error_from(first: int) -> float:
