@@ -71,7 +71,7 @@ int main(int argc, char** argv) {
 
     describe<examples::darcy::Operator>();
     Model<examples::darcy::Operator> model(examples::darcy::square_grid(16), Seed{1});
-    fit(model, train.permeability, train.pressure, examples::RelativeError{},
+    fit(model, train.permeability, train.pressure, RelativeError{},
         {.steps = example.quick() ? std::min(steps, 100) : steps,
          .batch = 16,
          .learning_rate = 5e-3,

@@ -53,7 +53,7 @@ int main(int argc, char** argv) {
     const int tests = example.quick() ? 4 : 200;
     const Signals train = examples::fibre_signals(example.quick() ? 128 : 1000, 64, Seed{1});
     Model<Fibre> model(circle(64), Seed{1});
-    fit(model, train.sent, train.received, examples::RelativeError{},
+    fit(model, train.sent, train.received, RelativeError{},
         {.steps = example.quick() ? std::min(steps, 150) : steps,
          .batch = 32,
          .learning_rate = 1e-2,

@@ -1,23 +1,19 @@
-// ||found - truth|| / ||truth|| for each sample, as a loss and as a mean over rows.
+// The mean over the rows of |found - truth| / |truth|.
 #pragma once
 
-#include <leftinv/base/batch.hpp>
-#include <leftinv/model/losses.hpp>
+#include <Eigen/Core>
 
 namespace examples {
 
-struct RelativeError {
-  static constexpr leftinv::Side data = leftinv::Side::input;
-  static constexpr leftinv::Side targets = leftinv::Side::output;
-
-  auto operator()(auto& net, const auto& x, const auto& y) const {
-    return sqrt(sum(square(net(x) - y)) / sum(square(y)));
+template <class Found, class Truth>
+double relative_error(const Eigen::MatrixBase<Found>& found,
+                      const Eigen::MatrixBase<Truth>& truth) {
+  double total = 0;
+  for (Eigen::Index row = 0; row < truth.rows(); ++row) {
+    const Eigen::RowVectorXd expected = truth.row(row).template cast<double>();
+    total += (found.row(row).template cast<double>() - expected).norm() / expected.norm();
   }
-};
-
-inline double relative_error(const leftinv::Batch<float>& found,
-                             const leftinv::Batch<float>& truth) {
-  return ((found - truth).rowwise().norm().array() / truth.rowwise().norm().array()).mean();
+  return total / static_cast<double>(truth.rows());
 }
 
 }  // namespace examples

@@ -1,7 +1,10 @@
-// Recovering samples from measurements. docs/inverse-problems.md describes it.
+// Recovering samples from measurements. docs/inverse-problems.md describes it for images, and
+// docs/inverting-operators.md for fields.
 #pragma once
 
 #include "leftinv/inverse_problems/back_projection.hpp"
+#include "leftinv/inverse_problems/fields/covariance_functions.hpp"
+#include "leftinv/inverse_problems/fields/restore.hpp"
 #include "leftinv/inverse_problems/measurement.hpp"
 #include "leftinv/inverse_problems/patches/files.hpp"
 #include "leftinv/inverse_problems/patches/training.hpp"

@@ -10,7 +10,6 @@
 
 #include "../../examples/support/darcy.hpp"
 #include "../../examples/support/darcy_operator.hpp"
-#include "../../examples/support/relative_error.hpp"
 #include "bench/measure.hpp"
 
 using namespace leftinv;
@@ -34,7 +33,7 @@ int main(int argc, char** argv) {
     best = std::min(best, now - std::exchange(last, now));
     return true;
   };
-  fit(model, data.permeability, data.pressure, examples::RelativeError{},
+  fit(model, data.permeability, data.pressure, RelativeError{},
       {.steps = 30,
        .batch = rows,
        .threads = 1,

@@ -36,30 +36,43 @@ inline Eigen::VectorXd row_products(const Batch<double>& a, const Eigen::VectorX
 // a' w
 inline Eigen::VectorXd combined_rows(const Batch<double>& a, const Eigen::VectorXd& w) {
   Eigen::VectorXd sum = Eigen::VectorXd::Zero(a.cols());
-  for (Index k = 0; k < a.rows(); ++k)
-    add_to(sum.data(), &a(k, 0), static_cast<int>(a.cols()), w[k]);
+  for (Index k = 0; k < a.rows(); ++k) {
+    if (w[k] != 0) add_to(sum.data(), &a(k, 0), static_cast<int>(a.cols()), w[k]);
+  }
   return sum;
 }
 
+inline Eigen::VectorXd white_noise(Index size, double deviation, Random& random) {
+  Eigen::VectorXd noise(size);
+  for (double& entry : noise) entry = deviation * random.normal();
+  return noise;
+}
+
 // U with U'U = C, by Cholesky's method with the largest pivot first, so that it stops at the rank.
-inline Batch<double> root_of(const Batch<double>& c) {
-  const Index m = c.rows();
-  Batch<double> root(m, m);
-  Eigen::VectorXd left = c.diagonal();
+// It reads only the diagonal and the rows of the pivots. A variance counts as explained once less
+// than `share` of it is left, and U has at most `most` rows.
+Batch<double> root_of(const Eigen::VectorXd& diagonal, const auto& row_of, Index most,
+                      double share) {
+  const Index m = diagonal.size();
+  Batch<double> root(most, m);
+  Eigen::VectorXd left = diagonal;
   Index rank = 0;
-  for (; rank < m; ++rank) {
-    const auto pivot = std::max_element(left.data(), left.data() + m) - left.data();
-    if (left[pivot] <= 0) break;
+  for (; rank < most; ++rank) {
+    Index pivot = -1;
+    for (Index i = 0; i < m; ++i) {
+      if (left[i] > share * diagonal[i] && (pivot < 0 || left[i] > left[pivot])) pivot = i;
+    }
+    if (pivot < 0) break;
     double* const row = &root(rank, 0);
-    root.row(rank) = c.row(pivot);
+    root.row(rank) = row_of(pivot);
     for (Index k = 0; k < rank; ++k) add_to(row, &root(k, 0), static_cast<int>(m), -root(k, pivot));
     const double scale = 1 / std::sqrt(left[pivot]);
     for (Index i = 0; i < m; ++i) {
       // Only rounding can pass this bound, and small pivots would amplify it.
-      const double bound = std::sqrt(left[i] + 1e-13 * c(i, i));
+      const double bound = std::sqrt(left[i] + 1e-13 * diagonal[i]);
       row[i] = std::clamp(scale * row[i], -bound, bound);
       left[i] -= row[i] * row[i];
-      if (left[i] <= 1e-13 * c(i, i) || i == pivot) left[i] = 0;
+      if (left[i] <= 1e-13 * diagonal[i] || i == pivot) left[i] = 0;
     }
   }
   root.conservativeResize(rank, m);
@@ -174,7 +187,8 @@ class Covariance {
       }
     }
     if (is_diagonal) return {{}, c.diagonal()};
-    Covariance found(detail::root_of(c), Eigen::VectorXd::Zero(m));
+    const auto row_of = [&](Eigen::Index i) { return c.row(i); };
+    Covariance found(detail::root_of(c.diagonal(), row_of, m, 0), Eigen::VectorXd::Zero(m));
     const Batch<double> again = found.dense();
     for (Eigen::Index i = 0; i < c.size(); ++i) {
       if (std::abs(again.data()[i] - c.data()[i]) <= 1e-4 * largest) continue;

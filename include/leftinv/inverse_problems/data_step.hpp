@@ -5,19 +5,15 @@
 #include <Eigen/Core>
 #include <array>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <utility>
 
 #include "leftinv/base/random.hpp"
+#include "leftinv/inverse_problems/definite.hpp"
 #include "leftinv/inverse_problems/likelihood.hpp"
 
 namespace leftinv::detail {
-
-inline Eigen::VectorXd white_noise(Index size, double deviation, Random& random) {
-  Eigen::VectorXd noise(size);
-  for (double& entry : noise) entry = deviation * random.normal();
-  return noise;
-}
 
 // A solve ends once it moves x by less than `precision` a pixel, or after that many steps.
 struct Accuracy {
@@ -56,7 +52,7 @@ class DataStep {
       };
       moves_to(z + pull_);
       const Eigen::VectorXd step = solved(data_->around(x_), z, rho, x_, accuracy) - x_;
-      for (int halved = 0; halved < 12 && !moves_to(x_ + std::ldexp(1, -halved) * step);) ++halved;
+      halve_until(12, [&](double share) { return moves_to(x_ + share * step); });
     }
     pull_ = memory_ * (x_ - z);
     return x_;
@@ -77,27 +73,23 @@ class DataStep {
   // The minimum of |B x - target|^2 / 2 + rho |x - z|^2 / 2, by conjugate gradients from x. Badly
   // conditioned physics changes to exact solves once it has spent the products that they need.
   Eigen::VectorXd solved(const LinearFit& fit, const Eigen::VectorXd& z, double rho,
-                         Eigen::VectorXd x, const Accuracy& accuracy) {
+                         const Eigen::VectorXd& x, const Accuracy& accuracy) {
     if (data_->spectrum() != nullptr && long_steps_ > GramSpectrum::side_of(fit.b))
       return z + data_->spectrum()->solve(fit.b, fit.target - fit.b.apply(z), rho);
     const double enough = rho * static_cast<double>(x.size()) * std::pow(accuracy.precision, 2);
-    Eigen::VectorXd residual = fit.b.adjoint(fit.target - fit.b.apply(x)) + rho * (z - x);
-    Eigen::VectorXd direction = residual;
-    double size = residual.squaredNorm();
+    const auto times = [&](const Eigen::VectorXd& v) -> Eigen::VectorXd {
+      return fit.b.adjoint(fit.b.apply(v)) + rho * v;
+    };
     std::array<double, 3> gains{};  // of the last steps, since one alone can be small by chance
-    // No step can gain more than size / rho.
-    for (int step = 0; step < accuracy.steps && size > 1e-4 * rho * enough; ++step) {
-      const Eigen::VectorXd seen = fit.b.apply(direction);
-      const double length = size / (seen.squaredNorm() + rho * direction.squaredNorm());
-      x += length * direction;
-      gains[step % 3] = length * size;
-      if (step >= 2 && gains[0] + gains[1] + gains[2] <= enough) break;
-      if (step >= 5) ++long_steps_;
-      residual -= length * (fit.b.adjoint(seen) + rho * direction);
-      const double last = std::exchange(size, residual.squaredNorm());
-      direction = residual + size / last * direction;
-    }
-    return x;
+    const auto goes_on = [&](int step, double size, double gain) {
+      gains[step % 3] = gain;
+      if (step >= 3 && gains[0] + gains[1] + gains[2] <= enough) return false;
+      if (step > 5) ++long_steps_;
+      return step < accuracy.steps && size > 1e-4 * rho * enough;  // no step gains over size / rho
+    };
+    return x + conjugate_gradients(times, std::identity{},
+                                   fit.b.adjoint(fit.target - fit.b.apply(x)) + rho * (z - x),
+                                   goes_on);
   }
 
   const DataTerm* data_;

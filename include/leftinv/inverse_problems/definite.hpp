@@ -54,26 +54,36 @@ class CholeskyFactor {
   bool ok_ = true;
 };
 
-// Conjugate gradients, where times(v) is S v and guess(v) is near S^-1 v. They end when the
-// residual e has e' guess(e) below `share` of r'w, which is about the relative error of r'w.
-// `gained` is what an earlier part of the solution adds to r'w.
-Eigen::VectorXd solve_iteratively(const auto& times, const auto& guess, Eigen::VectorXd r,
-                                  double share, double gained = 0) {
-  constexpr int most_steps = 2000;
+// Conjugate gradients, where times(v) is S v and guess(v) is near S^-1 v. Before each step they ask
+// goes_on(steps so far, e' guess(e) for the residual e, what the last step added to r'w).
+Eigen::VectorXd conjugate_gradients(const auto& times, const auto& guess, Eigen::VectorXd r,
+                                    const auto& goes_on) {
   Eigen::VectorXd w = Eigen::VectorXd::Zero(r.size());
   Eigen::VectorXd direction = guess(r);
   double size = r.dot(direction);
-  for (int step = 0; step < most_steps && size > share * gained; ++step) {
+  double gain = 0;
+  for (int step = 0; goes_on(step, size, gain); ++step) {
     const Eigen::VectorXd image = times(direction);
     const double length = size / direction.dot(image);
     w += length * direction;
     r -= length * image;
-    gained += length * size;
+    gain = length * size;
     const Eigen::VectorXd next = guess(r);
     const double last = std::exchange(size, r.dot(next));
     direction = next + size / last * direction;
   }
   return is_finite(size) ? w : direction;  // so that what is not finite stays so
+}
+
+// They end when e' guess(e) is below `share` of r'w, which is about the relative error of r'w.
+// `gained` is what an earlier part of the solution adds to r'w.
+Eigen::VectorXd solve_iteratively(const auto& times, const auto& guess, Eigen::VectorXd r,
+                                  double share, double gained = 0) {
+  constexpr int most_steps = 2000;
+  return conjugate_gradients(times, guess, std::move(r), [&](int step, double size, double gain) {
+    gained += gain;
+    return step < most_steps && size > share * gained;
+  });
 }
 
 // The right sides of a search or a chain lie near a subspace, so each solve starts at the best

@@ -130,9 +130,7 @@ inline Learned learned_around(const Eigen::VectorXd& mean, const Eigen::VectorXd
 
 // The normal prior with that mean and covariance.
 inline PriorSum as_sum(const PriorStatistics& statistics) {
-  if (statistics.mean.size() == 0)
-    detail::fail("prior: expected the mean and covariance of the data, found none");
-  detail::check_statistics(statistics, statistics.mean.size(), "prior");
+  detail::require_moments(statistics);
   detail::Learned term = detail::learned_around(statistics.mean, statistics.covariance.diagonal());
   term.denoiser = [statistics](const Space& space) {
     detail::check_statistics(statistics, space.size(), "prior");

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "leftinv/inverse_problems/sensors.hpp"
+#include "leftinv/inverse_problems/sensor.hpp"
 #include "leftinv/runtime/factorisations.hpp"
 
 namespace leftinv::detail {
@@ -19,8 +19,16 @@ class GramSpectrum {
   static Index side_of(const Sensor& b) { return std::min(b.inputs(), b.outputs()); }
 
   // B is the same at every call.
-  Eigen::VectorXd solve(const Sensor& b, const Eigen::VectorXd& r, double rho) {
+  void prepare(const Sensor& b) {
     std::call_once(found_, [&] { find(b); });
+  }
+
+  // Once it is prepared. They are those of BB', unless B has more outputs than inputs.
+  [[nodiscard]] const Batch<double>& vectors() const { return vectors_; }
+  [[nodiscard]] const Eigen::VectorXd& values() const { return values_; }
+
+  Eigen::VectorXd solve(const Sensor& b, const Eigen::VectorXd& r, double rho) {
+    prepare(b);
     const auto inverted = [&](const Eigen::VectorXd& v) {
       Eigen::VectorXd total = Eigen::VectorXd::Zero(v.size());
       for (Index k = 0; k < v.size(); ++k)
@@ -33,12 +41,8 @@ class GramSpectrum {
  private:
   void find(const Sensor& b) {
     const Index side = side_of(b);
-    vectors_.resize(side, side);
+    vectors_ = b.gram();
     values_.resize(side);
-    for (Index k = 0; k < side; ++k) {
-      const Eigen::VectorXd unit = Eigen::VectorXd::Unit(side, k);
-      vectors_.row(k) = side == b.outputs() ? b.apply(b.adjoint(unit)) : b.adjoint(b.apply(unit));
-    }
     if (!factorisations().symmetric_eigen(side, vectors_.data(), values_.data(), true))
       fail("operator: expected finite products with its adjoint, found others");
     // Below this they are rounding, which a tiny rho would let through.

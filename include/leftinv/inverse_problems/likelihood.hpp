@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "leftinv/base/finite_entries.hpp"
+#include "leftinv/inverse_problems/decorrelation.hpp"
 #include "leftinv/inverse_problems/gram_spectrum.hpp"
 #include "leftinv/inverse_problems/noise.hpp"
 #include "leftinv/inverse_problems/sensors.hpp"
@@ -20,6 +21,14 @@ struct LinearFit {
   Sensor b;
   Eigen::VectorXd target;
 };
+
+// Tries the shares 1, 1/2, 1/4, ... of a step. Returns the first that is taken, or 0.
+double halve_until(int tries, const auto& is_taken) {
+  for (int halved = 0; halved < tries; ++halved) {
+    if (is_taken(std::ldexp(1, -halved))) return std::ldexp(1, -halved);
+  }
+  return 0;
+}
 
 // One term of D, as a function of one value of the physics.
 struct Mismatch {
@@ -55,6 +64,14 @@ class DataTerm {
     for (Index i = 0; i < y_.size(); ++i) levels_[i] = noise.deviation(row, i);
   }
 
+  // The same likelihood, of the w with x = inner(w). The entries of w are of size 1.
+  [[nodiscard]] DataTerm after(const Sensor& inner) const {
+    DataTerm term = *this;
+    term.sensor_ = sensor_.after(inner, 1);
+    term.spectrum_ = nullptr;
+    return term;
+  }
+
   [[nodiscard]] const Sensor& sensor() const { return sensor_; }
   // Of B, if that is small and all rows share it. Otherwise null.
   [[nodiscard]] GramSpectrum* spectrum() const { return spectrum_.get(); }
@@ -77,19 +94,22 @@ class DataTerm {
   [[nodiscard]] LinearFit around(const Eigen::VectorXd& x) const {
     if (is_quadratic())
       return {weighted(sensor_, levels_.cwiseInverse()), y_.cwiseQuotient(levels_)};
+    LinearFit fit = for_steps_from(x);
+    fit.target += fit.b.apply(x);
+    return fit;
+  }
+
+  // The same as a function of the step from x.
+  [[nodiscard]] LinearFit for_steps_from(const Eigen::VectorXd& x) const {
     const Eigen::VectorXd seen = sensor_.apply(x);
     Eigen::VectorXd weights(seen.size());
-    Eigen::VectorXd residuals(seen.size());
+    Eigen::VectorXd target(seen.size());
     for (Index i = 0; i < seen.size(); ++i) {
       const Mismatch here = term(i, seen[i]);
       weights[i] = std::sqrt(here.curvature);
-      residuals[i] = here.slope / weights[i];
+      target[i] = -here.slope / weights[i];
     }
-    Sensor b = weighted(sensor_.around(x), weights);
-    Eigen::VectorXd target =
-        (sensor_.is_linear() ? Eigen::VectorXd(weights.cwiseProduct(seen)) : b.apply(x)) -
-        residuals;
-    return {std::move(b), std::move(target)};
+    return {weighted(sensor_.around(x), weights), std::move(target)};
   }
 
  private:
@@ -124,6 +144,7 @@ struct Measurements {
   Batch<double> y;
   NoiseModel noise;
   std::shared_ptr<GramSpectrum> spectrum;
+  std::optional<Sensor> decorrelation;  // of a model's error, if all rows share their noise
 
   template <class As, class Y>
   Measurements(const As& operators, const Y& measured, NoiseModel of_them)
@@ -132,6 +153,8 @@ struct Measurements {
         noise(std::move(of_them)) {
     noise.check(y.rows(), y.cols());
     sensors.check_adjoints();
+    if (const auto& error = noise.model_error(); error && noise.is_shared())
+      decorrelation = decorrelation_of(error->covariance, noise, 0);
     if (share_one_operator() && GramSpectrum::side_of(sensors[0]) <= GramSpectrum::largest_side)
       spectrum = std::make_shared<GramSpectrum>();
     for (Index i = 0; noise.poisson() && i < y.size(); ++i) {
@@ -142,7 +165,13 @@ struct Measurements {
   }
 
   [[nodiscard]] Index rows() const { return y.rows(); }
-  DataTerm operator[](Index row) const { return {sensors[row], y.row(row), noise, row, spectrum}; }
+
+  DataTerm operator[](Index row) const {
+    const auto& error = noise.model_error();
+    if (!error) return {sensors[row], y.row(row), noise, row, spectrum};
+    const Sensor w = decorrelation ? *decorrelation : decorrelation_of(error->covariance, noise, row);
+    return {w.after(sensors[row]), w.apply(y.row(row).transpose() - error->mean), 1, row, spectrum};
+  }
 
   // Whether `around` gives every row the same B.
   [[nodiscard]] bool share_one_operator() const {

@@ -139,12 +139,12 @@ inline Estimate relinearise(Marginal& row, const LatentPart& latent, const Eigen
     const Eigen::VectorXd a = row.pull(latent.at(next).first);
     const double before = best.search.objective;
     if (!is_finite(a.squaredNorm())) status = RowStatus::non_finite;
-    for (int halved = 0; halved < 20 && best.search.objective == before; ++halved) {
-      const double share = std::ldexp(1, -halved);
+    halve_until(20, [&](double share) {
       Estimate trial = estimate_at(best.z + share * (next - best.z), best.a + share * (a - best.a));
-      if (is_finite(trial.search.objective) && trial.search.objective < before)
-        best = std::move(trial);
-    }
+      const bool is_lower = is_finite(trial.search.objective) && trial.search.objective < before;
+      if (is_lower) best = std::move(trial);
+      return is_lower;
+    });
     const double enough = stopping.tolerance * std::max(std::abs(before), least_size) / 10;
     if (!is_first && status == RowStatus::out_of_steps && before - best.search.objective <= enough)
       status = RowStatus::converged;

@@ -1,14 +1,17 @@
 // The noise of a problem: normal with one level or with a level for each measurement, or Poisson.
+// The error of the physics itself may add to normal noise.
 #pragma once
 
 #include <Eigen/Core>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "leftinv/base/batch.hpp"
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/finite.hpp"
 #include "leftinv/base/random.hpp"
+#include "leftinv/inverse_problems/statistics.hpp"
 
 namespace leftinv {
 
@@ -53,6 +56,18 @@ class NoiseModel {
   NoiseModel(const PoissonNoise& counts) : counts_(counts) {}
   // NOLINTEND(*-explicit-*)
 
+  // The sum of `normal` and a normal error with these statistics: those of truth - physics(x).
+  NoiseModel(const NoiseModel& normal, PriorStatistics model_error)
+      : levels_(normal.levels_), model_error_(std::move(model_error)) {
+    if (normal.counts_ || normal.model_error_) {
+      detail::fail("noise: expected deviations beside the model's error, found ",
+                   normal.counts_ ? "Poisson noise" : "another such error");
+    }
+    if (model_error_->mean.size() == 0)
+      detail::fail("noise, model error: expected a mean and a covariance, found none");
+  }
+
+  [[nodiscard]] const std::optional<PriorStatistics>& model_error() const { return model_error_; }
   [[nodiscard]] const std::optional<PoissonNoise>& poisson() const { return counts_; }
 
   // Whether every row has the same deviations, or none.
@@ -74,6 +89,7 @@ class NoiseModel {
         fail("noise, background: expected a finite number from 0, found ", counts_->background);
       return;
     }
+    if (model_error_) detail::check_statistics(*model_error_, outputs, "noise, model error");
     if ((levels_.rows() != 1 && levels_.rows() != rows) ||
         (levels_.cols() != 1 && levels_.cols() != outputs)) {
       fail("noise: expected one deviation, ", outputs, " of them, or ", rows, " x ", outputs,
@@ -92,6 +108,7 @@ class NoiseModel {
   // What is measured where the physics gives these values.
   [[nodiscard]] Eigen::VectorXd drawn(Eigen::VectorXd values, Eigen::Index row,
                                       Random& random) const {
+    if (model_error_) values += model_error_->mean + model_error_->covariance.draw(random);
     for (Eigen::Index i = 0; i < values.size(); ++i) {
       if (!counts_) {
         values[i] += deviation(row, i) * random.normal();
@@ -111,6 +128,7 @@ class NoiseModel {
  private:
   Batch<double> levels_;
   std::optional<PoissonNoise> counts_;
+  std::optional<PriorStatistics> model_error_;
 };
 
 }  // namespace leftinv

@@ -1,16 +1,16 @@
-// The physics with its type erased: one for all rows, or one for each.
+// The physics of a problem: one for all rows, or one for each.
 #pragma once
 
 #include <Eigen/Core>
 #include <cmath>
 #include <concepts>
-#include <functional>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 #include "leftinv/inverse_problems/measurement.hpp"
 #include "leftinv/inverse_problems/noise.hpp"
+#include "leftinv/inverse_problems/sensor.hpp"
 #include "leftinv/language/properties.hpp"
 #include "leftinv/manifold/mapping.hpp"
 #include "leftinv/model/arrays.hpp"
@@ -55,91 +55,6 @@ template <class F, class As>
 constexpr auto as_measured() {
   return message<misfit_of(output_space<F>, measured_space<As>)>();
 }
-
-// It refers to the operator, and so does what `around` returns.
-class Sensor {
- public:
-  using Linear = std::function<Eigen::VectorXd(const Eigen::VectorXd&)>;
-
-  Sensor(Index inputs, Index outputs, Linear apply, Linear adjoint)
-      : inputs_(inputs),
-        outputs_(outputs),
-        apply_(std::move(apply)),
-        adjoint_(std::move(adjoint)) {}
-
-  template <MeasurementPhysics A>
-  explicit Sensor(const A& a)
-      : inputs_(a.input.size()),
-        outputs_(a.outputs()),
-        apply_([&a](const Eigen::VectorXd& x) -> Eigen::VectorXd { return a.apply(x); }) {
-    if (outputs_ < 1) fail("operator: expected at least one output, found ", outputs_);
-    if constexpr (MeasurementOperator<A>) {
-      adjoint_ = [&a](const Eigen::VectorXd& y) -> Eigen::VectorXd { return a.adjoint(y); };
-    } else {
-      around_ = [&a](const Eigen::VectorXd& x) {
-        return Sensor(
-            x.size(), a.outputs(),
-            [&a, x](const Eigen::VectorXd& v) -> Eigen::VectorXd { return a.derivative(x, v); },
-            [&a, x](const Eigen::VectorXd& w) -> Eigen::VectorXd { return a.adjoint(x, w); });
-      };
-    }
-  }
-
-  [[nodiscard]] Index inputs() const { return inputs_; }
-  [[nodiscard]] Index outputs() const { return outputs_; }
-  [[nodiscard]] bool is_linear() const { return around_ == nullptr; }
-
-  // The Jacobian at x.
-  [[nodiscard]] Sensor around(const Eigen::VectorXd& x) const {
-    return is_linear() ? *this : around_(x);
-  }
-
-  [[nodiscard]] Eigen::VectorXd apply(const Eigen::VectorXd& x) const {
-    Eigen::VectorXd y = apply_(x);
-    require_length(y, outputs_, "operator, result of apply");
-    return y;
-  }
-
-  [[nodiscard]] Eigen::VectorXd adjoint(const Eigen::VectorXd& y) const {
-    if (!is_linear()) fail("operator: expected a linear one, found a nonlinear one");
-    Eigen::VectorXd x = adjoint_(y);
-    require_length(x, inputs_, "operator, result of adjoint");
-    return x;
-  }
-
-  // A applied to each row.
-  [[nodiscard]] Batch<double> apply_to_rows(const Batch<double>& rows) const {
-    Batch<double> result(rows.rows(), outputs_);
-    for (Index i = 0; i < rows.rows(); ++i) result.row(i) = apply(rows.row(i));
-    return result;
-  }
-
-  // The multiple of A'y whose measurement is nearest to y.
-  [[nodiscard]] Eigen::VectorXd back_projection(const Eigen::VectorXd& y) const {
-    const Eigen::VectorXd x = adjoint(y);
-    const double size = apply(x).squaredNorm();
-    return x * (size > 0 ? x.squaredNorm() / size : 0);
-  }
-
-  [[nodiscard]] double adjoint_error() const {
-    Random random(Seed{}, 0x61646a);
-    Eigen::VectorXd x(inputs_);
-    Eigen::VectorXd y(outputs_);
-    for (double& entry : x) entry = random.normal();
-    for (double& entry : y) entry = random.normal();
-    const Eigen::VectorXd there = apply(x);
-    const Eigen::VectorXd back = adjoint(y);
-    const double size = there.norm() + back.norm();
-    return size == 0 ? 0 : std::abs(there.dot(y) - x.dot(back)) / size;
-  }
-
- private:
-  Index inputs_;
-  Index outputs_;
-  Linear apply_;
-  Linear adjoint_;
-  std::function<Sensor(const Eigen::VectorXd&)> around_;
-};
 
 class Sensors {
  public:
@@ -234,6 +149,12 @@ Batch<double> measure(const As& operators, const X& x, const NoiseModel& noise =
   for (Eigen::Index row = 0; row < y.rows(); ++row)
     y.row(row) = noise.drawn(sensors[row].apply(rows.row(row)), row, random);
   return y;
+}
+
+// What a model gives for each row, with noise.
+template <detail::IsModelOrGiven M, detail::IsSamples X>
+Batch<double> measure(const M& model, const X& x, const NoiseModel& noise = 0, Seed seed = {}) {
+  return measure(measurement::Map<>(model), x, noise, seed);
 }
 
 // For each row, the multiple of A'y whose measurement is nearest to y.

@@ -45,6 +45,13 @@ inline void check_statistics(const PriorStatistics& statistics, Index size,
     fail(place, ", temperature: expected a positive number, found ", statistics.temperature);
 }
 
+// They must be a normal prior on their own.
+inline void require_moments(const PriorStatistics& statistics) {
+  if (statistics.mean.size() == 0)
+    fail("prior: expected the mean and covariance of the data, found none");
+  check_statistics(statistics, statistics.mean.size(), "prior");
+}
+
 template <class To, class T>
 Batch<To> rows_at(const Samples<const T>& all, std::span<const Index> rows) {
   Batch<To> chosen(std::ssize(rows), all.columns);

@@ -5,14 +5,17 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cstddef>
+#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "leftinv/inverse_problems/statistics.hpp"
+#include "leftinv/io/safetensors.hpp"
 #include "leftinv/io/stored_tensor.hpp"
 
-namespace leftinv::detail {
+namespace leftinv {
+namespace detail {
 
 inline constexpr const char* mean_tensor = "training.data_mean";
 inline constexpr const char* covariance_tensor = "training.data_covariance";
@@ -76,4 +79,22 @@ inline PriorStatistics take_statistics(TensorFile file, Index size, const std::s
   return statistics;
 }
 
-}  // namespace leftinv::detail
+}  // namespace detail
+
+// The file is replaced atomically.
+inline void save(const PriorStatistics& statistics, const std::filesystem::path& path) {
+  detail::require_moments(statistics);
+  detail::write_safetensors(path, detail::statistics_file(statistics));
+}
+
+// From such a file, or from that of a Prior.
+inline PriorStatistics load_statistics(const std::filesystem::path& path) {
+  detail::TensorFile file = detail::read_safetensors(path);
+  const auto mean = file.tensors.find(detail::mean_tensor);
+  if (mean == file.tensors.end() || mean->second.shape.empty())
+    detail::fail(path.string(), ": expected the statistics of a prior, found no mean");
+  const auto size = static_cast<detail::Index>(mean->second.shape[0]);
+  return detail::take_statistics(std::move(file), size, path.string());
+}
+
+}  // namespace leftinv

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "leftinv/inverse_problems/physics/concepts.hpp"
+#include "leftinv/inverse_problems/physics/map.hpp"
 #include "leftinv/inverse_problems/physics/takes.hpp"
 
 namespace leftinv {
@@ -19,6 +20,12 @@ struct InputOf {
 template <class A>
 using TakesAs = Takes<std::conditional_t<NamesItsSpace<A>, InputOf<A>, GivenSpace>>;
 
+template <class A>
+concept IsPhysicsOrModel = MeasurementPhysics<A> || IsModelOrGiven<A>;
+
+template <class A>
+using PhysicsOf = std::conditional_t<IsModelOrGiven<A>, measurement::Map<>, A>;
+
 }  // namespace detail
 
 namespace measurement {
@@ -29,6 +36,8 @@ class Composed : public detail::TakesAs<Inner> {
   static constexpr bool is_linear = MeasurementOperator<Outer> && MeasurementOperator<Inner>;
 
  public:
+  static constexpr bool is_black_box = BlackBoxOperator<Outer> || BlackBoxOperator<Inner>;
+
   Composed(Outer outer, Inner inner)
       : detail::TakesAs<Inner>(inner.input), outer_(std::move(outer)), inner_(std::move(inner)) {
     if (outer_.input.size() == inner_.outputs()) return;
@@ -46,13 +55,13 @@ class Composed : public detail::TakesAs<Inner> {
   }
 
   [[nodiscard]] Vector derivative(const Vector& x, const Vector& v) const
-    requires(!is_linear)
+    requires(!is_linear && !is_black_box)
   {
     return pushed(outer_, between(x), pushed(inner_, x, v));
   }
 
   [[nodiscard]] Vector adjoint(const Vector& x, const Vector& w) const
-    requires(!is_linear)
+    requires(!is_linear && !is_black_box)
   {
     return pulled(inner_, x, pulled(outer_, between(x), w));
   }
@@ -85,11 +94,14 @@ class Composed : public detail::TakesAs<Inner> {
   Inner inner_;
 };
 
-// compose(a, b, c) measures a(b(c(x))). It holds copies.
-template <MeasurementPhysics Outer, MeasurementPhysics Inner, MeasurementPhysics... Earlier>
+// compose(a, b, c) measures a(b(c(x))). It holds copies, and a model stands for its Map.
+template <detail::IsPhysicsOrModel Outer, detail::IsPhysicsOrModel Inner,
+          detail::IsPhysicsOrModel... Earlier>
 auto compose(Outer outer, Inner inner, Earlier... earlier) {
   if constexpr (sizeof...(Earlier) == 0) {
-    return Composed<Outer, Inner>(std::move(outer), std::move(inner));
+    using detail::PhysicsOf;
+    return Composed<PhysicsOf<Outer>, PhysicsOf<Inner>>(PhysicsOf<Outer>(std::move(outer)),
+                                                        PhysicsOf<Inner>(std::move(inner)));
   } else {
     return compose(std::move(outer), compose(std::move(inner), std::move(earlier)...));
   }

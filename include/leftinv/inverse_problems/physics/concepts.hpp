@@ -38,7 +38,11 @@ concept NonlinearOperator =
       { a.adjoint(x, x) } -> std::convertible_to<Eigen::VectorXd>;
     };
 
+// It has only values, and says so. Its derivatives are taken by differences.
 template <class A>
-concept MeasurementPhysics = MeasurementOperator<A> || NonlinearOperator<A>;
+concept BlackBoxOperator = detail::GivesMeasurements<A> && A::is_black_box;
+
+template <class A>
+concept MeasurementPhysics = MeasurementOperator<A> || NonlinearOperator<A> || BlackBoxOperator<A>;
 
 }  // namespace leftinv

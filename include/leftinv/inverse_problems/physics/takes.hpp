@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "leftinv/base/error.hpp"
+#include "leftinv/base/grid.hpp"
 #include "leftinv/language/space.hpp"
 
 namespace leftinv {
@@ -23,6 +24,14 @@ inline Space image_space(Eigen::Index channels, Eigen::Index height, Eigen::Inde
           .kind = Space::Kind::image,
           .height = static_cast<int>(height),
           .width = static_cast<int>(width)};
+}
+
+// The space of the fields on a grid, as physics takes them: an image of one row.
+inline Space field_space(const Grid& grid, Eigen::Index channels = 1) {
+  if (grid.size() < 1 || channels < 1) {
+    detail::fail("field_space: expected nodes and channels, found ", grid.size(), " and ", channels);
+  }
+  return image_space(channels, 1, grid.size());
 }
 
 namespace detail {
@@ -76,6 +85,12 @@ struct Takes<GivenSpace> {
 
   explicit Takes(const Space& space) : input(space) { static_cast<void>(Planes(space)); }
 };
+
+// The numbers of a field, and then the coefficients of its equation.
+inline Space followed_by(Eigen::Index size, Eigen::Index coefficients) {
+  if (coefficients < 1) fail("coefficients: expected at least 1, found ", coefficients);
+  return image_space(1, 1, size + coefficients);
+}
 
 inline void require_length(const Eigen::VectorXd& x, Eigen::Index length, const char* what) {
   if (x.size() != length) fail(what, ": expected ", length, " numbers, found ", x.size());
