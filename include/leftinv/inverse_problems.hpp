@@ -3,8 +3,7 @@
 #pragma once
 
 #include "leftinv/inverse_problems/back_projection.hpp"
-#include "leftinv/inverse_problems/fields/covariance_functions.hpp"
-#include "leftinv/inverse_problems/fields/restore.hpp"
+#include "leftinv/inverse_problems/fields.hpp"
 #include "leftinv/inverse_problems/measurement.hpp"
 #include "leftinv/inverse_problems/patches/files.hpp"
 #include "leftinv/inverse_problems/patches/training.hpp"

@@ -37,7 +37,7 @@ inline Eigen::VectorXd row_products(const Batch<double>& a, const Eigen::VectorX
 inline Eigen::VectorXd combined_rows(const Batch<double>& a, const Eigen::VectorXd& w) {
   Eigen::VectorXd sum = Eigen::VectorXd::Zero(a.cols());
   for (Index k = 0; k < a.rows(); ++k) {
-    if (w[k] != 0) add_to(sum.data(), &a(k, 0), static_cast<int>(a.cols()), w[k]);
+    if (w[k] != 0) add_to(sum.data(), a.data() + k * a.cols(), static_cast<int>(a.cols()), w[k]);
   }
   return sum;
 }

@@ -36,10 +36,9 @@ inline Sensor decorrelation_of(const Covariance& error, const NoiseModel& noise,
   const auto shrunk = [shares, lines = Sensor::of_columns(v)](const Eigen::VectorXd& r) {
     return Eigen::VectorXd(r - lines.apply(shares.cwiseProduct(lines.adjoint(r))));
   };
-  return {m, m, [=](const Eigen::VectorXd& r) { return shrunk(scales.cwiseProduct(r)); },
-          [=](const Eigen::VectorXd& w) -> Eigen::VectorXd {
-            return scales.cwiseProduct(shrunk(w));
-          }};
+  return {
+      m, m, [=](const Eigen::VectorXd& r) { return shrunk(scales.cwiseProduct(r)); },
+      [=](const Eigen::VectorXd& w) -> Eigen::VectorXd { return scales.cwiseProduct(shrunk(w)); }};
 }
 
 }  // namespace leftinv::detail

@@ -169,7 +169,8 @@ struct Measurements {
   DataTerm operator[](Index row) const {
     const auto& error = noise.model_error();
     if (!error) return {sensors[row], y.row(row), noise, row, spectrum};
-    const Sensor w = decorrelation ? *decorrelation : decorrelation_of(error->covariance, noise, row);
+    const Sensor w =
+        decorrelation ? *decorrelation : decorrelation_of(error->covariance, noise, row);
     return {w.after(sensors[row]), w.apply(y.row(row).transpose() - error->mean), 1, row, spectrum};
   }
 

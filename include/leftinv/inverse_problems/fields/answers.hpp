@@ -74,7 +74,8 @@ inline void judge_field(FieldReport& report, Index row, const FieldProblem& prob
   const double misfit = search.data(i).misfit(end_to_end(z, t));
   const double objective =
       (static_cast<double>(problem.outputs()) * misfit * misfit + z.squaredNorm() +
-       t.squaredNorm() / static_cast<double>(search.rows())) / 2;
+       t.squaredNorm() / static_cast<double>(search.rows())) /
+      2;
   report.convergence[row] = {false, search.steps(), objective, found.status};
   judge(report, row, {misfit, problem.outputs()},
         less_likely(size_of_latents(z.squaredNorm(), model.curvature.fixed_directions()),

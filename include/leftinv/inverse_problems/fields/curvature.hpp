@@ -64,27 +64,28 @@ class Curvature {
   // A normal vector with the covariance H^-1, at rho = 1.
   [[nodiscard]] Vector draw(Random& random) const {
     const Vector r = white_noise(j_.outputs(), 1, random);
-    return solve(r, white_noise(j_.inputs(), 1, random), 1, 1e-10);
+    // The whole gain is below the count of both, so the draw is right to a part of one deviation.
+    const double share = 0.05 / static_cast<double>(j_.inputs() + j_.outputs());
+    return solve(r, white_noise(j_.inputs(), 1, random), 1, share);
   }
 
-  // Visits pairs (w, s) over which the sum of w'M s is the trace of M H^-1 J', for any M. Unless it
-  // is exact, that holds in the mean over `probes` random signs (Hutchinson 1990).
-  void for_each_probe(double rho, int probes, Random random,
-                      const std::function<void(const Vector&, const Vector&)>& visit) const {
+  // Calls visit(w, s, J s) so that the sum of w'M s is the trace of M H^-1 J', for any M.
+  // Unless it is exact, that holds in the mean over `probes` random signs (Hutchinson 1990).
+  void for_each_probe(
+      double rho, int probes, Random random,
+      const std::function<void(const Vector&, const Vector&, const Vector&)>& visit) const {
     for (Index k = 0; is_exact() && k < spectrum_->values().size(); ++k) {
       const Vector axis = spectrum_->vectors().row(k);
       const double value = spectrum_->values()[k];
       if (value < 1e-6 * rho) continue;
-      if (is_wide()) {
-        visit(axis, j_.adjoint(axis) / (value + rho));
-      } else {
-        visit(j_.apply(axis), axis / (value + rho));
-      }
+      const Vector w = is_wide() ? axis : j_.apply(axis);
+      visit(w, (is_wide() ? j_.adjoint(axis) : axis) / (value + rho), value / (value + rho) * w);
     }
     for (int k = 0; !is_exact() && j_.inputs() > 0 && k < probes; ++k) {
-      Vector signs(j_.outputs());
-      for (double& sign : signs) sign = random.bits() % 2 == 0 ? 1 : -1;
-      visit(signs / probes, solve(signs, Vector::Zero(j_.inputs()), rho, 1e-3));
+      Vector w(j_.outputs());
+      for (double& sign : w) sign = (random.bits() % 2 == 0 ? 1 : -1) / std::sqrt(probes);
+      const Vector s = solve(w, Vector::Zero(j_.inputs()), rho, 1e-3);
+      visit(w, s, j_.apply(s));
     }
   }
 
@@ -92,8 +93,9 @@ class Curvature {
   [[nodiscard]] double fixed_directions() const {
     if (is_exact()) return (1 - (1 + spectrum_->values().array()).inverse()).sum();
     double trace = 0;
-    for_each_probe(1, 2, Random(Seed{}, 0x666978),
-                   [&](const Vector& w, const Vector& s) { trace += w.dot(j_.apply(s)); });
+    for_each_probe(
+        1, 2, Random(Seed{}, 0x666978),
+        [&](const Vector& w, const Vector& /*s*/, const Vector& seen) { trace += w.dot(seen); });
     return trace;
   }
 

@@ -45,12 +45,12 @@ inline void refine_coefficients(FieldEstimate& found, const Stopping& stopping) 
     if (found.status == RowStatus::non_finite || found.status == RowStatus::out_of_steps) return;
     if (turn == 0) found.spread = spread_for(search.stiffness());
     Batch<double> precision = Batch<double>::Zero(p, p);
-    for (Index k = 0; k < p; ++k) {
+    for (Index k = 0; k < 2 * p; ++k) {
       FieldSearch aside = search;
-      const Eigen::VectorXd dt = found.spread.row(k);
+      const Eigen::VectorXd dt = (k < p ? 1 : -1) * found.spread.row(k % p);
       aside.move_coefficients(dt);
       if (settled(aside) == RowStatus::non_finite) found.status = RowStatus::non_finite;
-      precision += (search.pull() - aside.pull()) * dt.transpose() / dt.squaredNorm();
+      precision += (search.pull() - aside.pull()) * dt.transpose() / (2 * dt.squaredNorm());
     }
     if (found.status == RowStatus::non_finite) return;
     const Batch<double> before =
@@ -58,7 +58,7 @@ inline void refine_coefficients(FieldEstimate& found, const Stopping& stopping) 
     const Eigen::VectorXd deviations = row_products(found.spread, search.pull());
     const double growth =
         (found.spread.rowwise().norm().array() / before.rowwise().norm().array()).maxCoeff();
-    if (deviations.squaredNorm() / 2 <= 50 * stopping.tolerance && growth < 2) return;
+    if (deviations.squaredNorm() / 2 <= 10 * stopping.tolerance && growth < 2) return;
     Eigen::VectorXd dt = combined_rows(found.spread, deviations);
     if (dt.dot(last) < 0) reach = std::min(reach, last.norm() / 2);
     // The pull changes its sign within a part of a deviation.
@@ -73,10 +73,9 @@ inline void refine_coefficients(FieldEstimate& found, const Stopping& stopping) 
 }
 
 inline FieldEstimate estimate_from(FieldSearch search, const Stopping& stopping) {
-  constexpr double pace = 0.5;
   const Index p = search.t().size();
   FieldEstimate found{std::move(search), RowStatus::non_finite, Batch<double>::Identity(p, p)};
-  found.search.anneal(pace);
+  found.search.anneal();
   if (p > 0 && found.search.z().cols() > 0) {
     refine_coefficients(found, stopping);
   } else {
@@ -87,11 +86,11 @@ inline FieldEstimate estimate_from(FieldSearch search, const Stopping& stopping)
 }
 
 // For linear physics, twice the least objective has the chi-squared distribution, with a degree of
-// freedom for each measurement. A search of one row that ends far above that may be in a false
-// minimum, so it starts again from draws of the prior.
+// freedom for each measurement. A search that ends far above that may be in a false minimum, so it
+// starts again from draws of the prior, unless it has several fields to find at once.
 inline FieldEstimate estimate_fields(const FieldProblem& problem, Index first, Batch<double> z,
                                      const Stopping& stopping, int threads) {
-  const int restarts = getenv("RESTARTS") ? atoi(getenv("RESTARTS")) : 3;
+  constexpr int restarts = 3;
   const Index p = problem.coefficients();
   const auto m = static_cast<double>(problem.outputs() * z.rows());
   FieldEstimate best =
@@ -100,7 +99,8 @@ inline FieldEstimate estimate_fields(const FieldProblem& problem, Index first, B
   Random random(Seed{}, 0x616761696e);
   for (int again = 0; again < restarts; ++again) {
     const double least = best.search.objective();
-    if (best.status == RowStatus::out_of_steps || (succeeded(best.status) && 2 * least <= m + 3 * std::sqrt(2 * m))) break;
+    const bool is_sound = succeeded(best.status) && 2 * least <= m + 3 * std::sqrt(2 * m);
+    if (is_sound || best.status == RowStatus::out_of_steps) break;
     z.row(0) = white_noise(z.cols(), 1, random);
     FieldEstimate next =
         estimate_from({problem, first, z, white_noise(p, 1, random), stopping, threads}, stopping);

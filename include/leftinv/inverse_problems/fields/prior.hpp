@@ -95,8 +95,7 @@ class FieldPrior {
 
   // What the model makes of standard normal numbers, with the parameters that it has now.
   template <detail::IsModelOrGiven M>
-  explicit FieldPrior(const M& flow)
-      : data_{std::make_shared<const detail::FlowGenerator>(flow)} {}
+  explicit FieldPrior(const M& flow) : data_{std::make_shared<const detail::FlowGenerator>(flow)} {}
 
   // No doubt about the fields: one for each row of the measurements, or one for all.
   template <detail::IsSamples X>
@@ -129,7 +128,7 @@ class FieldPrior {
     Batch<double> fields(count, size());
     for (Eigen::Index row = 0; row < count; ++row) {
       fields.row(row) = data_.field(data_.known ? row % data_.known->rows() : 0,
-                                        detail::white_noise(latents(), 1, random));
+                                    detail::white_noise(latents(), 1, random));
     }
     return fields;
   }

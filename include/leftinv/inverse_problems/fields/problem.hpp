@@ -1,4 +1,5 @@
-// The likelihood of each row as a function of the latents: z of its field, and t of the coefficients.
+// The likelihood of each row as a function of the latents: z of its field, and t of the
+// coefficients.
 #pragma once
 
 #include <Eigen/Core>

@@ -1,4 +1,5 @@
-// `restore` and `sample_posterior` under a prior on fields. docs/inverting-operators.md describes it.
+// `restore` and `sample_posterior` under a prior on fields. docs/inverting-operators.md describes
+// it.
 #pragma once
 
 #include "leftinv/inverse_problems/fields/answers.hpp"

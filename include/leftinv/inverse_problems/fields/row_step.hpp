@@ -3,6 +3,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <utility>
 #include <vector>
 
 #include "leftinv/inverse_problems/fields/problem.hpp"
@@ -42,32 +43,38 @@ inline RowStep row_step(const RowModel& model, const Eigen::VectorXd& z, double 
   for (Index i = 0; i < p; ++i) left.row(i) += seen(step.follows.row(i));
   step.pull =
       row_products(left, model.target - explained) / rho - row_products(step.follows, z + step.dz);
-  step.stiffness = products_of_rows(left, left) / rho + products_of_rows(step.follows, step.follows);
+  step.stiffness =
+      products_of_rows(left, left) / rho + products_of_rows(step.follows, step.follows);
   return step;
 }
 
 // The slopes by t of ln det(J'J + rho I) / 2, as z follows t. With this term the coefficients are
 // judged by all the fields that fit, and not by the best one alone (Laplace). Without it they have
 // a bias that more rows do not reduce.
+//
+// The data lack the noise that rho adds. So a direction with the eigenvalue s of J'J counts by
+// (1 + s) / (rho + s), which leaves the pull on the true t with the mean 0 at every rho.
 inline Eigen::VectorXd volume_slopes(const DataTerm& data, const Curvature& h, const RowStep& step,
                                      const Eigen::VectorXd& point, double rho,
                                      const Random& random) {
   using Vector = Eigen::VectorXd;
   const Index p = step.follows.rows();
-  std::vector<Sensor> moved;
+  std::vector<std::pair<Sensor, Sensor>> sides;
   Vector lengths(p);
   for (Index i = 0; i < p; ++i) {
     const Vector direction = end_to_end(step.follows.row(i), Vector::Unit(p, i));
-    lengths[i] = 4e-3 / direction.cwiseAbs().maxCoeff();
-    moved.push_back(data.for_steps_from(point + lengths[i] * direction).b);
+    lengths[i] = 0.01 / direction.cwiseAbs().maxCoeff();
+    sides.emplace_back(data.for_steps_from(point + lengths[i] * direction).b,
+                       data.for_steps_from(point - lengths[i] * direction).b);
   }
   Vector slopes = Vector::Zero(p);
-  h.for_each_probe(rho, 8, random, [&](const Vector& w, const Vector& s) {
-    const Vector here = h.j().apply(s);
+  h.for_each_probe(rho, 8, random, [&](const Vector& w, const Vector& s, const Vector& seen) {
+    const Vector weights = w / rho + (1 - 1 / rho) * seen;
+    const Vector along = end_to_end(s, Vector::Zero(p));
     for (Index i = 0; i < p; ++i)
-      slopes[i] += w.dot(moved[i].apply(end_to_end(s, Vector::Zero(p))) - here) / lengths[i];
+      slopes[i] += weights.dot(sides[i].first.apply(along) - sides[i].second.apply(along));
   });
-  return slopes;
+  return slopes.cwiseQuotient(2 * lengths);
 }
 
 }  // namespace leftinv::detail

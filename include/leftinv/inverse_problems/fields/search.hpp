@@ -44,7 +44,9 @@ class FieldSearch {
   [[nodiscard]] const Vector& t() const { return t_; }
   [[nodiscard]] const DataTerm& data(Index i) const { return data_[i]; }
   [[nodiscard]] int steps() const { return taken_; }
-  [[nodiscard]] double objective() const { return fit_ + (z_.squaredNorm() + t_.squaredNorm()) / 2; }
+  [[nodiscard]] double objective() const {
+    return fit_ + (z_.squaredNorm() + t_.squaredNorm()) / 2;
+  }
 
   [[nodiscard]] RowModel model(Index i, Index budget = 0) const {
     return problem_->model_at(data_[i], z_.row(i), t_, std::max(budget, budgets_[i]));
@@ -54,8 +56,10 @@ class FieldSearch {
   [[nodiscard]] const Vector& pull() const { return pull_; }
   [[nodiscard]] const Batch<double>& stiffness() const { return stiffness_; }
 
-  // Brings rho down to 1, by the factor `pace` after each step that went as predicted.
-  void anneal(double pace) {
+  // Brings rho down to 1. It waits after a step that gains much less than was predicted, and
+  // hurries after one that gains just that.
+  void anneal() {
+    constexpr double pace = 0.5;
     if (problem_->is_quadratic()) return;
     double rho = 2 * fit_ / static_cast<double>(rows() * problem_->outputs());
     for (int waited = 0; is_finite(rho) && rho > 1 && taken_ < stopping_.evaluations;) {
@@ -95,8 +99,9 @@ class FieldSearch {
       const RowModel here = model(i);
       steps_[i] = row_step(here, z_.row(i), rho, share);
       if (with_volume) {
-        volumes.row(i) = volume_slopes(data_[i], here.curvature, steps_[i], end_to_end(z_.row(i), t_),
-                                       rho, Random(Seed{}, static_cast<std::uint64_t>(first_ + i)));
+        volumes.row(i) =
+            volume_slopes(data_[i], here.curvature, steps_[i], end_to_end(z_.row(i), t_), rho,
+                          Random(Seed{}, static_cast<std::uint64_t>(first_ + i)));
       }
       budgets_[i] = std::max(budgets_[i], here.curvature.products());
     });
@@ -146,10 +151,14 @@ class FieldSearch {
     Outcome outcome{linearise(rho, moves_coefficients)};
     Vector dt = Vector::Zero(t_.size());
     if (moves_coefficients) dt = CholeskyFactor(stiffness_).solve(pull_);
-    outcome.predicted += pull_.dot(dt) / 2;
+    // The volume is known only by its slope, so with it t moves by at most half a prior deviation.
+    const double part = volume_.isZero(0) ? 1 : std::min(1.0, 0.5 / dt.norm());
+    outcome.predicted += pull_.dot(dt) * part * (1 - part / 2);
+    dt *= part;
     if (!is_finite(outcome.predicted)) return outcome;
     Batch<double> dz(rows(), z_.cols());
-    for (Index i = 0; i < rows(); ++i) dz.row(i) = steps_[i].dz + combined_rows(steps_[i].follows, dt);
+    for (Index i = 0; i < rows(); ++i)
+      dz.row(i) = steps_[i].dz + combined_rows(steps_[i].follows, dt);
 
     const auto cost = [&](double fit, const Batch<double>& z, const Vector& t) {
       return fit / rho + (z.squaredNorm() + t.squaredNorm()) / 2 + volume_.dot(t);

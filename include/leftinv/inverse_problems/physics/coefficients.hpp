@@ -10,7 +10,8 @@
 
 namespace leftinv::measurement {
 
-// Physics that takes a field followed by `count` coefficients, which fill the model's last channels.
+// Physics that takes a field followed by `count` coefficients, which fill the model's last
+// channels.
 template <detail::IsModelOrGiven M>
 Composed<Map<>, Sparse<>> with_coefficients(const M& model, Eigen::Index count) {
   const Map<> map(model);

@@ -29,7 +29,8 @@ inline Space image_space(Eigen::Index channels, Eigen::Index height, Eigen::Inde
 // The space of the fields on a grid, as physics takes them: an image of one row.
 inline Space field_space(const Grid& grid, Eigen::Index channels = 1) {
   if (grid.size() < 1 || channels < 1) {
-    detail::fail("field_space: expected nodes and channels, found ", grid.size(), " and ", channels);
+    detail::fail("field_space: expected nodes and channels, found ", grid.size(), " and ",
+                 channels);
   }
   return image_space(channels, 1, grid.size());
 }
