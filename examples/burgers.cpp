@@ -2,8 +2,6 @@
 // inverse of a bijective operator fails on it. A search under a prior finds the initial state with
 // error bars, through a learned operator as well as through the solver. It also finds the
 // viscosity.
-#include "support/burgers.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -13,13 +11,14 @@
 #include <stdexcept>
 #include <string>
 
+#include "support/burgers_pairs.hpp"
 #include "support/example.hpp"
 #include "support/plot.hpp"
 #include "support/relative_error.hpp"
 
 using namespace leftinv;
+using namespace examples::burgers;
 using examples::relative_error;
-using examples::burgers::nodes;
 
 namespace {
 
@@ -31,16 +30,6 @@ struct Operator : Chain<On<Field<Channels>>, Linear<Channels, 16>, Repeat<4, Spe
 using Filter = IntegralOp<Field<1>, Fourier<32>, LearnedW<>>;
 struct Bijection : Bijective<Repeat<4, Filter, LeakyReLU<0.5>>, Filter> {};
 
-// The viscosities that one operator learns, and the guess from which each search starts.
-constexpr double least_viscosity = 0.005;
-constexpr double most_viscosity = 0.1;
-constexpr double guessed_viscosity = 0.04;
-
-struct Pairs {
-  Batch<double> before;
-  Batch<double> after;
-};
-
 struct Study {
   Pairs train;
   Pairs held_out;  // on which a learned operator's own error is measured
@@ -51,28 +40,6 @@ struct Study {
 };
 
 Grid circle() { return Grid::periodic(nodes); }
-
-Pairs pairs_at(double viscosity, int count, Random& random) {
-  const Batch<double> before = examples::burgers::initial_states(count, random);
-  return {before,
-          examples::burgers::final_states(before, Eigen::VectorXd::Constant(count, viscosity))};
-}
-
-// Each row has a viscosity of its own, and ln(viscosity / guess) as a second channel.
-Pairs pairs_at_any_viscosity(int count, Random& random) {
-  Eigen::VectorXd viscosities(count);
-  for (double& each : viscosities)
-    each = least_viscosity * std::pow(most_viscosity / least_viscosity, random.uniform());
-  Batch<double> before(count, 2 * nodes);
-  before.leftCols(nodes) = examples::burgers::initial_states(count, random);
-  before.rightCols(nodes) = (viscosities / guessed_viscosity).array().log().replicate(1, nodes);
-  return {before, examples::burgers::final_states(before.leftCols(nodes), viscosities)};
-}
-
-Batch<double> with_noise(Batch<double> states, double deviation, Random& random) {
-  for (double& value : states.reshaped()) value += deviation * random.normal();
-  return states;
-}
 
 template <class F>
 AnyModel<float> trained(const Pairs& pairs, const auto& loss, const FitOptions& options) {
@@ -113,10 +80,9 @@ void find_viscosity(examples::Example& example, const Study& study, const FieldP
     example.metric(name + "_error", std::abs(found / truth - 1));
   };
   const FieldPrior known = FieldPrior::known(study.test.before);
-  const measurement::Solver solver(field_space(circle()), nodes, 1,
-                                   [](const Eigen::VectorXd& u, const Eigen::VectorXd& c) {
-                                     return examples::burgers::evolved(u, c[0]);
-                                   });
+  const measurement::Solver solver(
+      field_space(circle()), nodes, 1,
+      [](const Eigen::VectorXd& u, const Eigen::VectorXd& c) { return evolved(u, c[0]); });
   const RestoredFields solved =
       restore(known.with_shared({Coefficient::positive(guessed_viscosity, 3)}), solver,
               study.measured, {.noise = study.noise});
@@ -206,7 +172,7 @@ int main(int argc, char** argv) {
     Random random(Seed{static_cast<std::uint64_t>(seed)});
     const Study study = study_of(example.quick(), viscosity, noise, steps, random);
     const Pairs& test = study.test;
-    example.metric("solver_error", examples::burgers::cole_hopf_error(viscosity));
+    example.metric("solver_error", cole_hopf_error(viscosity));
     example.metric("unchanged_error", relative_error(study.measured, test.before));
     const Batch<double> plain = invert_plainly(
         example, "plain", trained<Bijection>(study.train, RelativeError{}, study.training), study);
@@ -225,7 +191,7 @@ int main(int argc, char** argv) {
     report(example, "", learned, test.before);
 
     const measurement::Solver solver(field_space(circle()), nodes, [&](const Eigen::VectorXd& u) {
-      return examples::burgers::evolved(u, viscosity);
+      return evolved(u, viscosity);
     });
     const FieldPosterior solved =
         sample_posterior(prior, solver, study.measured, {.noise = study.noise});

@@ -145,18 +145,15 @@ TEST_CASE("training fields of low rank give that many latents") {
   CHECK(FieldPrior(make_statistics(fields)).latents() == 5);
 }
 
-TEST_CASE("a falling noise level leads past the false minimum of a precise measurement") {
-  // The second number alone has many solutions, and the first says which. From 0 the nearest is
-  // wrong.
-  const measurement::Solver waves(Vec<1>::space, 41, [](const Vector& x) {
-    Vector y = Vector::Constant(41, x[0]);
-    y[40] = std::sin(12 * x[0]);
-    return y;
+TEST_CASE("a falling noise level keeps a weakly seen number from leaping to a false minimum") {
+  const measurement::Solver waves(Vec<2>::space, 2, [](const Vector& x) {
+    return Vector{{x[0], x[0] * x[0] + std::sin(x[1]) / 100}};
   });
-  const FieldPrior prior(PriorStatistics{Vector::Zero(1), {{}, Vector::Ones(1)}});
-  const Matrix x = Vector::LinSpaced(21, -2, 2);
-  const Matrix y = measure(waves, x, 1e-3, Seed{1});
-  const RestoredFields found = restore(prior, waves, y, {.noise = 1e-3});
+  const FieldPrior prior(PriorStatistics{Vector::Zero(2), {{}, Vector::Ones(2)}});
+  Matrix x = Matrix::Constant(10, 2, 0.5);
+  x.col(0) = Vector::LinSpaced(10, -2, 2);
+  const RestoredFields found = restore(prior, waves, measure(waves, x), {.noise = 1e-6});
+  CHECK(found.ok());
   CHECK(largest_gap(found.values, x) < 1e-3);
 }
 

@@ -104,8 +104,9 @@ class Curvature {
     const Vector scales = (1 + spectrum_->values().array()).rsqrt();
     const Batch<double> axes = scales.asDiagonal() * spectrum_->vectors();
     if (!is_wide()) return g.variances_along(z, axes);
-    // H^-1 = I - J'(JJ' + I)^-1 J
-    return (g.variances(z) - g.variances_along(z, j_.adjoint_of_rows(axes))).cwiseMax(0);
+    // H^-1 = I - J'(JJ' + I)^-1 J. A smaller difference than the floor is rounding.
+    const Vector before = g.variances(z);
+    return (before - g.variances_along(z, j_.adjoint_of_rows(axes))).cwiseMax(1e-15 * before);
   }
 
  private:
