@@ -68,7 +68,7 @@ Eigen::VectorXd conjugate_gradients(const auto& times, const auto& guess, Eigen:
     w += length * direction;
     r -= length * image;
     gain = length * size;
-    const Eigen::VectorXd next = guess(r);
+    const Eigen::VectorXd& next = guess(r);
     const double last = std::exchange(size, r.dot(next));
     direction = next + size / last * direction;
   }

@@ -188,6 +188,20 @@ TEST_CASE("what cannot be believed is reported, row by row") {
   CHECK_ERROR(Coefficient::positive(1, 1), "a factor above 1");
 }
 
+struct WrongSlope {
+  Space input = Vec<8>::space;
+  static Eigen::Index outputs() { return 8; }
+  static Vector apply(const Vector& x) { return x; }
+  static Vector derivative(const Vector& /*x*/, const Vector& v) { return -v; }
+  static Vector adjoint(const Vector& /*x*/, const Vector& w) { return -w; }
+};
+
+TEST_CASE("wrong derivatives stall a search, even where its start nearly fits") {
+  const FieldPrior prior(PriorStatistics{Vector::Zero(8), {{}, Vector::Ones(8)}});
+  const Matrix y = Matrix::Constant(1, 8, 0.18);
+  CHECK(restore(prior, WrongSlope{}, y, {.noise = 0.1}).status[0] == RowStatus::stalled);
+}
+
 TEST_CASE("a start chooses between answers that fit equally") {
   const FieldPrior prior(PriorStatistics{Vector::Zero(1), {{}, Vector::Constant(1, 9)}});
   const measurement::Solver squared(Vec<1>::space, 1,

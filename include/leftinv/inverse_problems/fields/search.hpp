@@ -155,6 +155,7 @@ class FieldSearch {
     const double part = volume_.isZero(0) ? 1 : std::min(1.0, 0.5 / dt.norm());
     outcome.predicted += pull_.dot(dt) * part * (1 - part / 2);
     dt *= part;
+    outcome.predicted = std::abs(outcome.predicted);  // wrong derivatives can promise a loss
     if (!is_finite(outcome.predicted)) return outcome;
     Batch<double> dz(rows(), z_.cols());
     for (Index i = 0; i < rows(); ++i)
