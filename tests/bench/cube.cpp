@@ -105,7 +105,7 @@ int main(int argc, char** argv) {
     return true;
   };
   Model<Operator> model(grid, Seed{static_cast<int>(given(4, 1))});
-  fit(model, phases.topRows(training), pressure.topRows(training), examples::RelativeError{},
+  fit(model, phases.topRows(training), pressure.topRows(training), RelativeError{},
       {.steps = static_cast<int>(given(2, 1000)),
        .batch = 8,
        .learning_rate = given(3, 0.015),

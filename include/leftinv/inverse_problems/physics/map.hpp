@@ -74,7 +74,7 @@ class TracedMap final : public DerivedMap {
     return y.template cast<double>();
   }
 
-  // Dense integral kernels have no forward mode, and get a central difference.
+  // The inverse of a ReLU layer with given weights has no forward mode, and gets a difference.
   [[nodiscard]] Vector derivative(const Vector& x, const Vector& v) const override {
     if (push_) return linear_part(*push_, x, v, outputs_);
     if (v.isZero(0)) return Vector::Zero(outputs_);
