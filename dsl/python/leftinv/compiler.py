@@ -11,11 +11,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from leftinv.diagnostics import complaint_in
 import numpy as np
 from numpy.typing import ArrayLike
 
 from leftinv.arrays import real_array
+from leftinv.diagnostics import complaint_in
 from leftinv.errors import Error
 from leftinv.library import NATIVE
 

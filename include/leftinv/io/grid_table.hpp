@@ -36,6 +36,25 @@ inline std::vector<Eigen::Index> columns_called(const leftinv::Table& table,
   return found;
 }
 
+// A field saved beside its nodes must not pass for their weights, so a header has to name them.
+inline Eigen::Index column_of_weights(const leftinv::Table& table, const std::string& file) {
+  const Eigen::Index last = table.values.cols() - 1;
+  const auto is_unnamed = [](const std::string& name) {
+    return name.size() > 1 && name[0] == 'x' &&
+           name.find_first_not_of("0123456789", 1) == std::string::npos;
+  };
+  if (std::ranges::all_of(table.names, is_unnamed)) return last;
+  std::vector<Eigen::Index> named =
+      columns_called(table, {"weight", "weights", "area", "volume", "vol", "da", "dv"});
+  const bool has_velocity = columns_called(table, {"u", "v"}).size() == 2;
+  if (named.empty() && !has_velocity) named = columns_called(table, {"w"});
+  if (named.size() != 1) {
+    fail(file, ": expected one column of weights, named weight, area or volume, found ",
+         named.size(), " among ", column_list(table.names), ". Choose them with table.columns");
+  }
+  return named[0];
+}
+
 // Those named x, y and z, unless the user chose. Otherwise all but the column of weights.
 inline Eigen::MatrixXd coordinates_in(const leftinv::Table& table, Eigen::Index weights,
                                       bool is_chosen, const std::string& file) {
@@ -69,22 +88,13 @@ inline Grid grid_in_file(const std::string& file, const Eigen::MatrixXd& points,
 
 }  // namespace detail
 
-// A row for each node. The weights are the column named w, weight, weights, area or volume, and
-// otherwise the last one.
+// A row for each node. Without a header, the weights are the last column.
 inline Grid read_grid(const std::filesystem::path& path, const GridFileOptions& options = {}) {
   const Table table = read_table(path, options.table);
   const std::string file = path.string();
   const bool is_chosen = !options.table.columns.empty();
-  Eigen::Index weights = table.values.cols() - 1;
-  if (!is_chosen) {
-    const auto named = detail::columns_called(table, {"w", "weight", "weights", "area", "volume"});
-    if (named.size() == 1) weights = named[0];
-    if (named.size() > 1 ||
-        std::ranges::count(detail::columns_called(table, {"x", "y", "z"}), weights) > 0) {
-      detail::fail(file, ": expected one column of weights, found ", named.size(), " among ",
-                   detail::column_list(table.names), ". Choose them with table.columns");
-    }
-  }
+  const Eigen::Index weights =
+      is_chosen ? table.values.cols() - 1 : detail::column_of_weights(table, file);
   return detail::grid_in_file(file, detail::coordinates_in(table, weights, is_chosen, file),
                               table.values.col(weights), options.box);
 }

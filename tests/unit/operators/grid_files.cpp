@@ -45,7 +45,9 @@ TEST_CASE_FIXTURE(NodeFiles, "nodes are read from tables as users save them") {
 }
 
 TEST_CASE_FIXTURE(NodeFiles, "nodes that make no grid are refused") {
-  CHECK_ERROR(of_text("x,y,z\n1,2,3\n4,5,7\n"), "expected one column of weights, found 0");
+  CHECK_ERROR(of_text("x,y,z\n1,2,3\n4,5,7\n"), "named weight, area or volume, found 0");
+  CHECK_ERROR(of_text("x,y,heat\n1,2,3\n4,5,7\n"), "named weight, area or volume, found 0");
+  CHECK_ERROR(of_text("x,u,v,w\n1,2,3,4\n4,5,7,8\n"), "named weight, area or volume, found 0");
   CHECK_ERROR(of_text("1,2,3,4,5\n4,5,7,1,1\n"), "1 to 3 coordinates and a weight, found 4");
   CHECK_ERROR(of_text("x,w\n1,2\n4,-5\n"), "nodes.csv: grid node 1: expected a positive weight");
   CHECK_ERROR(of_text("x,w\n1,2\n4,5\n", {.box = {{0, 2}}}), "within [0, 2], found 4");
