@@ -41,9 +41,11 @@ void require_distinct_cosines(auto& op, int modes, int passes) {
   }
   double condition = 1;
   for (const auto& factor : factors_of(grid)) condition *= cosine_fit_condition(factor, modes);
-  op.require(keeps_half_the_digits(op, std::pow(condition, passes)), "expected a grid that tells ",
-             modes, " cosines apart, found one on which their fit has the condition number ",
-             condition,
+  // Enough nodes on an axis always tell the cosines apart. For scattered ones this is the proof.
+  const bool has_full_rank = !grid.is_scattered() || condition < 1e5;
+  op.require(has_full_rank && keeps_half_the_digits(op, std::pow(condition, passes)),
+             "expected a grid that tells ", modes,
+             " cosines apart, found one on which their fit has the condition number ", condition,
              ". Use more nodes, spread the nodes and weights more evenly, or use fewer modes");
 }
 

@@ -34,6 +34,13 @@ void require_short_interval(const auto& op) {
       grid.high() - grid.low(), ". Give the grid in a larger unit, such as that length");
 }
 
+// The factor of a learned kernel, in the grid's unit of weight. A window already has the
+// integral 1.
+auto per_unit_weight(auto& op, const PairWeights& pairs, const auto& factor) {
+  const double unit = pairs.sources.tapered ? 1 : op.grid().unit_weight();
+  return unit == 1 ? factor : factor / unit;
+}
+
 // For each row (a, b, l), the factor that keeps the slopes of channel a within the limit.
 auto contracting_scale(auto& op, const PairWeights& pairs, const auto& slopes) {
   const int rows = slopes.rows();

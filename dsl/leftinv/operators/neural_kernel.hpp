@@ -77,8 +77,9 @@ struct HiddenLayerKernel : DenseKernel<HiddenLayerKernel<Hidden, ReadsU>, ReadsU
     }
     std::vector<int> unit;
     for (int row = 0; row < p.output.rows(); ++row) unit.push_back(row % Hidden);
-    std::array given{p.output, P.pick(unit), op.product(p.source, with_u(places)).pick(unit)};
-    if constexpr (Contracting) given[0] = p.output * contracting_scale(op, pairs, abs(p.output));
+    std::array given{per_unit_weight(op, pairs, p.output), P.pick(unit),
+                     op.product(p.source, with_u(places)).pick(unit)};
+    if constexpr (Contracting) given[0] = given[0] * contracting_scale(op, pairs, abs(given[0]));
     return given;
   }
 };

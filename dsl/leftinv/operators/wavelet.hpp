@@ -118,7 +118,8 @@ struct Wavelet
     const auto positive = [&](const auto& series) {
       return op.map([](auto raw) { return exp(detail::log_scale(raw)); }, values(series));
     };
-    std::array given{values(p.c_x),     positive(p.a_x), values(p.b_x),
+    const auto c_x = detail::per_unit_weight(op, pairs, p.c_x);
+    std::array given{values(c_x),       positive(p.a_x), values(p.b_x),
                      1 + values(p.c_y), positive(p.a_y), values(p.b_y)};
     if constexpr (Contracting) {
       const auto ones =
@@ -126,7 +127,7 @@ struct Wavelet
       const auto size = [&](const auto& series) { return op.product(abs(series), ones); };
       const auto slope = Function::source_slope(size(p.b_x) + size(p.b_y));
       given[0] =
-          given[0] * detail::contracting_scale(op, pairs, size(p.c_x) * (1 + size(p.c_y)) * slope);
+          given[0] * detail::contracting_scale(op, pairs, size(c_x) * (1 + size(p.c_y)) * slope);
     }
     return given;
   }

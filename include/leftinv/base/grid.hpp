@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <iterator>
 #include <utility>
 #include <vector>
 
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/legendre.hpp"
+#include "leftinv/base/node_arrays.hpp"
 #include "leftinv/formula/arithmetic.hpp"
 
 namespace leftinv {
@@ -85,15 +85,7 @@ class Grid {
   // arrays. Without a box, the grid takes the smallest one that holds the nodes.
   template <class Points, class Weights = std::vector<double>>
   static Grid scattered(const Points& points, const Weights& weights, const Box& box = {}) {
-    std::vector<double> each(std::size(weights));
-    for (int i = 0; i < std::ssize(each); ++i) {
-      if constexpr (requires { weights(i); }) {
-        each[i] = weights(i);
-      } else {
-        each[i] = weights[i];
-      }
-    }
-    return of_columns(columns_of(points), std::move(each), box);
+    return of_columns(detail::coordinate_columns(points), detail::weights_in(weights), box);
   }
 
   // The rectangle or the box with a node for each pair.
@@ -146,6 +138,11 @@ class Grid {
     return total;
   }
 
+  // What a learned dense kernel divides its integral by, so that its size does not depend on the
+  // unit of a mesh: the total weight of the scattered nodes on which the model was made, and
+  // otherwise 1.
+  [[nodiscard]] double unit_weight() const { return unit_weight_; }
+
   // Whether the nodes stay equally spaced when the axis is closed into a circle.
   [[nodiscard]] bool wraps_evenly(int axis = 0) const {
     const Axis& line = along(axis);
@@ -160,7 +157,8 @@ class Grid {
   [[nodiscard]] bool is_from_file() const { return is_from_file_; }
 
   friend bool operator==(const Grid& a, const Grid& b) {
-    return a.is_scattered_ == b.is_scattered_ && a.axes_ == b.axes_;
+    return a.is_scattered_ == b.is_scattered_ && a.unit_weight_ == b.unit_weight_ &&
+           a.axes_ == b.axes_;
   }
 
  private:
@@ -173,7 +171,6 @@ class Grid {
     Side side;
     friend bool operator==(const Axis&, const Axis&) = default;
   };
-  using Columns = std::vector<std::vector<double>>;
 
   static Grid in_equal_cells(int size, double place, double low, double high) {
     check_size(size, 1);
@@ -182,25 +179,8 @@ class Grid {
     return {nodes, std::vector<double>(size, (high - low) / size), low, high};
   }
 
-  template <class Points>
-  static Columns columns_of(const Points& points) {
-    Columns columns;
-    if constexpr (requires { points.cols(); }) {
-      check_axes(points.cols());
-      columns.resize(points.cols());
-      for (int at = 0; at < points.size(); ++at)
-        columns[at % columns.size()].push_back(points(at / points.cols(), at % points.cols()));
-    } else {
-      for (const auto& point : points) {
-        check_axes(std::ssize(point));
-        columns.resize(std::max(columns.size(), std::size(point)));
-        for (std::size_t k = 0; k < std::size(point); ++k) columns[k].push_back(point[k]);
-      }
-    }
-    return columns;
-  }
-
-  static Grid of_columns(Columns columns, std::vector<double> weights, const Box& box) {
+  static Grid of_columns(detail::CoordinateColumns columns, std::vector<double> weights,
+                         const Box& box) {
     check_weights(weights, columns.empty() ? 0 : columns[0].size());
     if (!box.empty() && box.size() != columns.size())
       detail::fail("grid: expected a box with ", columns.size(), " sides, found ", box.size());
@@ -225,6 +205,7 @@ class Grid {
     const auto falls = [](double a, double b) { return a >= b; };
     grid.is_scattered_ =
         box.size() != 1 || std::adjacent_find(first.begin(), first.end(), falls) != first.end();
+    if (grid.is_scattered_) grid.unit_weight_ = grid.total_weight();
     return grid;
   }
 
@@ -247,10 +228,6 @@ class Grid {
     if (size < least || size > most) {
       detail::fail("grid: expected ", least, " to ", most, " nodes, found ", size);
     }
-  }
-  static void check_axes(long count) {
-    if (count < 1 || count > most_axes)
-      detail::fail("grid: expected a row of 1 to 3 coordinates for each node, found ", count);
   }
   static void check_side(const Side& side) {
     if (!std::isfinite(side.high - side.low) || !(side.low < side.high)) {
@@ -281,43 +258,10 @@ class Grid {
   }
 
   std::vector<Axis> axes_;
+  double unit_weight_ = 1;
   bool is_scattered_ = false;
   bool states_box_ = true;
   bool is_from_file_ = false;
 };
 
-namespace detail {
-
-struct GridAccess {
-  static Grid from_file(Grid grid) {
-    grid.is_from_file_ = true;
-    return grid;
-  }
-
-  static bool states_box(const Grid& grid) { return grid.states_box_; }
-
-  // Scattered nodes with a box that they do not state, and which need not hold them.
-  static Grid in_box(Grid grid, const Grid::Box& box) {
-    for (int axis = 0; axis < grid.dim(); ++axis) {
-      Grid::check_side(box.at(axis));
-      grid.axes_[axis].side = box[axis];
-    }
-    return grid;
-  }
-
-  // Learned kernels read places as fractions of the box, and the smallest box differs from mesh to
-  // mesh. So a model that moves to nodes without a box of their own brings its box along.
-  static Grid following(const Grid& before, const Grid& grid) {
-    if (grid.states_box_ || grid.dim() != before.dim()) return grid;
-    Grid::Box box;
-    for (const Grid::Axis& line : before.axes_) box.push_back(line.side);
-    return in_box(grid, box);
-  }
-
-  static bool have_same_nodes(const Grid& a, const Grid& b) {
-    return a == following(a, b) || following(b, a) == b;
-  }
-};
-
-}  // namespace detail
 }  // namespace leftinv

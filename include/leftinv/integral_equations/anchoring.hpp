@@ -36,8 +36,8 @@ void append_series(std::vector<T>& numbers, const Samples<const T>& fields, cons
   Numbers<double> fit(basis.size());
   by_qr<double>({basis.data(), terms}, nodes, terms, {fit.data(), terms});
   const double limit = 1e-2 / std::numeric_limits<T>::epsilon() / std::sqrt(grid.total_weight());
-  if (!std::all_of(fit.data(), fit.data() + nodes * terms,
-                   [&](double x) { return std::abs(x) < limit; }))
+  if (grid.is_scattered() && !std::all_of(fit.data(), fit.data() + nodes * terms,
+                                          [&](double x) { return std::abs(x) < limit; }))
     fail("anchors: expected nodes that tell polynomials of degree ", degree,
          " apart, found nodes near a curve or a surface. Use a lower degree");
   for (Index row = 0; row < fields.rows; ++row) {

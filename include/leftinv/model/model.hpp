@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/grid_access.hpp"
 #include "leftinv/base/shared.hpp"
 #include "leftinv/layers/on.hpp"
 #include "leftinv/model/either_model.hpp"

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "leftinv/base/grid.hpp"
+#include "leftinv/base/grid_access.hpp"
 #include "leftinv/io/stored_tensor.hpp"
 
 namespace leftinv::detail {
@@ -44,6 +45,10 @@ inline void write_nodes(const Grid& grid, const std::string& prefix, TensorFile&
 }
 
 inline void write_grid(const Grid& grid, TensorFile& file) {
+  if (grid.unit_weight() != 1) {
+    file.tensors["grid.unit_weight"] =
+        StoredTensor::of<double>(std::vector{grid.unit_weight()}, {1});
+  }
   if (grid.is_scattered()) return write_nodes(grid, axis_prefix(0), file);
   for (int axis = 0; axis < grid.dim(); ++axis)
     write_nodes(grid.axis(axis), axis_prefix(axis), file);
@@ -83,11 +88,15 @@ inline Grid take_scattered(TensorFile& file) {
 
 // Removes what it reads.
 inline Grid take_grid(TensorFile& file) {
-  if (file.tensors.contains("grid.points")) return GridAccess::from_file(take_scattered(file));
-  Grid grid = take_axis(file, axis_prefix(0));
+  Grid grid =
+      file.tensors.contains("grid.points") ? take_scattered(file) : take_axis(file, axis_prefix(0));
   while (grid.dim() < Grid::most_axes && file.tensors.contains(axis_prefix(grid.dim()) + "nodes"))
     grid = grid * take_axis(file, axis_prefix(grid.dim()));
-  return GridAccess::from_file(grid);
+  const std::vector<double> unit = file.tensors.contains("grid.unit_weight")
+                                       ? take_doubles(file, "grid.unit_weight")
+                                       : std::vector{1.0};
+  if (unit.size() != 1) fail("grid.unit_weight: expected 1 number, found ", unit.size());
+  return GridAccess::from_file(GridAccess::in_unit(grid, unit[0]));
 }
 
 }  // namespace leftinv::detail

@@ -170,6 +170,30 @@ TEST_CASE("a model keeps its box on another mesh, and so stays the same operator
   CHECK(coarse.on(Grid::scattered(far, weights, {{99, 101}, {99, 101}})).grid().low(1) == 99);
 }
 
+TEST_CASE("learned kernels do not depend on the unit of a mesh") {
+  using Dense = Chain<IntegralOp<Plane, NeuralKernel<2>>, IntegralOp<Plane, Wavelet<2>>>;
+  const Batch<double> points = normal(20, 2);
+  const Batch<double> u = normal(1, 20, 2);
+  const auto in_unit = [&](double unit) {
+    return Model<Dense, double>(Grid::scattered(unit * points, std::vector(20, unit * unit)),
+                                Seed{1});
+  };
+  CHECK(difference(in_unit(1e-3)(u), in_unit(1e4)(u)) < 1e-13);
+  CHECK(difference(in_unit(1e-3)(u), u) > 1e-3);
+
+  // A rectangle and its own nodes, scattered, carry the same operator, also through a file.
+  const Grid square = Grid::uniform(4, 0, 3) * Grid::uniform(5, 0, 3);
+  Batch<double> nodes(20, 2);
+  for (int i = 0; i < 20; ++i) nodes.row(i) << square.node(i, 0), square.node(i, 1);
+  const Grid loose = Grid::scattered(nodes, std::vector(20, square.weight(0)), {{0, 3}, {0, 3}});
+  const Scratch scratch;
+  for (const auto& [from, to] : {std::pair(square, loose), {loose, square}}) {
+    const Model<Dense, double> model(from, Seed{1});
+    save(model.on(to), scratch.path("moved"));
+    CHECK(difference(load<Dense, double>(scratch.path("moved"))(u), model(u)) < 1e-13);
+  }
+}
+
 TEST_CASE("a layer that needs axes refuses scattered nodes, and says why") {
   CHECK_ERROR((Model<IntegralOp<Plane, Fourier<2>>>(disc(4))), "transforms along each");
   CHECK_ERROR((Model<IntegralOp<Plane, LowRank<2, 12>>>(l_shape(8))), "tells 12 cosines apart");

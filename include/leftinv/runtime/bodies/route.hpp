@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "leftinv/base/grid_access.hpp"
 #include "leftinv/base/team.hpp"
 #include "leftinv/graph/support.hpp"
 #include "leftinv/runtime/bodies/checked.hpp"
