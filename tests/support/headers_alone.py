@@ -16,11 +16,15 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = re.compile(r'^#include [<"](.+?)[>"]', re.MULTILINE)
 LARGEST_FIRST = [
+    "leftinv/inverse_problems/sensors.hpp",
     "leftinv/model/files.hpp",
     "leftinv/certify/layer.hpp",
     "leftinv/model/model.hpp",
     "leftinv/certify/rational.hpp",
+    "leftinv/runtime/bodies/factorisations.hpp",
     "leftinv/model/operations.hpp",
+    "leftinv/runtime/compiled.hpp",
+    "leftinv/runtime/primitives/primitive.hpp",
     "Eigen/Core",
     "leftinv/cpu/loops/simd.hpp",
     "leftinv/language/analysis.hpp",
