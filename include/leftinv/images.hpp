@@ -5,6 +5,8 @@
 #include "leftinv/layers/haar.hpp"
 #include "leftinv/layers/mix_pairs.hpp"
 #include "leftinv/layers/multiscale.hpp"
+#include "leftinv/layers/pooling.hpp"
 #include "leftinv/layers/reshape.hpp"
+#include "leftinv/layers/residual_block.hpp"
 #include "leftinv/layers/squeeze.hpp"
 #include "leftinv/leftinv.hpp"

@@ -21,6 +21,10 @@ struct Net : WithKernel<First, RandomLinear<64, 64, Sparse<3>>, ReLU> {};
 #elif CASE == 3
 // expect 3: activation_needs_a_random_linear_before_it<layer<0, 1, 1>>
 struct Net : WithKernel<SideBySide<First, Chain<First, Erf>>> {};
+#elif CASE == 4
+// expect 4: residual_branch_must_end_in_a_random_layer<layer<1>>
+struct Net : WithKernel<RandomLinear<8, 64>,
+                        ResidualBlock<RandomLinear<64, 64, Gaussian<per_input(2)>>, ReLU>> {};
 #else
 
 using namespace leftinv::rule;
@@ -74,4 +78,43 @@ static_assert(says<Steps, tangent_kernel_needs_a_derivative<layer<1>>, true>);
 static_assert(says<Chain<Linear<8, 8>, First>>);
 static_assert(says<Chain<Linear<8, 8>, First>, front_end_with_weights_needs_its_model<layer<0>>,
                    false, false>);
+
+using Wide = Hidden<64, 64>;
+using Block64 = ResidualBlock<ReLU, Wide>;
+static_assert(says<Chain<Hidden<8, 64>, Repeat<3, Block64>, ReLU, Hidden<64, 1>>>);
+static_assert(says<Chain<Hidden<8, 64>, ResidualBlock<Wide, Block64>, ReLU>>);
+static_assert(says<Chain<Hidden<8, 64>, ResidualBlock<Block64>>,
+                   residual_branch_must_end_in_a_random_layer<layer<1>>>);
+static_assert(
+    says<Chain<First, ResidualBlock<>>, residual_branch_must_end_in_a_random_layer<layer<1>>>);
+static_assert(says<Chain<First, ResidualBlock<Wide, ReLU, Wide>, Wide, ReLU>>);
+static_assert(says<Chain<First, ResidualBlock<Wide, ReLU, Wide>, ReLU>,
+                   activation_needs_a_gaussian_input<layer<2>>>);
+static_assert(says<Chain<First, Block64>, activation_needs_a_gaussian_input<layer<1, 0>>>);
+static_assert(
+    says<Chain<Random8<Sparse<2>>, Block64>, activation_needs_a_gaussian_input<layer<1, 0>>>);
+static_assert(says<Chain<First, ResidualBlock<Hidden<64, 4>, ReLU, Hidden<4, 64>>>,
+                   finite_bottleneck_has_no_limiting_kernel<layer<1, 2>, m<4>, n<16>>>);
+static_assert(
+    says<Chain<First, ResidualBlock<Hidden<64, 32>>>, inner_network_must_keep_its_space<layer<1>>>);
+static_assert(says<ResidualBlock<Wide>, residual_block_needs_a_random_layer_before_it<layer<0>>>);
+static_assert(parameter_count<Unfrozen<Chain<Wide, Block64>>> == 2 * 64 * 64);
+
+template <int Channels, class... Layers>
+using Filtered = Chain<On<Image<1, 4, 6>>, RandomConv<1, Channels>, Layers...>;
+static_assert(says<Filtered<16, AveragePool<2>, ReLU, GlobalAveragePool, Hidden<16, 1>>>);
+static_assert(says<Filtered<16, GlobalAveragePool, ReLU>>);
+static_assert(
+    says<Filtered<16, ReLU, AveragePool<2>, ReLU>, activation_needs_a_gaussian_input<layer<4>>>);
+static_assert(says<Filtered<16, Flatten<Image<16, 4, 6>>, ReLU>,
+                   activation_needs_a_gaussian_input<layer<3>>>);
+static_assert(says<Filtered<2, Flatten<Image<2, 4, 6>>, Hidden<48, 1>>,
+                   finite_bottleneck_has_no_limiting_kernel<layer<3>, m<2>, n<16>>>);
+static_assert(says<Filtered<16, AveragePool<4>>,
+                   image_sides_must_be_multiples_of_the_factor<layer<2>, part<"4 x 6 by 4">>>);
+static_assert(says<Filtered<16, RandomConv<16, 16, 2>>,
+                   kernel_must_be_odd_and_below_64<layer<2>, part<"kernel 2">>>);
+static_assert(says<Filtered<16, RandomConv<16, 16, 3, Gaussian<>>>,
+                   hidden_variance_must_be_per_input<layer<2>>>);
+static_assert(says<RandomConv<1, 16>, some_layer_must_give_the_size<layer<0>>>);
 #endif

@@ -10,6 +10,8 @@ namespace leftinv {
 template <class From, class To>
 struct Reshape {
   static constexpr Space input = From::space;
+  static constexpr bool flattens =
+      input.kind == Space::Kind::image && To::space.kind == Space::Kind::vec;
 
   static std::string name() {
     return detail::spelled("Reshape", to_string(From::space), to_string(To::space));

@@ -30,22 +30,47 @@ struct RandomBlocks {
   BOOST_HANA_DEFINE_STRUCT(RandomBlocks, (B, weight), (B, source), (B, bias));
 };
 
-template <class Weights, class Bias, bool Trained>
-struct RandomForm {
-  static constexpr RandomBlocks<Block> blocks(const Setting& setting, const Space& output) {
+// Independent normal weights of one variance.
+template <class Weights>
+concept IsWhite = requires { Weights::variance; };
+
+template <class Weights, class Bias>
+constexpr Violation check_draws(int inputs, int units) {
+  if (inputs <= 0 || units <= 0) return Violation{Rule::sizes_must_be_positive, units, inputs};
+  return first_of(needs(inputs < 1 << 24, "inputs < 2^24"),
+                  needs(1.0 * units * Weights::largest_degree(inputs) < 1 << 30, "weights < 2^30"),
+                  Weights::check(inputs),
+                  needs(Bias::variance == 0 || is_positive(Bias::variance), "bias variance >= 0"));
+}
+
+constexpr Description describe_draws(const Setting& setting, int units) {
+  const int n = setting.input.channels;
+  const Fact by_chance = unknown("it depends on the draws");
+  return {.output = setting.input.with_channels(units).with_domain({}),
+          .injective = units < n ? refuted("it has fewer outputs than inputs") : by_chance,
+          .onto = units > n ? refuted("it has more outputs than inputs") : by_chance,
+          .obstacle = Violation{Rule::random_weights_are_not_proved_injective}};
+}
+
+// The numbers of a layer whose units each see `Inputs` inputs.
+template <int Inputs, class Weights, class Bias, bool Trained>
+struct RandomDraws {
+  static constexpr RandomBlocks<Block> blocks(const Setting& /*setting*/, const Space& output) {
     const int m = output.channels;
-    const int n = setting.input.channels;
-    const int slots = Weights::largest_degree(n);
+    const int slots = Weights::largest_degree(Inputs);
     return {{m, slots, {}, Trained},
-            buffer(Weights::is_dense ? 0 : m, slots, {}, Holds::indices, n + 1),
+            buffer(Weights::is_dense ? 0 : m, slots, {}, Holds::indices, Inputs + 1),
             {std::is_same_v<Bias, NoBias> ? 0 : m, 1, {}, Trained}};
   }
 
-  static void draw(auto& blocks, auto& random, const Space& input, const Space& output) {
-    draw_units(unit_law<Weights, Bias>(input.channels), output.channels, blocks.weight,
-               blocks.source, blocks.bias, random);
+  static void draw(auto& blocks, auto& random, const Space& /*input*/, const Space& output) {
+    draw_units(unit_law<Weights, Bias>(Inputs), output.channels, blocks.weight, blocks.source,
+               blocks.bias, random);
   }
+};
 
+template <int Inputs, class Weights, class Bias, bool Trained>
+struct RandomForm : RandomDraws<Inputs, Weights, Bias, Trained> {
   static auto forward(auto& op, const auto& p, const auto& x) {
     if constexpr (Weights::is_dense) {
       return p.bias.rows() == 0 ? op.product(p.weight, x) : op.affine(p.weight, x, p.bias);
@@ -61,6 +86,8 @@ struct RandomLayer {
   using Bias = TheBias;
   using Thawed = RandomLayer<In, Out, Weights, Bias, true>;
   static constexpr Space input{.channels = In, .kind = Space::Kind::vec};
+  static constexpr int window = 1;
+  static constexpr int fan_in = In;
 
   static std::string name() {
     const std::string frozen = spelled("RandomLinear", In, Out, Weights::name(), Bias::name());
@@ -68,23 +95,13 @@ struct RandomLayer {
   }
 
   static constexpr Description describe(const Setting& setting) {
-    if (In <= 0 || Out <= 0) return refusal(Violation{Rule::sizes_must_be_positive, Out, In});
-    const Violation broken =
-        first_of(needs(In < 1 << 24, "inputs < 2^24"),
-                 needs(1.0 * Out * Weights::largest_degree(In) < 1 << 30, "weights < 2^30"),
-                 Weights::check(In),
-                 needs(Bias::variance == 0 || is_positive(Bias::variance), "bias variance >= 0"));
-    if (broken) return refusal(broken);
-    const Fact by_chance = unknown("it depends on the draws");
-    return {.output = setting.input.with_channels(Out).with_domain({}),
-            .injective = Out < In ? refuted("it has fewer outputs than inputs") : by_chance,
-            .onto = Out > In ? refuted("it has more outputs than inputs") : by_chance,
-            .obstacle = Violation{Rule::random_weights_are_not_proved_injective}};
+    const Violation broken = check_draws<Weights, Bias>(In, Out);
+    return broken ? refusal(broken) : describe_draws(setting, Out);
   }
 
   template <Setting S>
   static constexpr auto form() {
-    return RandomForm<Weights, Bias, Trained>{};
+    return RandomForm<In, Weights, Bias, Trained>{};
   }
 };
 

@@ -18,6 +18,10 @@ constexpr auto thawed() {
   } else if constexpr (IsBranches<F>) {
     return Branches<decltype(thawed<typename F::First>()), decltype(thawed<typename F::Second>()),
                     F::multiplies>{};
+  } else if constexpr (IsResidualBlock<F>) {
+    return []<class... Ls>(Chain<Ls...> /*branch*/) {
+      return ResidualBlock<decltype(thawed<Ls>())...>{};
+    }(typename F::Added{});
   } else {
     return []<class... Ls>(boost::hana::basic_tuple<Ls...>* /*layers*/) {
       return Composite<F::demand, F::copies, decltype(thawed<Ls>())...>{};

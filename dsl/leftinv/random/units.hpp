@@ -19,7 +19,10 @@ struct Response {
   enum class Kind : std::uint8_t {
     identity,
     power,  // u^value for u > 0
+    leaky,  // u for u > 0, and `value` u below
     erf,
+    tanh,
+    gelu,
     square,
     cosine,
     cosine_and_sine,

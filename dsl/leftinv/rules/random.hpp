@@ -11,6 +11,9 @@
   X(random_weights_are_not_proved_injective, none)       \
   X(kernel_needs_a_random_layer, none)                   \
   X(activation_needs_a_random_linear_before_it, none)    \
+  X(activation_needs_a_gaussian_input, none)             \
+  X(residual_block_needs_a_random_layer_before_it, none) \
+  X(residual_branch_must_end_in_a_random_layer, none)    \
   X(uniform_phase_needs_cosine_units, none)              \
   X(hidden_weights_must_be_dense_and_white, none)        \
   X(hidden_variance_must_be_per_input, none)             \

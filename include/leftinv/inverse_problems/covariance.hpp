@@ -14,6 +14,7 @@
 #include "leftinv/base/finite.hpp"
 #include "leftinv/base/finite_entries.hpp"
 #include "leftinv/base/random.hpp"
+#include "leftinv/model/cholesky.hpp"
 #include "leftinv/runtime/scatter.hpp"
 
 namespace leftinv {
@@ -46,37 +47,6 @@ inline Eigen::VectorXd white_noise(Index size, double deviation, Random& random)
   Eigen::VectorXd noise(size);
   for (double& entry : noise) entry = deviation * random.normal();
   return noise;
-}
-
-// U with U'U = C, by Cholesky's method with the largest pivot first, so that it stops at the rank.
-// It reads only the diagonal and the rows of the pivots. A variance counts as explained once less
-// than `share` of it is left, and U has at most `most` rows.
-Batch<double> root_of(const Eigen::VectorXd& diagonal, const auto& row_of, Index most,
-                      double share) {
-  const Index m = diagonal.size();
-  Batch<double> root(most, m);
-  Eigen::VectorXd left = diagonal;
-  Index rank = 0;
-  for (; rank < most; ++rank) {
-    Index pivot = -1;
-    for (Index i = 0; i < m; ++i) {
-      if (left[i] > share * diagonal[i] && (pivot < 0 || left[i] > left[pivot])) pivot = i;
-    }
-    if (pivot < 0) break;
-    double* const row = &root(rank, 0);
-    root.row(rank) = row_of(pivot);
-    for (Index k = 0; k < rank; ++k) add_to(row, &root(k, 0), static_cast<int>(m), -root(k, pivot));
-    const double scale = 1 / std::sqrt(left[pivot]);
-    for (Index i = 0; i < m; ++i) {
-      // Only rounding can pass this bound, and small pivots would amplify it.
-      const double bound = std::sqrt(left[i] + 1e-13 * diagonal[i]);
-      row[i] = std::clamp(scale * row[i], -bound, bound);
-      left[i] -= row[i] * row[i];
-      if (left[i] <= 1e-13 * diagonal[i] || i == pivot) left[i] = 0;
-    }
-  }
-  root.conservativeResize(rank, m);
-  return root;
 }
 
 }  // namespace detail

@@ -6,53 +6,10 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/base/batch.hpp"
 #include "leftinv/base/finite.hpp"
-#include "leftinv/cpu/loops.hpp"
-#include "leftinv/runtime/factorisations.hpp"
+#include "leftinv/model/cholesky.hpp"
 
 namespace leftinv::detail {
-
-// S = L L'
-class CholeskyFactor {
- public:
-  CholeskyFactor() = default;
-
-  explicit CholeskyFactor(Batch<double> s) : columns_(std::move(s)) {
-    double none = 0;
-    ok_ = is_finite(columns_.sum()) &&
-          (size() == 0 || factorisations().solve_definite(size(), columns_.data(), 0, &none));
-  }
-
-  [[nodiscard]] bool ok() const { return ok_; }
-  [[nodiscard]] Eigen::Index size() const { return columns_.rows(); }
-
-  // L^-1 r
-  [[nodiscard]] Eigen::VectorXd forward(Eigen::VectorXd r) const {
-    for (Eigen::Index j = 0; j < size(); ++j) {
-      r[j] /= columns_(j, j);
-      add_to(&r[j] + 1, &columns_(j, j) + 1, static_cast<int>(size() - j - 1), -r[j]);
-    }
-    return r;
-  }
-
-  // L'^-1 r
-  [[nodiscard]] Eigen::VectorXd backward(Eigen::VectorXd r) const {
-    for (Eigen::Index j = size() - 1; j >= 0; --j) {
-      const Eigen::Index later = size() - j - 1;
-      r[j] = (r[j] - columns_.row(j).tail(later).dot(r.tail(later))) / columns_(j, j);
-    }
-    return r;
-  }
-
-  [[nodiscard]] Eigen::VectorXd solve(const Eigen::VectorXd& r) const {
-    return backward(forward(r));
-  }
-
- private:
-  Batch<double> columns_;  // row j is column j of L
-  bool ok_ = true;
-};
 
 // Conjugate gradients, where times(v) is S v and guess(v) is near S^-1 v. Before each step they ask
 // goes_on(steps so far, e' guess(e) for the residual e, what the last step added to r'w).

@@ -42,11 +42,11 @@ inline void require_count(Eigen::Index count, Eigen::Index samples, const char* 
 }
 
 inline KernelComponents centred_components(const AnyKernel& kernel, RowMatrix points, int count,
-                                           int threads) {
+                                           const GramOptions& options) {
   const char* const place = "kernel_pca";
   require_count(count, points.rows(), place);
   const Eigen::RowVectorXd origin = move_origin(kernel, points);
-  RowMatrix k = gram_of(kernel, points, points, threads, place);
+  RowMatrix k = gram_of(kernel, points, points, options, place);
   const double scale = k.diagonal().maxCoeff();
   const Eigen::RowVectorXd means = k.colwise().mean();
   const double mean = means.mean();
@@ -69,9 +69,9 @@ inline KernelComponents centred_components(const AnyKernel& kernel, RowMatrix po
   return pca;
 }
 
-inline Spectrum gram_spectrum(const AnyKernel& kernel, const RowMatrix& x, int threads,
-                              const char* place) {
-  const RowMatrix k = gram_of(kernel, x, x, threads, place);
+inline Spectrum gram_spectrum(const AnyKernel& kernel, const RowMatrix& x,
+                              const GramOptions& options, const char* place) {
+  const RowMatrix k = gram_of(kernel, x, x, options, place);
   require_told_apart(k, x, place);
   return spectrum_of(k, true, place);
 }
@@ -83,7 +83,7 @@ template <class X>
 KernelComponents kernel_pca(const AnyKernel& kernel, const Eigen::DenseBase<X>& x, int count,
                             const GramOptions& options = {}) {
   RowMatrix points = detail::gram_points(x, options, "kernel_pca");
-  return detail::centred_components(kernel, std::move(points), count, options.threads);
+  return detail::centred_components(kernel, std::move(points), count, options);
 }
 
 // Estimates of Mercer's expansion under the distribution of x: the eigenvalues l_i / n, and the
@@ -95,7 +95,7 @@ KernelComponents mercer_eigenfunctions(const AnyKernel& kernel, const Eigen::Den
   RowMatrix points = detail::gram_points(x, options, place);
   detail::require_count(count, points.rows(), place);
   const auto n = static_cast<double>(points.rows());
-  const Spectrum k = detail::gram_spectrum(kernel, points, options.threads, place);
+  const Spectrum k = detail::gram_spectrum(kernel, points, options, place);
   KernelComponents mercer = detail::leading_components(kernel, std::move(points), k, count, 1);
   mercer.coefficients *= std::sqrt(n);
   mercer.eigenvalues /= n;
@@ -112,7 +112,7 @@ KernelComponents nystrom_features(const AnyKernel& kernel, const Eigen::DenseBas
   if (!(options.cutoff >= 0 && options.cutoff < 1)) {
     detail::fail(place, ": expected a cutoff from 0 to below 1, found ", options.cutoff);
   }
-  const Spectrum k = detail::gram_spectrum(kernel, points, options.gram.threads, place);
+  const Spectrum k = detail::gram_spectrum(kernel, points, options.gram, place);
   const Eigen::Index kept = (k.values.array() > options.cutoff * k.values[0]).count();
   return detail::leading_components(kernel, std::move(points), k, std::max<Eigen::Index>(kept, 1),
                                     0.5);

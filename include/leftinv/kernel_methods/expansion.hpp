@@ -1,8 +1,6 @@
 // f(x) = offset + sum_i k(x - origin, centre_i) coefficients_i: what every kernel method fits.
 #pragma once
 
-#include <algorithm>
-
 #include "leftinv/kernel_methods/gram.hpp"
 
 namespace leftinv {
@@ -16,29 +14,26 @@ struct KernelExpansion {
 
   // A row for each sample. It works in bands of rows, so no large Gram matrix is formed.
   template <class X>
-  RowMatrix operator()(const Eigen::DenseBase<X>& x, int threads = 1) const {
-    return evaluate(detail::points_of(x, "prediction"), threads);
+  RowMatrix operator()(const Eigen::DenseBase<X>& x, const GramOptions& options = {}) const {
+    return evaluate(detail::points_of(x, "prediction"), options);
   }
 
  private:
-  [[nodiscard]] RowMatrix evaluate(const RowMatrix& x, int threads) const;
+  [[nodiscard]] RowMatrix evaluate(const RowMatrix& x, const GramOptions& options) const;
 };
 
-inline RowMatrix KernelExpansion::evaluate(const RowMatrix& x, int threads) const {
+inline RowMatrix KernelExpansion::evaluate(const RowMatrix& x, const GramOptions& options) const {
   if (x.cols() != centres.cols()) {
     detail::fail("prediction: expected inputs with ", centres.cols(), " columns, found ", x.cols());
   }
-  constexpr Eigen::Index band = detail::gram_tile;
   RowMatrix y(x.rows(), coefficients.cols());
-  const Eigen::Index bands = (x.rows() + band - 1) / band;
-  detail::for_each_task(bands, threads, [&](Eigen::Index task, int /*member*/) {
-    const Eigen::Index top = task * band;
-    const Eigen::Index rows = std::min(band, x.rows() - top);
+  const auto predict = [&](Eigen::Index top, Eigen::Index rows) {
     RowMatrix points = x.middleRows(top, rows);
     if (origin.size() > 0) points.rowwise() -= origin;
-    const RowMatrix k = detail::gram_of(kernel, points, centres, 1, "prediction");
+    const RowMatrix k = detail::gram_of(kernel, points, centres, detail::quietly, "prediction");
     y.middleRows(top, rows) = detail::times(k, coefficients).rowwise() + offset;
-  });
+  };
+  detail::for_each_band(kernel, x.rows(), centres.rows(), options, "prediction", predict);
   return y;
 }
 

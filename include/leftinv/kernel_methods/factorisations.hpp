@@ -4,8 +4,11 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <limits>
+#include <optional>
+#include <utility>
 
 #include "leftinv/kernel_methods/points.hpp"
+#include "leftinv/model/cholesky.hpp"
 #include "leftinv/runtime/factorisations.hpp"
 
 namespace leftinv {
@@ -91,17 +94,21 @@ inline Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* p
        ". Raise alpha, or centre and scale the inputs");
 }
 
-// (a + alpha I)^-1 b by Cholesky, in the memory of a. `scale` is as for raw_spectrum.
-inline RowMatrix solve_shifted(RowMatrix a, double alpha, const RowMatrix& b, const char* place,
-                               double scale = 0) {
-  a.diagonal().array() += alpha;
-  const double floor = rounding_floor(a.rows()) * std::max(scale, a.diagonal().maxCoeff());
-  Eigen::MatrixXd solution = b;
-  if (!factorisations().solve_definite(a.rows(), a.data(), b.cols(), solution.data()) ||
-      !(a.diagonal().array().square() > floor).all() || !solution.allFinite()) {
-    fail_singular(place, alpha);
-  }
-  return solution;
+// Of a + diag(shifts), in the memory of a; nothing if that is singular to rounding. `scale` is as
+// for raw_spectrum.
+inline std::optional<CholeskyFactor> factor_shifted(RowMatrix a, const Eigen::VectorXd& shifts,
+                                                    double scale = 0) {
+  const double size = std::max(scale, a.diagonal().maxCoeff() + shifts.minCoeff());
+  const double floor = rounding_floor(a.rows()) * size;
+  a.diagonal() += shifts;
+  CholeskyFactor factor(std::move(a));
+  if (!factor.ok() || !(factor.pivots() > floor).all()) return {};
+  return factor;
+}
+
+inline RowMatrix solve_columns(const CholeskyFactor& factor, RowMatrix b) {
+  for (auto column : b.colwise()) column = factor.solve(column);
+  return b;
 }
 
 }  // namespace detail

@@ -5,15 +5,14 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <limits>
 #include <span>
 #include <utility>
-#include <vector>
 
 #include "leftinv/kernel_methods/cancellation.hpp"
 #include "leftinv/kernel_methods/factorisations.hpp"
 #include "leftinv/kernel_methods/gram.hpp"
+#include "leftinv/kernel_methods/per_sample.hpp"
 #include "leftinv/runtime/training/options.hpp"
 
 namespace leftinv {
@@ -47,6 +46,7 @@ struct FeatureRidgeOptions {
   int threads = 1;                             // 0 for all cores; each has sums of its own
   std::size_t max_bytes = default_gram_bytes;  // of the sums that feature_ridge makes, together
   const Cluster* cluster = nullptr;            // whose sums are added, by one all-reduce
+  PerSample weights = {};                      // of the squared errors, for feature_ridge
 };
 
 namespace detail {
@@ -56,10 +56,17 @@ inline void require_penalty(const FeatureRidgeOptions& options) {
   require_nonnegative(options.relative_alpha, "feature_ridge", "relative_alpha");
 }
 
+struct NormalEquations {
+  RowMatrix system;      // F'WF
+  RowMatrix sides;       // F'Wy
+  Eigen::VectorXd mean;  // of the features, 1 and the targets, if they were centred
+};
+
 }  // namespace detail
 
-// The sums over all rows of z z', where z holds a row's features, 1 and its targets. Features and
-// targets are measured from the first row, so that a large offset cancels before it is squared.
+// The sums over all rows of w z z', where w is a row's weight and z holds its features, 1 and its
+// targets. Features and targets are measured from the first row, so that a large offset cancels
+// before it is squared.
 class FeatureSums {
  public:
   FeatureSums(Eigen::Index features, Eigen::Index outputs,
@@ -80,7 +87,8 @@ class FeatureSums {
 
   // Bad input throws before anything is added.
   template <class X, class Y>
-  void add(const Eigen::DenseBase<X>& features, const Eigen::DenseBase<Y>& targets) {
+  void add(const Eigen::DenseBase<X>& features, const Eigen::DenseBase<Y>& targets,
+           const PerSample& weights = {}) {
     const char* const place = "FeatureSums::add";
     if (features.cols() != features_ || targets.cols() != outputs_ ||
         targets.rows() != features.rows()) {
@@ -92,17 +100,20 @@ class FeatureSums {
     const auto& y = targets.derived().eval();
     detail::require_finite(f, place, "features");
     detail::require_finite(y, place, "targets");
+    weights.require_for(f.rows(), place, "weights");
     for (Eigen::Index top = 0; top < f.rows(); top += band) {
       const Eigen::Index rows = std::min(band, f.rows() - top);
       RowMatrix z(sums_.cols(), rows);
       z.topRows(features_) = f.middleRows(top, rows).transpose().template cast<double>();
       z.row(features_).setOnes();
       z.bottomRows(outputs_) = y.middleRows(top, rows).transpose().template cast<double>();
-      if (sums_(features_, features_) == 0) {
-        origin_ = z.col(0);
+      const Eigen::VectorXd roots = weights.part(top, rows, 1).cwiseSqrt();
+      if (Eigen::Index heaviest = 0; is_empty() && roots.maxCoeff(&heaviest) > 0) {
+        origin_ = z.col(heaviest);
         origin_[features_] = 0;
       }
       z.colwise() -= origin_;
+      if (!weights.empty()) z.array().rowwise() *= roots.transpose().array();
       add_products(z);
     }
   }
@@ -112,18 +123,21 @@ class FeatureSums {
       detail::fail("FeatureSums: expected sums of ", features_, " features and ", outputs_,
                    " outputs, found ", other.features_, " and ", other.outputs_);
     }
-    if (rows() == 0) origin_ = other.origin_;
+    if (is_empty()) origin_ = other.origin_;
     const Eigen::VectorXd totals = other.totals();
     sums_ += other.sums_;
     add_move(other.origin_ - origin_, totals);
     return *this;
   }
 
+  // Each counts as often as its weight says.
   [[nodiscard]] std::int64_t rows() const { return std::llround(sums_(features_, features_)); }
 
   // With a cluster, every process calls it, and all get the readout for the rows of all.
   [[nodiscard]] LinearReadout solve(const FeatureRidgeOptions& options) const {
     detail::require_penalty(options);
+    if (!options.weights.empty())
+      detail::fail("FeatureSums::solve: expected no weights, found some. Give them to `add`");
     if (options.cluster == nullptr) return solve_here(options);
     FeatureSums all = *this;
     all.reduce(*options.cluster);
@@ -132,6 +146,8 @@ class FeatureSums {
     }
     return all.solve_here(options);
   }
+
+  [[nodiscard]] detail::NormalEquations equations(bool centred) const;
 
   // Instead of `solve`, after an error: the other processes then throw, and do not wait for ever.
   void abandon(const Cluster& cluster) {
@@ -142,7 +158,9 @@ class FeatureSums {
  private:
   static constexpr Eigen::Index band = 256;
 
-  // The sum of z.
+  [[nodiscard]] bool is_empty() const { return sums_(features_, features_) == 0; }
+
+  // The sum of w z.
   [[nodiscard]] Eigen::VectorXd totals() const {
     Eigen::VectorXd s = sums_.row(features_);
     s.head(features_) = sums_.col(features_).head(features_);
@@ -189,14 +207,11 @@ class FeatureSums {
   Eigen::VectorXd origin_;  // 0 where z holds the 1
 };
 
-inline LinearReadout FeatureSums::solve_here(const FeatureRidgeOptions& options) const {
-  const char* const place = "feature_ridge";
-  detail::require_finite(sums_, place, "sums");
-  detail::require_samples(rows(), place);
+inline detail::NormalEquations FeatureSums::equations(bool centred) const {
   const Eigen::Index m = features_;
   const Eigen::VectorXd s = totals();
   // To the mean of the rows, or to the true origin.
-  Eigen::VectorXd d = options.intercept ? Eigen::VectorXd(-s / s[m]) : origin_;
+  Eigen::VectorXd d = centred ? Eigen::VectorXd(-s / s[m]) : origin_;
   d[m] = 0;
   RowMatrix system(m, m);
   RowMatrix sides(m, outputs_);
@@ -206,14 +221,24 @@ inline LinearReadout FeatureSums::solve_here(const FeatureRidgeOptions& options)
     for (Eigen::Index j = m + 1; j < s.size(); ++j)
       sides(i, j - m - 1) = sums_(i, j) + gain(d, s, i, j);
   }
+  return {std::move(system), std::move(sides), origin_ - d};
+}
+
+inline LinearReadout FeatureSums::solve_here(const FeatureRidgeOptions& options) const {
+  const char* const place = "feature_ridge";
+  detail::require_finite(sums_, place, "sums");
+  detail::require_samples(is_empty() ? 0 : 1, place);
+  const Eigen::Index m = features_;
+  auto [system, sides, mean] = equations(options.intercept);
   LinearReadout readout;
   readout.alpha = options.alpha + options.relative_alpha * system.diagonal().mean();
   // However few the features, a pivot must stand clear of the rounding of the sums.
   const double margin = std::max(1.0, 1 / (detail::tolerated_noise * 4 * static_cast<double>(m)));
   const double scale = std::max(sums_.diagonal().head(m).maxCoeff(), system.diagonal().maxCoeff());
-  readout.weights =
-      detail::solve_shifted(std::move(system), readout.alpha, sides, place, margin * scale);
-  const Eigen::VectorXd mean = origin_ - d;  // 0 without an intercept
+  const auto factor = detail::factor_shifted(
+      std::move(system), Eigen::VectorXd::Constant(m, readout.alpha), margin * scale);
+  if (factor) readout.weights = detail::solve_columns(*factor, std::move(sides));
+  if (!factor || !readout.weights.allFinite()) detail::fail_singular(place, readout.alpha);
   readout.offset = mean.tail(outputs_);
   for (Eigen::Index i = 0; i < m; ++i) readout.offset -= mean[i] * readout.weights.row(i);
   return readout;
@@ -228,38 +253,5 @@ inline void FeatureSums::add_products(const RowMatrix& z) {
     sums_.block(top, top, rows, z.rows() - top) += columns.after(&z(top, 0), rows, top);
   }
 }
-
-namespace detail {
-
-// add_rows(sums, first, count) is called on bands that cover this process's share of the rows.
-inline LinearReadout streamed_ridge(
-    Eigen::Index rows, Eigen::Index features, Eigen::Index outputs,
-    const std::function<void(FeatureSums&, Eigen::Index, Eigen::Index)>& add_rows,
-    const FeatureRidgeOptions& options) {
-  constexpr Eigen::Index band = 512;
-  const Cluster* const cluster = options.cluster;
-  const auto ours =
-      cluster == nullptr ? share_of(rows, 0, 1) : share_of(rows, cluster->rank(), cluster->size());
-  Team team(options.threads);
-  std::vector<FeatureSums> sums;
-  for (int member = 0; member < team.size(); ++member) {
-    sums.emplace_back(features, outputs, options.max_bytes / static_cast<std::size_t>(team.size()));
-  }
-  try {
-    team.run([&](int member) {
-      const auto [first, end] = share_of(ours.second - ours.first, member, team.size());
-      for (Eigen::Index top = first; top < end; top += band) {
-        add_rows(sums[member], ours.first + top, std::min(band, end - top));
-      }
-    });
-  } catch (...) {
-    if (cluster != nullptr) sums[0].abandon(*cluster);
-    throw;
-  }
-  for (; sums.size() > 1; sums.pop_back()) sums[0] += sums.back();
-  return sums[0].solve(options);
-}
-
-}  // namespace detail
 
 }  // namespace leftinv

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "leftinv/kernel_methods/basic_kernels.hpp"
-#include "leftinv/kernel_methods/feature_sums.hpp"
 #include "leftinv/kernel_methods/pages.hpp"
 #include "leftinv/kernel_methods/random_layers.hpp"
+#include "leftinv/kernel_methods/streamed_ridge.hpp"
 #include "leftinv/layers/linear.hpp"
 #include "leftinv/model/composition.hpp"
 
@@ -62,7 +63,8 @@ auto feature_kernel(const Source& model) {
 
 // Ridge regression on features(source, x), which are computed for a band of rows at a time. So x
 // can be an expression that converts data kept in a smaller type. As in `fit`, every process of a
-// cluster is given all rows and takes its share of them.
+// cluster is given all rows and takes its share of them. Without a penalty the result is
+// the best fit of least norm.
 template <class Source, class X, class Y>
 LinearReadout feature_ridge(const Source& source, const Eigen::DenseBase<X>& x,
                             const Eigen::DenseBase<Y>& y, const FeatureRidgeOptions& options) {
@@ -78,10 +80,13 @@ LinearReadout feature_ridge(const Source& source, const Eigen::DenseBase<X>& x,
   const auto of_rows = [&](Eigen::Index top, Eigen::Index rows) {
     return features(source, Batch<typename X::Scalar>(x.middleRows(top, rows)));
   };
-  const auto add_rows = [&](FeatureSums& sums, Eigen::Index top, Eigen::Index rows) {
-    sums.add(of_rows(top, rows), y.middleRows(top, rows));
+  const auto first = of_rows(0, 1);
+  const auto band = [&](Eigen::Index top, Eigen::Index rows) {
+    return detail::FeatureBand{of_rows(top, rows).template cast<double>(),
+                               y.middleRows(top, rows).template cast<double>()};
   };
-  return detail::streamed_ridge(x.rows(), of_rows(0, 1).cols(), y.cols(), add_rows, options);
+  constexpr double precision = std::numeric_limits<typename decltype(first)::Scalar>::epsilon();
+  return detail::streamed_ridge({x.rows(), first.cols(), y.cols(), precision, band}, options);
 }
 
 // One model for readout(features(model, x)), which can be saved, trained further or emitted as C.

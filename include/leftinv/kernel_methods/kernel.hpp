@@ -1,18 +1,39 @@
-// Kernels as expression templates. Sums, products, powers, scalings by c >= 0 and changes of input
-// keep a kernel positive semidefinite, and no other operation is offered.
+// What a kernel is, and a holder for any.
 #pragma once
 
 #include <algorithm>
-#include <functional>
+#include <cmath>
+#include <cstddef>
 #include <limits>
+#include <memory>
+#include <span>
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "leftinv/formula/printing.hpp"
 #include "leftinv/kernel_methods/points.hpp"
 
 namespace leftinv {
+
+// A number from 0 that a kernel depends on. One that is 0 is never fitted.
+struct Hyperparameter {
+  std::string name;
+  double value = 0;
+};
+
+namespace detail {
+
+inline constexpr Eigen::Index largest_tile = 256;
+
+inline std::vector<double> values_of(const std::vector<Hyperparameter>& all) {
+  std::vector<double> values(all.size());
+  std::ranges::transform(all, values.begin(), &Hyperparameter::value);
+  return values;
+}
+
+}  // namespace detail
 
 // A kernel derives from this and has
 //   RowMatrix block(const RowMatrix& x, const RowMatrix& y) const;  // k(x_i, y_j), thread-safe
@@ -24,6 +45,34 @@ class Kernel {
   [[nodiscard]] bool approximate() const { return false; }
   // As a polynomial in x . y; infinite if it is not known to be one.
   [[nodiscard]] double polynomial_degree() const { return std::numeric_limits<double>::infinity(); }
+  // The most rows that `block` is given. A slow kernel takes fewer, so that threads share the work.
+  [[nodiscard]] Eigen::Index tile_size() const { return detail::largest_tile; }
+
+  // A kernel with hyperparameters lists them, and takes new values in that order.
+  [[nodiscard]] std::vector<Hyperparameter> hyperparameters() const { return {}; }
+  void assign(std::span<const double> /*values*/) {}
+  // Gives them the sizes that suit samples like these, as a start for a search.
+  void suit(const RowMatrix& /*x*/) {}
+
+  // Adds the derivative of sum_ij weights_ij k(x_i, y_j) in the logarithm of each hyperparameter.
+  // Here it is by central differences, which keep about eight digits.
+  void add_slopes(const RowMatrix& x, const RowMatrix& y, const RowMatrix& weights,
+                  std::span<double> slopes) const {
+    constexpr double step = 1e-4;
+    const auto& kernel = static_cast<const Derived&>(*this);
+    const std::vector<double> values = detail::values_of(kernel.hyperparameters());
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const auto moved = [&](double shift) {
+        std::vector<double> others = values;
+        others[i] *= std::exp(shift);
+        Derived changed = kernel;
+        changed.assign(others);
+        return changed.block(x, y);
+      };
+      if (values[i] > 0)
+        slopes[i] += weights.cwiseProduct(moved(step) - moved(-step)).sum() / (2 * step);
+    }
+  }
 
   template <class X, class Y>
   double operator()(const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y) const {
@@ -61,150 +110,115 @@ concept IsKernel = requires(const K* kernel) { detail::takes_a_kernel(kernel); }
 // Holds any kernel.
 class AnyKernel : public Kernel<AnyKernel> {
  public:
-  using Block = std::function<RowMatrix(const RowMatrix&, const RowMatrix&)>;
-
   template <class K>
     requires(!std::is_same_v<K, AnyKernel> && IsKernel<K>)
-  AnyKernel(K kernel)
-      : name_(kernel.name()),
-        approximate_(kernel.approximate()),
-        degree_(kernel.polynomial_degree()) {
-    block_ = [held = std::move(kernel)](const RowMatrix& x, const RowMatrix& y) -> RowMatrix {
-      return held.block(x, y);
-    };
-  }
+  AnyKernel(K kernel) : held_(std::make_shared<const Held<K>>(std::move(kernel))) {}
 
   [[nodiscard]] RowMatrix block(const RowMatrix& x, const RowMatrix& y) const {
-    return block_(x, y);
+    return held_->block(x, y);
   }
-  [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] bool approximate() const { return approximate_; }
-  [[nodiscard]] double polynomial_degree() const { return degree_; }
+  [[nodiscard]] const std::string& name() const { return held_->name; }
+  [[nodiscard]] bool approximate() const { return held_->approximate; }
+  [[nodiscard]] double polynomial_degree() const { return held_->degree; }
+  [[nodiscard]] Eigen::Index tile_size() const { return held_->tile_size; }
+  [[nodiscard]] std::vector<Hyperparameter> hyperparameters() const {
+    return held_->hyperparameters;
+  }
+  void assign(std::span<const double> values) { *this = held_->assigned(values); }
+  void suit(const RowMatrix& x) { *this = held_->suited(x); }
+  void add_slopes(const RowMatrix& x, const RowMatrix& y, const RowMatrix& weights,
+                  std::span<double> slopes) const {
+    held_->add_slopes(x, y, weights, slopes);
+  }
 
  private:
-  std::string name_;
-  bool approximate_;
-  double degree_;
-  Block block_;
+  struct Holder {
+    std::string name;
+    bool approximate = false;
+    double degree = 0;
+    Eigen::Index tile_size = 0;
+    std::vector<Hyperparameter> hyperparameters;
+
+    virtual ~Holder() = default;
+    [[nodiscard]] virtual RowMatrix block(const RowMatrix& x, const RowMatrix& y) const = 0;
+    [[nodiscard]] virtual AnyKernel assigned(std::span<const double> values) const = 0;
+    [[nodiscard]] virtual AnyKernel suited(const RowMatrix& x) const = 0;
+    virtual void add_slopes(const RowMatrix& x, const RowMatrix& y, const RowMatrix& weights,
+                            std::span<double> slopes) const = 0;
+  };
+
+  template <class K>
+  struct Held final : Holder {
+    K kernel;
+
+    explicit Held(K given) : kernel(std::move(given)) {
+      name = kernel.name();
+      approximate = kernel.approximate();
+      degree = kernel.polynomial_degree();
+      tile_size = kernel.tile_size();
+      hyperparameters = kernel.hyperparameters();
+    }
+    [[nodiscard]] RowMatrix block(const RowMatrix& x, const RowMatrix& y) const override {
+      return kernel.block(x, y);
+    }
+    [[nodiscard]] AnyKernel assigned(std::span<const double> values) const override {
+      K changed = kernel;
+      changed.assign(values);
+      return changed;
+    }
+    [[nodiscard]] AnyKernel suited(const RowMatrix& x) const override {
+      K changed = kernel;
+      changed.suit(x);
+      return changed;
+    }
+    void add_slopes(const RowMatrix& x, const RowMatrix& y, const RowMatrix& weights,
+                    std::span<double> slopes) const override {
+      kernel.add_slopes(x, y, weights, slopes);
+    }
+  };
+
+  std::shared_ptr<const Holder> held_;
 };
 
 namespace detail {
 
-template <class A, class B, bool Multiplies>
-class KernelPair : public Kernel<KernelPair<A, B, Multiplies>> {
- public:
-  KernelPair(A a, B b) : a_(std::move(a)), b_(std::move(b)) {}
-
-  [[nodiscard]] RowMatrix block(const RowMatrix& x, const RowMatrix& y) const {
-    RowMatrix values = a_.block(x, y);
-    if constexpr (Multiplies) {
-      values.array() *= b_.block(x, y).array();
-    } else {
-      values += b_.block(x, y);
-    }
-    return values;
-  }
-  [[nodiscard]] std::string name() const {
-    return "(" + a_.name() + (Multiplies ? " * " : " + ") + b_.name() + ")";
-  }
-  [[nodiscard]] bool approximate() const { return a_.approximate() || b_.approximate(); }
-  [[nodiscard]] double polynomial_degree() const {
-    const double a = a_.polynomial_degree();
-    const double b = b_.polynomial_degree();
-    return Multiplies ? a + b : std::max(a, b);
-  }
-
- private:
-  A a_;
-  B b_;
-};
-
-class ConstantKernel : public Kernel<ConstantKernel> {
- public:
-  explicit ConstantKernel(double value) : value_(value) {
-    require_nonnegative(value, "kernel", "constant");
-  }
-  [[nodiscard]] RowMatrix block(const RowMatrix& x, const RowMatrix& y) const {
-    return RowMatrix::Constant(x.rows(), y.rows(), value_);
-  }
-  [[nodiscard]] std::string name() const { return number_text(value_); }
-  static double polynomial_degree() { return 0; }
-
- private:
-  double value_;
-};
-
-template <class K>
-class KernelPower : public Kernel<KernelPower<K>> {
- public:
-  KernelPower(K base, int degree) : base_(std::move(base)), degree_(degree) {
-    if (degree < 1) fail("kernel: expected a degree >= 1, found ", degree);
-  }
-  [[nodiscard]] RowMatrix block(const RowMatrix& x, const RowMatrix& y) const {
-    return base_.block(x, y).unaryExpr([&](double value) { return std::pow(value, degree_); });
-  }
-  [[nodiscard]] std::string name() const { return base_.name() + "^" + std::to_string(degree_); }
-  [[nodiscard]] bool approximate() const { return base_.approximate(); }
-  [[nodiscard]] double polynomial_degree() const { return degree_ * base_.polynomial_degree(); }
-
- private:
-  K base_;
-  int degree_;
-};
-
-// g(x) in double, for a model or any other function of batches.
-template <class Function>
-RowMatrix mapped(const Function& g, const RowMatrix& x) {
-  require_resolved<typename std::remove_cvref_t<decltype(g(x))>::Scalar>(x);
-  RowMatrix y = g(x).template cast<double>();
-  if (y.rows() != x.rows()) {
-    fail("front end: expected a row for each of ", x.rows(), " samples, found ", y.rows());
-  }
-  return y;
+inline std::size_t position_of(const std::string& name, const std::vector<Hyperparameter>& all,
+                               const char* place) {
+  const auto found = std::ranges::find(all, name, &Hyperparameter::name);
+  if (found != all.end()) return static_cast<std::size_t>(found - all.begin());
+  std::string names;
+  for (const Hyperparameter& each : all) names += (names.empty() ? "" : ", ") + each.name;
+  fail(place, ": expected one of the hyperparameters (", names, "), found \"", name, "\"");
 }
 
-template <class Function, class K>
-class KernelAfter : public Kernel<KernelAfter<Function, K>> {
- public:
-  KernelAfter(Function front, K kernel) : front_(std::move(front)), kernel_(std::move(kernel)) {}
+// Calls visit(first, rows) on runs of samples that are so short that their whole block costs little
+// more than its diagonal.
+inline void for_each_short_run(const RowMatrix& x, const auto& visit) {
+  constexpr Eigen::Index run = 8;
+  for (Eigen::Index first = 0; first < x.rows(); first += run)
+    visit(first, RowMatrix(x.middleRows(first, std::min(run, x.rows() - first))));
+}
 
-  [[nodiscard]] RowMatrix block(const RowMatrix& x, const RowMatrix& y) const {
-    return kernel_.block(mapped(front_, x), mapped(front_, y));
-  }
-  [[nodiscard]] std::string name() const { return "after(..., " + kernel_.name() + ")"; }
-  [[nodiscard]] bool approximate() const { return kernel_.approximate(); }
-
- private:
-  Function front_;
-  K kernel_;
-};
+// k(x_i, x_i)
+Eigen::VectorXd diagonal_of(const IsKernel auto& kernel, const RowMatrix& x) {
+  Eigen::VectorXd values(x.rows());
+  for_each_short_run(x, [&](Eigen::Index first, const RowMatrix& rows) {
+    values.segment(first, rows.rows()) = kernel.block(rows, rows).diagonal();
+  });
+  return values;
+}
 
 }  // namespace detail
 
-template <IsKernel A, IsKernel B>
-auto operator+(A a, B b) {
-  return detail::KernelPair<A, B, false>(std::move(a), std::move(b));
-}
-template <IsKernel A, IsKernel B>
-auto operator*(A a, B b) {
-  return detail::KernelPair<A, B, true>(std::move(a), std::move(b));
-}
-
-// A negative number throws.
-auto operator+(IsKernel auto k, double c) { return std::move(k) + detail::ConstantKernel(c); }
-auto operator+(double c, IsKernel auto k) { return std::move(k) + c; }
-auto operator*(double c, IsKernel auto k) { return detail::ConstantKernel(c) * std::move(k); }
-auto operator*(IsKernel auto k, double c) { return c * std::move(k); }
-
+// A copy of the kernel in which the named hyperparameters have these values.
 template <IsKernel K>
-auto pow(K kernel, std::same_as<int> auto degree) {
-  return detail::KernelPower<K>(std::move(kernel), degree);
-}
-
-// k(g(x), g(y)), for a model g or any other function of batches. It keeps a copy of g.
-template <class Function, IsKernel K>
-auto after(Function front_end, K kernel) {
-  return detail::KernelAfter<Function, K>(std::move(front_end), std::move(kernel));
+K with_hyperparameters(K kernel, const std::vector<Hyperparameter>& changes) {
+  const std::vector<Hyperparameter> all = kernel.hyperparameters();
+  std::vector<double> values = detail::values_of(all);
+  for (const auto& [name, value] : changes)
+    values[detail::position_of(name, all, "with_hyperparameters")] = value;
+  kernel.assign(values);
+  return kernel;
 }
 
 }  // namespace leftinv

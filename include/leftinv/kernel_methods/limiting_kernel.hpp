@@ -5,15 +5,12 @@
 #include <boost/hana/basic_tuple.hpp>
 #include <cstddef>
 #include <functional>
-#include <memory>
 #include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "leftinv/kernel_methods/kernel.hpp"
-#include "leftinv/kernel_methods/limit/builder.hpp"
-#include "leftinv/kernel_methods/limit/stages.hpp"
+#include "leftinv/kernel_methods/limit/kernel.hpp"
 #include "leftinv/kernel_methods/random_layers.hpp"
 #include "leftinv/layers/slopes.hpp"
 
@@ -48,83 +45,111 @@ ActivationRule rule_of() {
   return rule;
 }
 
-// Walks a network that obeys the rules, and tells a LimitBuilder of each layer.
+template <Space S>
+struct AsSpace {
+  static constexpr Space space = S;
+};
+
+// Walks a network that obeys the rules, and writes its plan.
 class LimitReader {
  public:
   // `block` gives the model's blocks that are not empty, by their position.
-  LimitReader(LimitBuilder& builder, std::function<RowMatrix(std::size_t)> block)
-      : builder_(builder), block_(std::move(block)) {}
+  explicit LimitReader(std::function<RowMatrix(std::size_t)> block) : block_(std::move(block)) {}
 
   template <class F>
-  LimitStage read() {
-    return read_front(List<>{}, opened<F>());
+  LimitPlan read() {
+    return read_front<input_space<F>>(List<>{}, opened<F>());
   }
 
+  [[nodiscard]] const std::string& layers() const { return layers_; }
+
  private:
-  template <class... Front, class L, class... Rest>
-  LimitStage read_front(List<Front...> /*front*/, List<L, Rest...> /*rest*/) {
+  using Kind = LimitStep::Kind;
+
+  template <Space Input, class... Front, class L, class... Rest>
+  LimitPlan read_front(List<Front...> /*front*/, List<L, Rest...> /*rest*/) {
     if constexpr (!has_random_layer<L>()) {
-      return read_front(List<Front..., L>{}, List<Rest...>{});
-    } else if constexpr (sizeof...(Front) == 0) {
-      return read_random<L, Rest...>();
+      return read_front<Input>(List<Front..., L>{}, List<Rest...>{});
     } else {
+      using FrontEnd = Chain<On<AsSpace<Input>>, Front...>;
+      constexpr Space start = output_space<FrontEnd>;
+      LimitPlan plan{.image = {start.channels, start.height, start.width}};
       mention_all(Leaves<Chain<Front...>>{});
-      Model<Chain<Front..., On<Vec<L::input.channels>>>, double> front;
-      for (const std::string& name : front.block_names()) front.set_block(name, block_(next_++));
-      return LimitBuilder::after([front](const RowMatrix& x) { return RowMatrix(front(x)); },
-                                 read_random<L, Rest...>());
+      if constexpr (((role_of<Front>() != Role::space) || ...)) {
+        Model<FrontEnd, double> front;
+        for (const std::string& name : front.block_names()) front.set_block(name, block_(next_++));
+        plan.front = [front](const RowMatrix& x) { return RowMatrix(front(x)); };
+      }
+      read_random<L, Rest...>(plan);
+      return plan;
     }
   }
 
   template <class L, class... Rest>
-  LimitStage read_random() {
-    std::vector<LimitLayer> layers;
-    LimitStage start;
+  void read_random(LimitPlan& plan) {
     if constexpr (IsBranches<L>) {
-      builder_.mention(L::name());
-      LimitStage first = read<typename L::First>();
-      start = LimitBuilder::join(std::move(first), read<typename L::Second>(), L::multiplies);
-      note_all<false>(layers, typename Join<Leaves<Rest>...>::Type{});
+      mention(L::name());
+      plan.branches.push_back(read<typename L::First>());
+      plan.branches.push_back(read<typename L::Second>());
+      plan.multiplies = L::multiplies;
+      note_all<false>(plan.steps, typename Join<Leaves<Rest>...>::Type{});
     } else {
-      note_all<L::Weights::has_mean>(layers, typename Join<List<L>, Leaves<Rest>...>::Type{});
+      note_all<L::Weights::has_mean>(plan.steps, typename Join<List<L>, Leaves<Rest>...>::Type{});
     }
-    return builder_.stack(std::move(start), std::move(layers));
   }
+
+  void mention(const std::string& layer) { layers_ += (layers_.empty() ? "" : ", ") + layer; }
 
   template <class... Ls>
   void mention_all(List<Ls...> /*leaves*/) {
-    (builder_.mention(Ls::name()), ...);
+    (mention(Ls::name()), ...);
   }
 
   template <bool HasMean, class... Ls>
-  void note_all([[maybe_unused]] std::vector<LimitLayer>& layers, List<Ls...> /*leaves*/) {
-    (note<Ls, HasMean>(layers), ...);
+  void note_all([[maybe_unused]] std::vector<LimitStep>& steps, List<Ls...> /*leaves*/) {
+    (note<Ls, HasMean>(steps), ...);
   }
 
   template <class L, bool HasMean>
-  LEFTINV_SETUP void note(std::vector<LimitLayer>& layers) {
-    builder_.mention(L::name());
+  LEFTINV_SETUP void note(std::vector<LimitStep>& steps) {
+    mention(L::name());
     if constexpr (IsRandomLayer<L>) {
-      layers.push_back({unit_law<typename L::Weights, typename L::Bias>(L::input.channels)});
-      next_ += count_filled_blocks(place<L, alone<L>>());
+      using Weights = typename L::Weights;
+      steps.push_back({.side = L::window, .law = unit_law<Weights, typename L::Bias>(L::fan_in)});
+      if constexpr (IsWhite<Weights>) {
+        steps.back().weight = Weights::variance.value;
+        steps.back().is_white = true;
+      }
+      next_ += 1 + (Weights::is_dense ? 0 : 1) + (std::is_same_v<typename L::Bias, NoBias> ? 0 : 1);
     } else if constexpr (IsActivation<L>) {
-      layers.back().rule = rule_of<L, HasMean>();
+      ActivationRule rule = rule_of<L, HasMean>();
+      rule.has_phase = steps.back().law.has_phase;
+      steps.push_back({.kind = Kind::activation, .rule = std::move(rule)});
+    } else if constexpr (IsResidualBlock<L>) {
+      steps.push_back({.kind = Kind::open});
+      note_all<false>(steps, Leaves<typename L::Added>{});
+      steps.push_back({.kind = Kind::close});
+      mention("end of block");
+    } else if constexpr (requires { L::pooled_side; }) {
+      steps.push_back({.kind = Kind::pool, .side = L::pooled_side});
+    } else if constexpr (IsPool<L> || IsFlatten<L>) {
+      steps.push_back({.kind = IsPool<L> ? Kind::global_pool : Kind::flatten});
     } else {
-      layers.back().is_inhibited = true;
+      steps.back().is_inhibited = true;
     }
   }
 
-  LimitBuilder& builder_;
   std::function<RowMatrix(std::size_t)> block_;
   std::size_t next_ = 0;
+  std::string layers_;
 };
 
 template <class F>
 LEFTINV_SETUP LimitingKernel make_limit(bool tangent, const LimitOptions& options,
                                         std::function<RowMatrix(std::size_t)> block = {}) {
-  LimitBuilder builder(tangent, options);
-  LimitStage stage = LimitReader(builder, std::move(block)).read<F>();
-  return builder.finish(std::move(stage), input_space<F>.size());
+  LimitReader reader(std::move(block));
+  LimitPlan plan = reader.read<F>();
+  return {std::move(plan), input_space<F>.size(), tangent, options, reader.layers()};
 }
 
 template <class F, class T>

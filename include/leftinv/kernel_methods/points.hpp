@@ -9,6 +9,7 @@
 
 #include "leftinv/base/error.hpp"
 #include "leftinv/base/finite.hpp"
+#include "leftinv/base/random.hpp"
 #include "leftinv/cpu/loops.hpp"
 
 namespace leftinv {
@@ -85,6 +86,28 @@ inline void require_nonnegative(double number, const char* place, const char* na
   if (!(number >= 0) || !is_finite(number)) {
     fail(place, ": expected a finite ", name, " >= 0, found ", number);
   }
+}
+
+// All of `rows` rows if they are at most `count`, and otherwise one from each of `count` equal
+// runs.
+inline std::vector<Eigen::Index> spread_sample(Eigen::Index rows, Eigen::Index count, Seed seed) {
+  count = std::min(count, rows);
+  Random random(seed);
+  std::vector<Eigen::Index> chosen;
+  for (Eigen::Index i = 0; i < count; ++i) {
+    const Eigen::Index first = i * rows / count;
+    const auto length = static_cast<std::size_t>((i + 1) * rows / count - first);
+    chosen.push_back(first + static_cast<Eigen::Index>(random.below(length)));
+  }
+  return chosen;
+}
+
+template <class X>
+RowMatrix rows_at(const Eigen::DenseBase<X>& x, const std::vector<Eigen::Index>& rows) {
+  RowMatrix chosen(std::ssize(rows), x.cols());
+  for (Eigen::Index i = 0; i < chosen.rows(); ++i)
+    chosen.row(i) = x.derived().row(rows[i]).template cast<double>();
+  return chosen;
 }
 
 inline RowMatrix transposed(const RowMatrix& a) { return a.transpose(); }

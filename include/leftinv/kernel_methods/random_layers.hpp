@@ -33,8 +33,7 @@ template <class Layer>
   requires requires { typename Layer::Weights; } &&
            rule::Obeyed<decltype(detail::message<violation_of<Layer>>())>
 RowMatrix weight_covariance() {
-  return detail::second_moments(
-      detail::unit_law<typename Layer::Weights, NoBias>(Layer::input.channels));
+  return detail::second_moments(detail::unit_law<typename Layer::Weights, NoBias>(Layer::fan_in));
 }
 
 // The same function, with the draws as parameters that `fit` can train.

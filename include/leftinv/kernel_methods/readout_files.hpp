@@ -33,6 +33,14 @@ inline RowMatrix kernel_probe(const KernelExpansion& expansion) {
   return gram(expansion.kernel, expansion.centres.topRows(count));
 }
 
+inline TensorFile expansion_file(const KernelExpansion& expansion, const char* format) {
+  return {{{"format", format}, {"kernel", expansion.kernel.name()}},
+          {{"centres", stored_matrix(expansion.centres)},
+           {"coefficients", stored_matrix(expansion.coefficients)},
+           {"offset", stored_matrix(expansion.offset)},
+           {"probe", stored_matrix(kernel_probe(expansion))}}};
+}
+
 class ReadoutFile {
  public:
   static constexpr Eigen::Index any = -1;
@@ -70,6 +78,23 @@ class ReadoutFile {
     return result;
   }
 
+  [[nodiscard]] bool has(const char* key) const { return contents_.tensors.contains(key); }
+
+  // Refuses a kernel other than the one that was saved.
+  KernelExpansion expansion(const AnyKernel& kernel) {
+    require_text("kernel", kernel.name());
+    KernelExpansion found{kernel, matrix("centres", any, any), {}, {}};
+    found.coefficients = matrix("coefficients", found.centres.rows(), any);
+    found.offset = matrix("offset", 1, found.coefficients.cols());
+    const RowMatrix probe = kernel_probe(found);
+    const double gap = (probe - matrix("probe", probe.rows(), probe.cols())).blueNorm();
+    if (gap > 1e-5 * probe.blueNorm()) {
+      fail(name_, ": expected the kernel that was saved, found one of the same name ",
+           "whose values at the centres differ by ", gap);
+    }
+    return found;
+  }
+
  private:
   std::string name_;
   TensorFile contents_;
@@ -79,12 +104,7 @@ class ReadoutFile {
 
 // The file names the kernel, and does not hold it.
 inline void save(const KernelExpansion& expansion, const std::filesystem::path& path) {
-  detail::TensorFile file{
-      {{"format", detail::expansion_format}, {"kernel", expansion.kernel.name()}},
-      {{"centres", detail::stored_matrix(expansion.centres)},
-       {"coefficients", detail::stored_matrix(expansion.coefficients)},
-       {"offset", detail::stored_matrix(expansion.offset)},
-       {"probe", detail::stored_matrix(detail::kernel_probe(expansion))}}};
+  detail::TensorFile file = detail::expansion_file(expansion, detail::expansion_format);
   if (expansion.origin.size() > 0) {
     file.metadata["format"] = detail::moved_expansion_format;
     file.tensors["origin"] = detail::stored_matrix(expansion.origin);
@@ -94,22 +114,12 @@ inline void save(const KernelExpansion& expansion, const std::filesystem::path& 
 
 // Refuses a kernel other than the one that was saved.
 inline KernelExpansion load_expansion(const std::filesystem::path& path, const AnyKernel& kernel) {
-  constexpr Eigen::Index any = detail::ReadoutFile::any;
   auto contents = detail::read_safetensors(path);
   const bool is_moved = contents.metadata["format"] == detail::moved_expansion_format;
   detail::ReadoutFile file(path, std::move(contents),
                            is_moved ? detail::moved_expansion_format : detail::expansion_format);
-  file.require_text("kernel", kernel.name());
-  KernelExpansion expansion{kernel, file.matrix("centres", any, any), {}, {}};
-  expansion.coefficients = file.matrix("coefficients", expansion.centres.rows(), any);
-  expansion.offset = file.matrix("offset", 1, expansion.coefficients.cols());
+  KernelExpansion expansion = file.expansion(kernel);
   if (is_moved) expansion.origin = file.matrix("origin", 1, expansion.centres.cols());
-  const RowMatrix probe = detail::kernel_probe(expansion);
-  const double gap = (probe - file.matrix("probe", probe.rows(), probe.cols())).blueNorm();
-  if (gap > 1e-5 * probe.blueNorm()) {
-    detail::fail(path.string(), ": expected the kernel that was saved, found one of the same name ",
-                 "whose values at the centres differ by ", gap);
-  }
   return expansion;
 }
 

@@ -1,4 +1,4 @@
-// Kernel ridge regression: coefficients (K + alpha I)^-1 y.
+// Kernel ridge regression: coefficients (K + alpha W^-1)^-1 y, for the diagonal W of weights.
 #pragma once
 
 #include <algorithm>
@@ -11,24 +11,28 @@
 #include "leftinv/kernel_methods/cancellation.hpp"
 #include "leftinv/kernel_methods/expansion.hpp"
 #include "leftinv/kernel_methods/factorisations.hpp"
+#include "leftinv/kernel_methods/per_sample.hpp"
 
 namespace leftinv {
 
 struct KernelRidgeOptions {
   bool intercept = false;  // an offset that is not penalised
   GramOptions gram = {};
+  PerSample weights = {};  // of the squared errors
 };
 
 struct KernelRidge : KernelExpansion {
   double alpha = 0;
-  // The mean squared leave-one-out error of each candidate, if there were candidates. It is
-  // infinite for one whose system is singular to rounding.
+  // The weighted mean squared leave-one-out error of each candidate, if there were candidates. It
+  // is infinite for one whose system is singular to rounding.
   std::vector<double> leave_one_out = {};
+  // Then also, at the chosen alpha: each target less its prediction from the other samples.
+  RowMatrix left_out_residuals = {};
 };
 
 namespace detail {
 
-// The targets as right sides of G = K + alpha I. If there is an intercept they are centred, and
+// The targets as right sides of G = K + alpha W^-1. If there is an intercept they are centred, and
 // beside them stands a column of ones.
 class RidgeTargets {
  public:
@@ -73,10 +77,15 @@ class RidgeTargets {
 // The coefficients are P y for a matrix P, and without sample i the residual there is
 // (P y)_i / P_ii. P is G^-1, less G^-1 1 1' G^-1 / (1' G^-1 1) if there is an intercept.
 inline void choose_alpha(KernelRidge& ridge, const RowMatrix& gram, const RowMatrix& y,
-                         const std::vector<double>& alphas, bool intercept) {
+                         const Eigen::VectorXd& weights, const std::vector<double>& alphas,
+                         bool intercept) {
   const char* const place = "kernel_ridge_cv";
   constexpr double unusable = std::numeric_limits<double>::infinity();
-  const Spectrum k = raw_spectrum(gram, true, place);
+  // G^-1 = S (S K S + alpha I)^-1 S for the root S of W.
+  const Eigen::VectorXd roots = weights.cwiseSqrt();
+  Spectrum k = raw_spectrum(roots.asDiagonal() * gram * roots.asDiagonal(), true, place);
+  k.vectors.array().colwise() *= roots.array();
+  ridge.left_out_residuals.resizeLike(y);
   const RidgeTargets targets(y, intercept);
   const RowMatrix sides = times(transposed(targets.sides()), k.vectors);
   const double unit = targets.size() > 0 ? targets.size() : 1;  // keeps the squares in range
@@ -91,9 +100,10 @@ inline void choose_alpha(KernelRidge& ridge, const RowMatrix& gram, const RowMat
     for (Eigen::Index i = 0; i < y.rows(); ++i) {
       double p = (k.vectors.row(i).array().square() * inverse.transpose()).sum();
       if (intercept) p -= solved(i, y.cols()) / ones * solved(i, y.cols());
-      error += (ridge.coefficients.row(i) / p / unit).squaredNorm();
+      ridge.left_out_residuals.row(i) = ridge.coefficients.row(i) / p;
+      error += weights[i] * (ridge.left_out_residuals.row(i) / unit).squaredNorm();
     }
-    return is_finite(error) ? error / static_cast<double>(y.size()) : unusable;
+    return is_finite(error) ? error / (weights.sum() * static_cast<double>(y.cols())) : unusable;
   };
   std::vector<double>& errors = ridge.leave_one_out;
   for (const double alpha : alphas) errors.push_back(solve(alpha));
@@ -106,26 +116,97 @@ inline void choose_alpha(KernelRidge& ridge, const RowMatrix& gram, const RowMat
   for (double& error : errors) error = error * unit * unit;
 }
 
+// Of the functions that fit best, the one of least norm: c = H'S (S H K H'S)^+ S H y, where S is
+// the root of W, and H takes away the weighted mean if there is an intercept.
+inline void fit_least_norm(KernelRidge& ridge, const RowMatrix& gram, const RowMatrix& y,
+                           const Eigen::VectorXd& weights, bool intercept) {
+  const char* const place = "kernel_ridge";
+  require_told_apart(gram, ridge.centres, place);
+  const Eigen::VectorXd roots = (weights / weights.maxCoeff()).cwiseSqrt();
+  const Eigen::VectorXd shares = (intercept ? 1 / weights.sum() : 0) * weights;
+  const auto mean_of = [&](const RowMatrix& a) -> Eigen::RowVectorXd {
+    return times(transposed(shares), a);
+  };
+  const auto reduced = [&](const RowMatrix& a) -> RowMatrix {
+    return roots.asDiagonal() * (a.rowwise() - mean_of(a));
+  };
+  const double largest = gram.diagonal().maxCoeff();
+  const Spectrum k = spectrum_of(reduced(transposed(reduced(gram))), true, place, largest);
+  const RowMatrix sides = reduced(y);
+  const Eigen::VectorXd inverse = (k.values.array() > 0).select(k.values.cwiseInverse(), 0);
+  ridge.coefficients = roots.asDiagonal() *
+                       times(k.vectors, inverse.asDiagonal() * times(transposed(k.vectors), sides));
+  for (Eigen::Index j = 0; j < y.cols(); ++j) {
+    ridge.coefficients.col(j) -= ridge.coefficients.col(j).sum() * shares;
+    if (!survives_rounding(ridge.coefficients.col(j), largest, sides.col(j).cwiseAbs().maxCoeff()))
+      fail_singular(place, 0);
+  }
+  ridge.offset = mean_of(y - times(gram, ridge.coefficients));
+}
+
+inline void fit_ridge(KernelRidge& ridge, RowMatrix gram, const RowMatrix& y,
+                      const Eigen::VectorXd& weights, bool intercept) {
+  const RidgeTargets targets(y, intercept);
+  // A singular matrix may pass for a definite one, with large coefficients. So without a penalty
+  // they must keep four more digits.
+  const double largest = gram.diagonal().maxCoeff() * (ridge.alpha == 0 ? 1e4 : 1);
+  const RowMatrix kept = ridge.alpha == 0 ? gram : RowMatrix();
+  if (const auto factor = factor_shifted(std::move(gram), ridge.alpha / weights.array());
+      factor && targets.set_solution(ridge, solve_columns(*factor, targets.sides()), largest))
+    return;
+  if (ridge.alpha > 0) fail_singular("kernel_ridge", ridge.alpha);
+  fit_least_norm(ridge, kept, y, weights, intercept);
+}
+
+// Calls fit(ridge, K, y, weights) on the samples whose weight is above 0. The others get the
+// coefficient 0.
+inline KernelRidge ridge_by(const AnyKernel& kernel, RowMatrix x, const RowMatrix& y,
+                            const KernelRidgeOptions& options, const char* place, const auto& fit) {
+  require_samples(x.rows(), place);
+  const Eigen::VectorXd weights = weights_of(options.weights, x.rows(), place);
+  std::vector<Eigen::Index> kept;
+  std::vector<Eigen::Index> others;
+  for (Eigen::Index i = 0; i < x.rows(); ++i) (weights[i] > 0 ? kept : others).push_back(i);
+  KernelRidge ridge{{kernel, rows_at(x, kept), {}, {}}};
+  if (options.intercept) ridge.origin = move_origin(kernel, ridge.centres);
+  fit(ridge, gram_of(kernel, ridge.centres, ridge.centres, options.gram, place), rows_at(y, kept),
+      Eigen::VectorXd(rows_at(weights, kept)));
+  if (others.empty()) return ridge;
+  const auto spread_out = [&](const RowMatrix& of_kept, const RowMatrix& of_others) {
+    RowMatrix all(y.rows(), y.cols());
+    for (Eigen::Index i = 0; i < of_kept.rows(); ++i) all.row(kept[i]) = of_kept.row(i);
+    for (Eigen::Index i = 0; i < of_others.rows(); ++i) all.row(others[i]) = of_others.row(i);
+    return all;
+  };
+  if (ridge.left_out_residuals.size() > 0) {
+    ridge.left_out_residuals = spread_out(
+        ridge.left_out_residuals, rows_at(y, others) - ridge(rows_at(x, others), options.gram));
+  }
+  ridge.coefficients =
+      spread_out(ridge.coefficients, RowMatrix::Zero(std::ssize(others), y.cols()));
+  if (ridge.origin.size() > 0) x.rowwise() -= ridge.origin;
+  ridge.centres = std::move(x);
+  return ridge;
+}
+
 }  // namespace detail
 
-// y has a row for each sample. Alpha is absolute: it is not scaled by the number of samples.
+// y has a row for each sample. Alpha is absolute: it is not scaled by the number of samples. At
+// alpha = 0 the result is the best fit of least norm.
 template <class X, class Y>
 KernelRidge kernel_ridge(const AnyKernel& kernel, const Eigen::DenseBase<X>& x,
                          const Eigen::DenseBase<Y>& y, double alpha,
                          const KernelRidgeOptions& options = {}) {
   const char* const place = "kernel_ridge";
   detail::require_nonnegative(alpha, place, "alpha");
-  KernelRidge ridge{{kernel, detail::gram_points(x, options.gram, place), {}, {}}, alpha};
-  const RowMatrix& points = ridge.centres;
-  detail::require_samples(points.rows(), place);
-  const detail::RidgeTargets targets(detail::targets_of(y, points.rows(), place),
-                                     options.intercept);
-  if (options.intercept) ridge.origin = detail::move_origin(kernel, ridge.centres);
-  RowMatrix k = detail::gram_of(kernel, points, points, options.gram.threads, place);
-  const double largest = k.diagonal().maxCoeff();
-  const RowMatrix solved = detail::solve_shifted(std::move(k), alpha, targets.sides(), place);
-  if (!targets.set_solution(ridge, solved, largest)) detail::fail_singular(place, alpha);
-  return ridge;
+  const RowMatrix points = detail::gram_points(x, options.gram, place);
+  const auto fit = [&](KernelRidge& ridge, RowMatrix k, const RowMatrix& targets,
+                       const Eigen::VectorXd& weights) {
+    ridge.alpha = alpha;
+    detail::fit_ridge(ridge, std::move(k), targets, weights, options.intercept);
+  };
+  return detail::ridge_by(kernel, points, detail::targets_of(y, points.rows(), place), options,
+                          place, fit);
 }
 
 // The same, with the candidate of least leave-one-out error, from one eigendecomposition.
@@ -136,15 +217,14 @@ KernelRidge kernel_ridge_cv(const AnyKernel& kernel, const Eigen::DenseBase<X>& 
   const char* const place = "kernel_ridge_cv";
   if (alphas.empty()) detail::fail(place, ": expected at least one alpha, found none");
   for (const double alpha : alphas) detail::require_nonnegative(alpha, place, "alpha");
-  KernelRidge ridge{{kernel, detail::gram_points(x, options.gram, place), {}, {}}};
-  const RowMatrix& points = ridge.centres;
-  if (points.rows() < 2)
-    detail::fail(place, ": expected at least 2 samples, found ", points.rows());
-  const RowMatrix targets = detail::targets_of(y, points.rows(), place);
-  if (options.intercept) ridge.origin = detail::move_origin(kernel, ridge.centres);
-  const RowMatrix k = detail::gram_of(kernel, points, points, options.gram.threads, place);
-  detail::choose_alpha(ridge, k, targets, alphas, options.intercept);
-  return ridge;
+  const RowMatrix points = detail::gram_points(x, options.gram, place);
+  const auto fit = [&](KernelRidge& ridge, const RowMatrix& k, const RowMatrix& targets,
+                       const Eigen::VectorXd& weights) {
+    if (k.rows() < 2) detail::fail(place, ": expected at least 2 samples, found ", k.rows());
+    detail::choose_alpha(ridge, k, targets, weights, alphas, options.intercept);
+  };
+  return detail::ridge_by(kernel, points, detail::targets_of(y, points.rows(), place), options,
+                          place, fit);
 }
 
 }  // namespace leftinv

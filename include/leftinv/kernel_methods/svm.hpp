@@ -10,6 +10,7 @@
 
 #include "leftinv/kernel_methods/cancellation.hpp"
 #include "leftinv/kernel_methods/expansion.hpp"
+#include "leftinv/kernel_methods/per_sample.hpp"
 
 namespace leftinv {
 
@@ -18,6 +19,7 @@ struct SvmOptions {
   double tolerance = 1e-6;  // on the largest violation of optimality
   std::int64_t max_iterations = 10'000'000;
   GramOptions gram = {};
+  PerSample weights = {};  // they multiply the cost
 };
 
 // Its values are the decision function. Its centres are the support vectors, and a coefficient is
@@ -28,14 +30,14 @@ struct Svm : KernelExpansion {
 
 namespace detail {
 
-// Minimises c'Kc / 2 - y'c over sum c = 0, with each c_i between 0 and y_i C.
+// Minimises c'Kc / 2 - y'c over sum c = 0, with each c_i between 0 and y_i C_i.
 class SvmDual {
  public:
-  SvmDual(const RowMatrix& k, const Eigen::VectorXd& labels, double cost)
+  SvmDual(const RowMatrix& k, const Eigen::VectorXd& labels, const Eigen::VectorXd& costs)
       : k_(k),
         diagonal_(k.diagonal()),
-        low_((cost * labels).cwiseMin(0)),
-        high_((cost * labels).cwiseMax(0)),
+        low_(costs.cwiseProduct(labels).cwiseMin(0)),
+        high_(costs.cwiseProduct(labels).cwiseMax(0)),
         c_(Eigen::VectorXd::Zero(labels.size())),
         residual_(labels) {}
 
@@ -112,14 +114,16 @@ class SvmDual {
   Eigen::VectorXd residual_;  // y - Kc
 };
 
-inline void require_two_classes(const RowMatrix& labels) {
+inline void require_two_classes(const RowMatrix& labels, const Eigen::VectorXd& costs) {
   for (Eigen::Index j = 0; j < labels.cols(); ++j) {
     for (Eigen::Index i = 0; i < labels.rows(); ++i) {
       if (std::abs(labels(i, j)) == 1) continue;
       fail("svm: expected the labels -1 and 1, found ", labels(i, j), " in row ", i);
     }
-    if (labels.col(j).minCoeff() == labels.col(j).maxCoeff()) {
-      fail("svm: expected both labels in column ", j, ", found only ", labels(0, j));
+    for (const double label : {-1, 1}) {
+      if ((labels.col(j).array() == label && costs.array() > 0).any()) continue;
+      fail("svm: expected both labels in column ", j, ", found only ", -label,
+           costs.minCoeff() > 0 ? "" : " among the weights above 0");
     }
   }
 }
@@ -129,15 +133,16 @@ inline Svm fit_svm(const AnyKernel& kernel, RowMatrix x, const RowMatrix& labels
   require_samples(x.rows(), "svm");
   require_positive(options.cost, "svm", "cost");
   require_positive(options.tolerance, "svm", "tolerance");
-  require_two_classes(labels);
+  const Eigen::VectorXd costs = options.cost * weights_of(options.weights, x.rows(), "svm");
+  require_two_classes(labels, costs);
   const Eigen::RowVectorXd origin = move_origin(kernel, x);
-  const RowMatrix k = gram_of(kernel, x, x, options.gram.threads, "svm");
+  const RowMatrix k = gram_of(kernel, x, x, options.gram, "svm");
   const double largest = k.diagonal().maxCoeff();
-  if (!survives_rounding(options.cost * labels.col(0), largest, 1)) require_told_apart(k, x, "svm");
+  if (!survives_rounding(costs, largest, 1)) require_told_apart(k, x, "svm");
   RowMatrix coefficients(x.rows(), labels.cols());
   Svm machine{{kernel, {}, {}, Eigen::RowVectorXd(labels.cols())}};
   for (Eigen::Index j = 0; j < labels.cols(); ++j) {
-    SvmDual dual(k, labels.col(j), options.cost);
+    SvmDual dual(k, labels.col(j), costs);
     machine.offset[j] = dual.solve(options);
     coefficients.col(j) = dual.coefficients();
     if (!survives_rounding(dual.coefficients(), largest, 1)) fail_cancelled("svm", largest);

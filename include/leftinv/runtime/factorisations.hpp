@@ -14,6 +14,10 @@ struct Factorisations {
   bool (*symmetric_eigen)(std::ptrdiff_t n, double* matrix, double* values, bool vectors);
   // The matrix becomes its Cholesky factor, and the right sides become the solutions.
   bool (*solve_definite)(std::ptrdiff_t n, double* matrix, std::ptrdiff_t count, double* sides);
+  // With that factor L, the sides become L^-1 times themselves.
+  void (*solve_lower)(std::ptrdiff_t n, const double* factor, std::ptrdiff_t count, double* sides);
+  // The factor becomes the lower triangle of the inverse of L L'.
+  void (*invert_factored)(std::ptrdiff_t n, double* factor);
 };
 
 const Factorisations& factorisations();

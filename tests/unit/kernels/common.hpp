@@ -14,17 +14,28 @@
 namespace leftinv::testing {
 
 // A vector becomes one column.
-inline RowMatrix kernel_key(const std::string& name) {
-  const NpyArray<double> array = read_npy<double>(key_path("kernels") / (name + ".npy"));
+inline RowMatrix kernel_key(const std::string& name, const char* folder = "kernels") {
+  const NpyArray<double> array = read_npy<double>(key_path(folder) / (name + ".npy"));
   const auto size = static_cast<Eigen::Index>(array.values.size());
   const auto columns = static_cast<Eigen::Index>(array.shape.size() == 2 ? array.shape[1] : 1);
   return Eigen::Map<const RowMatrix>(array.values.data(), size / columns, columns);
 }
 
-inline void check_key(const std::string& name, const RowMatrix& found, double tolerance = 1e-11) {
+inline void check_key(const std::string& name, const RowMatrix& found, double tolerance = 1e-11,
+                      const char* folder = "kernels") {
   CAPTURE(name);
-  const RowMatrix expected = kernel_key(name);
+  const RowMatrix expected = kernel_key(name, folder);
   CHECK(largest_gap(found, expected) <= tolerance * std::max(1.0, expected.cwiseAbs().maxCoeff()));
+}
+
+inline RowMatrix learning_key(const std::string& name) { return kernel_key(name, "learning"); }
+
+inline void check_learning_key(const std::string& name, const RowMatrix& found, double tolerance) {
+  check_key(name, found, tolerance, "learning");
+}
+
+inline double relative_gap(const RowMatrix& found, const RowMatrix& expected) {
+  return largest_gap(found, expected) / expected.cwiseAbs().maxCoeff();
 }
 
 inline void check_kernel_keys(const std::string& name, const AnyKernel& kernel) {

@@ -116,8 +116,11 @@ class Pairings {
                   const std::string& name) const {
     for (const Drawn& layer : laws_) {
       if (layer.law.has_phase && !rule.response.is_periodic()) continue;
-      detail::LimitBuilder builder(false, {});
-      const auto kernel = builder.finish(builder.stack({}, {{layer.law, false, rule}}), 6);
+      detail::LimitPlan plan{
+          .steps = {{.law = layer.law},
+                    {.kind = detail::LimitStep::Kind::activation, .rule = rule}}};
+      plan.steps[1].rule.has_phase = layer.law.has_phase;
+      const LimitingKernel kernel(plan, 6, false, {}, name);
       RowMatrix h;
       const auto units = [&](int width) -> const RowMatrix& {
         if (h.size() == 0 || rule.response.kind == detail::Response::Kind::winners) {

@@ -51,7 +51,7 @@ TEST_SUITE("keys") {
     check_kernel_keys("ntk_erf", tangent_kernel<Deep<Erf>>());
   }
 
-  TEST_CASE("the same by quadrature") {
+  TEST_CASE("the same by series and quadrature") {
     const RowMatrix y = kernel_key("Y").topRows(3);
     const auto check = [&](const char* name, const LimitingKernel& kernel) {
       CAPTURE(name);
@@ -120,8 +120,8 @@ TEST_CASE(
 }
 
 TEST_CASE("the recurrence holds where the number of subsets overflows") {
-  using F = Chain<RandomLinear<3000, 1, Sparse<1500>>, CosineAndSine>;
-  const RowMatrix x = normal(1, 3000);
+  using F = Chain<RandomLinear<1100, 1, Sparse<550>>, CosineAndSine>;
+  const RowMatrix x = normal(1, 1100);
   CHECK(limiting_kernel<F>()(x, x.array() + 1) == doctest::Approx(std::exp(-0.5)).epsilon(1e-11));
 }
 

@@ -126,7 +126,7 @@ TEST_CASE("bad input to kernels and methods is refused") {
   CHECK_ERROR(gram(rbf, x, normal(2, 3)), "expected inputs with 3 columns, found 2");
   CHECK_ERROR(gram(LinearKernel{}, one(1e200)), "expected finite kernel values");
   CHECK_ERROR(rbf(x, x), "gram takes batches");
-  CHECK_ERROR(-1 * rbf, "constant >= 0");
+  CHECK_ERROR(-1 * rbf, "factor >= 0");
   CHECK_ERROR(pow(rbf, 0), "degree >= 1");
   CHECK_ERROR(RbfKernel(Sigma{-1}), "sigma > 0");
   CHECK_ERROR(PolynomialKernel(2, Gamma{1}, -1), "offset >= 0");
@@ -147,7 +147,9 @@ TEST_CASE("duplicates make a factorisation fail or drop a direction, and never g
   const RowMatrix distinct = normal(6, 2);
   const RowMatrix x = distinct.replicate(2, 1);
   const RowMatrix y = normal(12, 1, 2);
-  CHECK_ERROR(kernel_ridge(rbf, x, y, 0), "Raise alpha");
+  CHECK_ERROR(kernel_ridge(rbf, x, y, 1e-30), "Raise alpha");
+  CHECK(largest_gap(kernel_ridge(rbf, x, y, 0)(distinct), (y.topRows(6) + y.bottomRows(6)) / 2) <
+        1e-9);
   CHECK_ERROR(kernel_ridge_cv(rbf, x, y, {1e-30, 0}), "Raise alpha");
   CHECK(largest_gap(kernel_ridge(rbf, distinct, distinct, 0)(distinct), distinct) < 1e-9);
 

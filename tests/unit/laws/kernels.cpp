@@ -28,6 +28,16 @@ TEST_CASE("random layers, their activations and front ends") {
   check_laws<Binary, Is::a_map>();
 }
 
+using Filters = RandomConv<3, 3, 3, Gaussian<per_input(2)>, GaussianBias<0.1>>;
+using Convolutional =
+    Unfrozen<Chain<On<Image<2, 4, 6>>, RandomConv<2, 3, 5>, ResidualBlock<Tanh, Filters>,
+                   AveragePool<2>, RandomConv<3, 4, 1>, Erf, GlobalAveragePool,
+                   ResidualBlock<Linear<4, 2>, Erf, Linear<2, 4>>>>;
+
+TEST_CASE("random convolutions, pooling and residual blocks") {
+  testing::check_new_laws<Convolutional, Is::a_map>();
+}
+
 TEST_CASE("random features with a fitted readout, as C in float") {
   const Model<Chain<Wired, ReLU>> units(Seed{1});
   const Batch<float> x = testing::normal<float>(50, 6);

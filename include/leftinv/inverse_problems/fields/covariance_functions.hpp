@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/base/bells.hpp"
 #include "leftinv/base/grid.hpp"
 #include "leftinv/inverse_problems/statistics.hpp"
 
@@ -48,26 +49,6 @@ inline void require_covariance(const Covariance& found, const auto& entry) {
          ": expected a symmetric function without negative eigenvalues, which would give about ",
          found(i, j), ", found ", entry(i, j));
   }
-}
-
-// The sum of weight * exp(-rate r^2) over the terms, whose rates rise.
-using Bells = std::vector<std::pair<double, double>>;
-
-// Matern's function is the mean of exp(-v r^2 / 2 g) over g from Gamma(v, 1). The trapezoid rule in
-// ln g converges geometrically, and its sum is itself a covariance.
-inline Bells matern_bells(double v) {
-  const double step = 0.5 / std::sqrt(std::max(v, 1.0));
-  Bells bells;
-  double total = 0;
-  for (int k = 0;; ++k) {
-    const double t = std::log1p(40 / v) - k * step;  // ln (g / v)
-    const double weight = std::exp(v * (1 + t - std::exp(t)));
-    if (weight < 1e-10 && t < 0) break;
-    bells.emplace_back(weight, std::exp(-t) / 2);
-    total += weight;
-  }
-  for (auto& bell : bells) bell.first /= total;
-  return bells;
 }
 
 CovarianceFunction of_distance(const Grid& grid, const auto& shape, Bells bells) {
@@ -137,8 +118,6 @@ inline PriorStatistics make_statistics(const Grid& grid, const SquaredExponentia
 
 inline PriorStatistics make_statistics(const Grid& grid, const Matern& shape,
                                        Eigen::Index rank = 1024) {
-  if (!detail::is_finite(shape.smoothness) || shape.smoothness < 0.1 || shape.smoothness > 100)
-    detail::fail("Matern, smoothness: expected a number from 0.1 to 100, found ", shape.smoothness);
   return make_statistics(
       grid, detail::of_distance(grid, shape, detail::matern_bells(shape.smoothness)), rank);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -11,6 +12,7 @@
 #include <span>
 #include <utility>
 
+#include "leftinv/cpu/kernel_loops.hpp"
 #include "leftinv/kernel_methods/limit/quadrature.hpp"
 #include "leftinv/random/units.hpp"
 
@@ -79,6 +81,22 @@ inline Drive winning_level(std::span<Drive> drives, std::span<const double> shar
   return {.level = level, .tie_share = tied > 0 ? (fraction - above) / tied : 0};
 }
 
+// tanh u is the mean of erf(u / (sqrt(2) t)) over t from Kolmogorov's distribution. This is the
+// Gauss rule of 12 nodes for that distribution in ln t. It is within 1.3e-9 of tanh.
+inline constexpr std::array<ErfTerm, 12> tanh_as_erfs{
+    {{0.07696402216683008, 6.515686399677561e-06},
+     {0.11483616053884482, 0.0006346896919438975},
+     {0.16926494440834083, 0.011054560381193727},
+     {0.25207796337454424, 0.06680359139714911},
+     {0.3820763604921505, 0.18634620490848924},
+     {0.5893932391145698, 0.2825826783009424},
+     {0.9191758963491224, 0.25666119286146355},
+     {1.4314993977169073, 0.14306434548266178},
+     {2.2006457467613796, 0.045497709898706835},
+     {3.327208305091429, 0.006963765633571177},
+     {4.976582097162592, 0.0003809413247877317},
+     {7.530994493905703, 3.8044326909882348e-06}}};
+
 struct ActivationRule {
   using Kind = Response::Kind;
 
@@ -100,11 +118,11 @@ struct ActivationRule {
   }
 
   [[nodiscard]] double value(const DrivePair& pair) const {
-    if (needs_function(pair)) return expected_product(value_function, pair.u, pair.v, pair.angle);
+    if (needs_function(pair)) return integrated(value_function, pair);
+    if (has_loop()) return by_loop(pair).value;
     const double c = pair.covariance();
     switch (response.kind) {
       case Kind::power: return arc_cosine(order(), pair);
-      case Kind::erf: return 2 / std::numbers::pi * std::atan2(2 * c, erf_root(pair));
       case Kind::square: return pair.spreads() * pair.spreads() + 2 * c * c;
       case Kind::cosine:
       case Kind::cosine_and_sine: return of_difference(pair) + of_sum(pair);
@@ -115,26 +133,36 @@ struct ActivationRule {
   }
 
   [[nodiscard]] double slope(const DrivePair& pair) const {
-    if (needs_function(pair)) return expected_product(slope_function, pair.u, pair.v, pair.angle);
+    if (needs_function(pair)) return integrated(slope_function, pair);
+    if (has_loop()) return by_loop(pair).slope;
     switch (response.kind) {
       case Kind::power: return response.value * response.value * arc_cosine(order() - 1, pair);
-      case Kind::erf: return 4 / std::numbers::pi / erf_root(pair);
       case Kind::square: return 4 * pair.covariance();
       case Kind::cosine:
-      case Kind::cosine_and_sine: return of_difference(pair) - of_sum(pair);
+      case Kind::cosine_and_sine: return of_sines(pair);
       default: return 1;
     }
   }
 
-  // sqrt(V(u, u) V(v, v)) - V(u, v) without cancellation, or -1 if no such form is known. The next
-  // layer's angle comes from it.
-  [[nodiscard]] double gap(const DrivePair& pair) const {
-    if (pair.has_mean()) return -1;
-    const Angle& angle = pair.angle;
-    if (response.kind == Kind::identity) return pair.spreads() * angle.apart;
-    if (response.kind != Kind::power || order() != 1) return -1;
-    const double bend = angle.sine() - angle.radians() * angle.cosine;
-    return pair.spreads() * std::max(0.0, angle.apart - bend / std::numbers::pi) / 2;
+  // Whether a vector loop has the closed form, for drives with mean 0.
+  [[nodiscard]] bool has_loop() const {
+    const Kind kind = response.kind;
+    return is_rectifier() || kind == Kind::erf || kind == Kind::tanh || kind == Kind::gelu;
+  }
+  [[nodiscard]] bool is_rectifier() const {
+    return response.kind == Kind::leaky || (response.kind == Kind::power && order() == 1);
+  }
+
+  void run_loop(const PairBlock& block, const double* u, const double* v) const {
+    static constexpr std::array<ErfTerm, 1> erf{{{0.5, 1}}};
+    const KernelLoops& loops = kernel_loops();
+    switch (response.kind) {
+      case Kind::gelu: return loops.gelu(block, u, v);
+      case Kind::erf: return loops.erf_mixture(block, u, v, erf);
+      case Kind::tanh: return loops.erf_mixture(block, u, v, tanh_as_erfs);
+      case Kind::leaky: return loops.leaky_rectifier(block, u, v, response.value);
+      default: return loops.leaky_rectifier(block, u, v, 0);
+    }
   }
 
   // Whether V depends on u - v alone.
@@ -149,11 +177,22 @@ struct ActivationRule {
     return value_function.apply != nullptr && (response.kind == Kind::formula || pair.has_mean());
   }
 
-  // sqrt((1 + 2a)(1 + 2a') - 4c^2)
-  static double erf_root(const DrivePair& pair) {
-    const double area = pair.spreads() * pair.angle.sine();
-    return std::sqrt(1 + 2 * (pair.u.spread * pair.u.spread + pair.v.spread * pair.v.spread) +
-                     4 * area * area);
+  static double integrated(const ScalarFunction& h, const DrivePair& pair) {
+    return expected_product(h, Panels(h, pair.u), Panels(h, pair.v), pair.angle);
+  }
+
+  struct Expected {
+    double value;
+    double slope;
+  };
+
+  [[nodiscard]] Expected by_loop(const DrivePair& pair) const {
+    Expected found{pair.covariance(), 1};
+    double gap = pair.spreads() * pair.angle.apart;
+    const double opposed = pair.spreads() * pair.angle.opposed;
+    run_loop({1, 1, {}, {}, &found.value, &found.slope, &gap, &opposed}, &pair.u.spread,
+             &pair.v.spread);
+    return found;
   }
 
   // 2 cos u cos v = cos(u - v) + cos(u + v)
@@ -165,6 +204,13 @@ struct ActivationRule {
     const double unequal = pair.u.spread - pair.v.spread;
     return std::exp(-unequal * unequal / 2 - pair.spreads() * pair.angle.opposed) *
            std::cos(pair.u.mean + pair.v.mean);
+  }
+  // Their difference. Without means their ratio is exp(2c), so it need not cancel.
+  [[nodiscard]] double of_sines(const DrivePair& pair) const {
+    const double c = pair.covariance();
+    if (is_stationary() || pair.has_mean() || std::abs(c) > 1)
+      return of_difference(pair) - of_sum(pair);
+    return of_sum(pair) * std::expm1(2 * c);
   }
 };
 

@@ -111,7 +111,7 @@ class SignStage {
     for (Eigen::Index i = 0; i < products.size(); ++i) {
       const Eigen::Index distance = (tile.x.cols() - std::lround(products(i))) / 2;
       out.xy(i) = values_[distance];
-      out.tangent(i) = tangents_[distance];
+      if (tile.wants_tangent) out.tangent(i) = tangents_[distance];
     }
     return out;
   }

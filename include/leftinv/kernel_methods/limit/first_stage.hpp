@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "leftinv/kernel_methods/limit/activation_rule.hpp"
+#include "leftinv/kernel_methods/limit/activation_blocks.hpp"
 #include "leftinv/kernel_methods/limit/moments.hpp"
 #include "leftinv/kernel_methods/limit/terms.hpp"
 
@@ -55,9 +55,13 @@ struct FirstStage {
     for (const KernelTerm& term : list) {
       const TermInputs x(term, bias_variance, tile.x);
       const TermInputs y(term, bias_variance, tile.y);
+      const RowMatrix cosines = inner_products(x.directions, y.directions);
+      if (term.mean == 0 && !is_inhibited && takes_blocks(rule)) {
+        add_as_block(out, tile, term.share, x, y, cosines);
+        continue;
+      }
       const std::vector<Drive> us = drives(x, x_layers, term.share, out.xx);
       const std::vector<Drive> vs = drives(y, y_layers, term.share, out.yy);
-      const RowMatrix cosines = inner_products(x.directions, y.directions);
       for (Eigen::Index i = 0; i < cosines.rows(); ++i) {
         for (Eigen::Index j = 0; j < cosines.cols(); ++j) {
           DrivePair pair = DrivePair::twice(us[i]);
@@ -66,7 +70,6 @@ struct FirstStage {
             measure(pair, cosines(i, j), x, i, y, j);
           }
           out.xy(i, j) += term.share * rule.value(pair);
-          if (tile.wants_gap && list.size() == 1) out.gap(i, j) = rule.gap(pair);
           if (!tile.wants_tangent) continue;
           out.tangent(i, j) += term.share * rule.slope(pair) * pair.covariance();
         }
@@ -76,6 +79,40 @@ struct FirstStage {
   }
 
  private:
+  // The others need each pair's distance, or each sample's level.
+  static bool takes_blocks(const ActivationRule& rule) {
+    const Response::Kind kind = rule.response.kind;
+    return rule.has_loop() || kind == Response::Kind::formula || kind == Response::Kind::identity;
+  }
+
+  void add_as_block(PairMoments& out, const PairTile& tile, double share, const TermInputs& x,
+                    const TermInputs& y, const RowMatrix& cosines) const {
+    PairMoments term(tile);
+    const Eigen::VectorXd us = x.scale * x.lengths;
+    const Eigen::VectorXd vs = y.scale * y.lengths;
+    term.gap.resizeLike(cosines);
+    RowMatrix opposed(cosines.rows(), cosines.cols());
+    for (Eigen::Index i = 0; i < cosines.rows(); ++i) {
+      for (Eigen::Index j = 0; j < cosines.cols(); ++j) {
+        const Angle angle = tile.same(i, j) ? Angle{} : angle_of(cosines(i, j), x, i, y, j);
+        const double spreads = us[i] * vs[j];
+        term.xy(i, j) = spreads * angle.cosine;
+        term.gap(i, j) = spreads * angle.apart;
+        opposed(i, j) = spreads * angle.opposed;
+      }
+    }
+    if (tile.wants_tangent) term.tangent = term.xy;
+    activate(rule, term, us, vs, opposed.data());
+    if (terms->list().size() == 1) {
+      out = std::move(term);
+      return;
+    }
+    out.xx += share * term.xx;
+    out.yy += share * term.yy;
+    out.xy += share * term.xy;
+    out.tangent += share * term.tangent;
+  }
+
   // What all units share for each sample: the inhibition, as a mean, and the level.
   [[nodiscard]] std::vector<Drive> layer_wide(const RowMatrix& x) const {
     const std::vector<KernelTerm>& list = terms->list();
@@ -116,16 +153,21 @@ struct FirstStage {
   }
 
   // Near 0 and pi the angle comes from the difference and the sum of the directions.
+  static Angle angle_of(double cosine, const TermInputs& x, Eigen::Index i, const TermInputs& y,
+                        Eigen::Index j) {
+    Angle angle = Angle::of_cosine(cosine);
+    if (cosine > 0.99) angle.apart = (x.directions.row(i) - y.directions.row(j)).squaredNorm() / 2;
+    if (cosine < -0.99)
+      angle.opposed = (x.directions.row(i) + y.directions.row(j)).squaredNorm() / 2;
+    return angle;
+  }
+
   static void measure(DrivePair& pair, double cosine, const TermInputs& x, Eigen::Index i,
                       const TermInputs& y, Eigen::Index j) {
-    pair.angle = Angle::of_cosine(cosine);
+    pair.angle = angle_of(cosine, x, i, y, j);
     if (cosine > 0.99) {
-      pair.angle.apart = (x.directions.row(i) - y.directions.row(j)).squaredNorm() / 2;
       pair.distance = x.scale * x.scale * (x.z.row(i) - y.z.row(j)).squaredNorm();
       return;
-    }
-    if (cosine < -0.99) {
-      pair.angle.opposed = (x.directions.row(i) + y.directions.row(j)).squaredNorm() / 2;
     }
     const double unequal = pair.u.spread - pair.v.spread;
     pair.distance = unequal * unequal + 2 * pair.spreads() * pair.angle.apart;

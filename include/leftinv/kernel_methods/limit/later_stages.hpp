@@ -1,68 +1,96 @@
 // How dense layers and branches carry the moments on (Neal 1996; Jacot, Gabriel and Hongler 2018).
 #pragma once
 
-#include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 #include <vector>
 
-#include "leftinv/kernel_methods/limit/activation_rule.hpp"
+#include "leftinv/kernel_methods/limit/activation_blocks.hpp"
 #include "leftinv/kernel_methods/limit/moments.hpp"
+#include "leftinv/kernel_methods/limit/plan.hpp"
 
 namespace leftinv::detail {
 
-// Weights N(0, variance / fan-in), a bias N(0, bias_variance), and an activation.
+// Uncorrelated vectors with the squared lengths (xx, yy) and (xx2, yy2) are added. Their gaps add,
+// and grow by this, since sums of different proportions turn away from each other.
+inline void add_turn(RowMatrix& gap, const Eigen::VectorXd& xx, const Eigen::VectorXd& yy,
+                     const Eigen::VectorXd& xx2, const Eigen::VectorXd& yy2) {
+  using Row = Eigen::Array<double, 1, Eigen::Dynamic>;
+  const Row y = yy.cwiseSqrt();
+  const Row y2 = yy2.cwiseSqrt();
+  const Row y_sum = (yy + yy2).cwiseSqrt();
+  for (Eigen::Index i = 0; i < gap.rows(); ++i) {
+    const double x = std::sqrt(xx[i]);
+    const double x2 = std::sqrt(xx2[i]);
+    const auto cross = x * y2 - x2 * y;
+    gap.row(i).array() += cross * (cross / (std::sqrt(xx[i] + xx2[i]) * y_sum + x * y + x2 * y2 +
+                                            std::numeric_limits<double>::min()));
+  }
+}
+
+// Of the sum of two uncorrelated outputs, or of both side by side.
+inline void add_moments(PairMoments& sum, const PairMoments& other) {
+  if (sum.gap.size() > 0 && other.gap.size() > 0) {
+    sum.gap += other.gap;
+    add_turn(sum.gap, sum.xx, sum.yy, other.xx, other.yy);
+  } else {
+    sum.gap = RowMatrix();
+  }
+  sum.xx += other.xx;
+  sum.yy += other.yy;
+  sum.xy += other.xy;
+  sum.tangent += other.tangent;
+}
+
+// Layers with white weights, activations and residual blocks, on vectors.
 struct DenseStage {
   LimitStage before;
-  double variance;
-  double bias_variance;
-  ActivationRule rule;
+  std::vector<LimitStep> steps;
 
   PairMoments operator()(const PairTile& tile) const {
-    const PairMoments in = before({tile.x, tile.y, tile.same, tile.wants_tangent, true});
-    PairMoments out(tile);
-    const std::vector<Drive> us = drives(in.xx, out.xx);
-    const std::vector<Drive> vs = drives(in.yy, out.yy);
-    for (Eigen::Index i = 0; i < in.xy.rows(); ++i) {
-      for (Eigen::Index j = 0; j < in.xy.cols(); ++j) {
-        const DrivePair pair =
-            tile.same(i, j) ? DrivePair::twice(us[i]) : paired(us[i], vs[j], in, i, j);
-        out.xy(i, j) = rule.value(pair);
-        if (tile.wants_gap) out.gap(i, j) = rule.gap(pair);
-        if (!tile.wants_tangent) continue;
-        out.tangent(i, j) = rule.slope(pair) * (pair.covariance() + variance * in.tangent(i, j));
-      }
+    using Kind = LimitStep::Kind;
+    PairMoments moments = before(tile);
+    std::vector<PairMoments> skipping;
+    for (const LimitStep& step : steps) {
+      if (step.kind == Kind::random) pass_layer(moments, step.gain(), step.law.bias_variance);
+      if (step.kind == Kind::activation) pass_activation(moments, step.rule, tile);
+      if (step.kind == Kind::open) skipping.push_back(moments);
+      if (step.kind != Kind::close) continue;
+      add_moments(moments, skipping.back());
+      skipping.pop_back();
     }
-    return out;
+    return moments;
   }
 
  private:
-  std::vector<Drive> drives(const Eigen::VectorXd& in, Eigen::VectorXd& out) const {
-    std::vector<Drive> all;
-    const double share = 1;
-    for (Eigen::Index i = 0; i < in.size(); ++i) {
-      Drive drive{.spread = std::sqrt(variance * in[i] + bias_variance)};
-      rule.set_levels({&drive, 1}, {&share, 1});
-      out[i] = rule.value(DrivePair::twice(drive));
-      all.push_back(drive);
+  // S' = gain S + bias and T' = S' + gain T
+  static void pass_layer(PairMoments& moments, double gain, double bias) {
+    moments.xx *= gain;
+    moments.yy *= gain;
+    moments.gap *= gain;
+    if (bias > 0) {
+      add_turn(moments.gap, moments.xx, moments.yy,
+               Eigen::VectorXd::Constant(moments.xx.size(), bias),
+               Eigen::VectorXd::Constant(moments.yy.size(), bias));
     }
-    return all;
+    moments.xx.array() += bias;
+    moments.yy.array() += bias;
+    moments.xy = gain * moments.xy.array() + bias;
+    if (moments.tangent.size() > 0) moments.tangent = moments.xy + gain * moments.tangent;
   }
 
-  [[nodiscard]] DrivePair paired(const Drive& u, const Drive& v, const PairMoments& in,
-                                 Eigen::Index i, Eigen::Index j) const {
-    const double spreads = u.spread * v.spread;
-    const double unequal = std::pow(u.spread - v.spread, 2);
-    if (spreads == 0) return {u, v, Angle::of_cosine(0), unequal};
-    const double x = std::sqrt(in.xx[i]);
-    const double y = std::sqrt(in.yy[j]);
-    // The bias turns two drives of different sizes away from each other.
-    const double turned =
-        bias_variance * (x - y) * (x - y) / (spreads + variance * x * y + bias_variance);
-    const double kept = in.gap(i, j) >= 0 ? in.gap(i, j) : std::max(0.0, x * y - in.xy(i, j));
-    const double gap = variance * (kept + turned);
-    Angle angle = Angle::of_cosine((variance * in.xy(i, j) + bias_variance) / spreads);
-    angle.apart = gap / spreads;
-    return {u, v, angle, unequal + 2 * gap};
+  static void pass_activation(PairMoments& moments, const ActivationRule& rule,
+                              const PairTile& tile) {
+    const Eigen::VectorXd us = moments.xx.cwiseSqrt();
+    const Eigen::VectorXd vs = moments.yy.cwiseSqrt();
+    if (moments.gap.size() == 0) {
+      moments.gap.resizeLike(moments.xy);
+      for (Eigen::Index i = 0; i < us.size(); ++i)
+        moments.gap.row(i) = (us[i] * vs.transpose() - moments.xy.row(i)).cwiseMax(0);
+    }
+    moments.gap = tile.same.select(0, moments.gap);
+    activate(rule, moments, us, vs);
   }
 };
 
@@ -72,21 +100,18 @@ struct BranchStage {
   bool multiplies;
 
   PairMoments operator()(const PairTile& tile) const {
-    const PairMoments a = first(tile);
+    PairMoments a = first(tile);
     const PairMoments b = second(tile);
-    PairMoments out(tile);
-    if (multiplies) {
-      out.xx = a.xx.cwiseProduct(b.xx);
-      out.yy = a.yy.cwiseProduct(b.yy);
-      out.xy = a.xy.cwiseProduct(b.xy);
-      out.tangent = a.tangent.cwiseProduct(b.xy) + a.xy.cwiseProduct(b.tangent);
-    } else {
-      out.xx = a.xx + b.xx;
-      out.yy = a.yy + b.yy;
-      out.xy = a.xy + b.xy;
-      out.tangent = a.tangent + b.tangent;
+    if (!multiplies) {
+      add_moments(a, b);
+      return a;
     }
-    return out;
+    if (tile.wants_tangent) a.tangent = a.tangent.cwiseProduct(b.xy) + a.xy.cwiseProduct(b.tangent);
+    a.xx.array() *= b.xx.array();
+    a.yy.array() *= b.yy.array();
+    a.xy.array() *= b.xy.array();
+    a.gap = RowMatrix();
+    return a;
   }
 };
 

@@ -1,18 +1,20 @@
-// E[h(u) h(v)] for jointly normal u and v and any formula h, by Gauss-Legendre panels that end at
-// the kinks of h.
+// E[h(u) h(v)] for jointly normal u and v and any formula h, by Gauss-Legendre panels that are
+// fitted to h.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <numbers>
+#include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "leftinv/formula/functions.hpp"
+#include "leftinv/base/error.hpp"
+#include "leftinv/kernel_methods/limit/scalar_function.hpp"
 #include "leftinv/kernel_methods/normal.hpp"
-#include "leftinv/runtime/in_place.hpp"
 
 namespace leftinv::detail {
 
@@ -25,160 +27,208 @@ struct Drive {
   double tie_share = 0;
 };
 
-struct ScalarFunction {
-  void (*apply)(std::span<double> values) = nullptr;
-  std::vector<double> kinks = {};
-};
-
-inline double node_value(const Node& node, double x, const std::vector<double>& earlier) {
-  const double a = earlier[node.operand[0]];
-  const double b = earlier[node.operand[1]];
-  switch (node.op) {
-#define LEFTINV_CASE(name) \
-  case Op::name: return std::name(a);
-    LEFTINV_MACHINE_FUNCTIONS(LEFTINV_CASE)
-    LEFTINV_CASE(abs)
-#undef LEFTINV_CASE
-    case Op::input: return x;
-    case Op::negate: return -a;
-    case Op::add: return a + b;
-    case Op::subtract: return a - b;
-    case Op::multiply: return a * b;
-    case Op::divide: return a / b;
-    case Op::pow: return std::pow(a, b);
-    case Op::select: return earlier[node.operand[a < b ? 2 : 3]];
-    default: return node.value;
-  }
-}
-
-// A number that changes where one of the routine's comparisons does.
-inline std::uint64_t branches_at(std::span<const Node> routine, double x) {
-  std::vector<double> values(routine.size());
-  std::uint64_t taken = 0;
-  for (std::size_t i = 0; i < routine.size(); ++i) {
-    const Node& node = routine[i];
-    values[i] = node_value(node, x, values);
-    if (node.op != Op::select && node.op != Op::abs) continue;
-    const double other = node.op == Op::abs ? 0 : values[node.operand[1]];
-    taken = 3 * taken + (values[node.operand[0]] < other ? 1 : 0);
-  }
-  return taken;
-}
-
-// Scans |x| < 1e4 in steps of 0.002 near 0 and of 0.2% far from it, and bisects.
-inline std::vector<double> find_kinks(std::span<const Node> routine) {
-  const auto branches = [&](double x) { return branches_at(routine, x); };
-  std::vector<double> kinks;
-  for (int step = -5000; step < 5000; ++step) {
-    double low = std::sinh(step / 500.0);
-    double high = std::sinh((step + 1) / 500.0);
-    const std::uint64_t before = branches(low);
-    if (before == branches(high)) continue;
-    for (int halving = 0; halving < 60; ++halving) {
-      const double middle = (low + high) / 2;
-      (branches(middle) == before ? low : high) = middle;
-    }
-    kinks.push_back(high);
-  }
-  return kinks;
-}
-
-template <class Function>
-ScalarFunction scalar_function() {
-  return {&apply_in_place<Function>, find_kinks(routine_of<Function>.nodes)};
-}
-
-// Nodes z and weights for an expectation over a standard normal z.
+// Nodes z and weights for an expectation over a standard normal z, in panels of 12.
 class NormalGrid {
  public:
-  std::vector<double> nodes;
-  std::vector<double> weights;
+  static constexpr int order = 12;
+  static constexpr double widest_panel = 2.75;  // on which the density itself is resolved
 
-  void clear() { ends_ = {-reach, -5.5, -2.75, 0, 2.75, 5.5, reach}; }
+  std::vector<double> nodes = {0};
+  std::vector<double> weights = {1};
 
-  // For h(mean + slope z), whose kinks are smoothed over `blur`. Where the slope is steep, panels
-  // also narrow towards the origin of h, around which activations bend.
-  void fit(const ScalarFunction& h, double mean, double slope, double blur = 0) {
-    if (slope == 0) return;
-    const auto end_at = [&](double u) {
-      if (std::abs(u - mean) < reach * std::abs(slope)) ends_.push_back((u - mean) / slope);
-    };
-    for (const double kink : h.kinks) {
-      end_at(kink);
-      if (blur == 0 || blur > std::abs(slope)) continue;
-      for (const double side : {-7.0, -2.5, 2.5, 7.0}) end_at(kink + side * blur);
-    }
-    if (std::abs(slope) < 0.5) return;
-    end_at(0);
-    for (double u = 1.25; u < 2 * std::abs(slope); u *= 2.5) {
-      end_at(u);
-      end_at(-u);
-    }
+  static std::vector<double> even_ends(double reach, double step = widest_panel) {
+    std::vector<double> ends{-reach, 0, reach};
+    for (int i = 1; (i + 0.3) * step < reach; ++i) ends.insert(ends.end(), {-i * step, i * step});
+    return ends;
   }
 
-  void lay_out() {
-    std::sort(ends_.begin(), ends_.end());
+  void lay_out(std::vector<double> ends) {
+    std::sort(ends.begin(), ends.end());
+    if (ends == ends_) return;
+    ends_ = std::move(ends);
     nodes.clear();
-    weights.clear();
+    values_.clear();
     for (std::size_t panel = 0; panel + 1 < ends_.size(); ++panel) {
       const double width = ends_[panel + 1] - ends_[panel];
       if (width < 1e-14) continue;
-      for (const QuadratureNode& node : legendre_rule<12>()) {
-        const double z = nodes.emplace_back(ends_[panel] + width * node.position);
-        weights.push_back(width * node.weight * std::exp(-z * z / 2) * density_at_0);
+      for (const QuadratureNode& node : legendre_rule<order>()) {
+        nodes.push_back(ends_[panel] + width * node.position);
+        values_.push_back(width * node.weight * density_at_0);
       }
     }
+    weights.clear();
+    for (const double z : nodes) weights.push_back(-z * z / 2);
+    apply_in_place<Operation<Op::exp>>(weights);
+    for (std::size_t i = 0; i < nodes.size(); ++i) weights[i] *= values_[i];
   }
 
   // h(mean + slope z) at the nodes.
   const std::vector<double>& values(const ScalarFunction& h, double mean, double slope) {
-    values_.clear();
-    for (const double z : nodes) values_.push_back(mean + slope * z);
+    values_.resize(nodes.size());
+    for (std::size_t i = 0; i < nodes.size(); ++i) values_[i] = mean + slope * nodes[i];
     h.apply(values_);
     return values_;
   }
 
-  void use_one_node() {
-    nodes = {0};
-    weights = {1};
-  }
-
  private:
-  static constexpr double reach = 9;
   static constexpr double density_at_0 = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 
   std::vector<double> ends_;
   std::vector<double> values_;
 };
 
+// Where h(u) needs panels to end, for a normal u. They reach as far as h^2 times the density
+// counts, end at the kinks, and are halved until a polynomial through their nodes follows h.
+class Panels {
+ public:
+  double mean;
+  double spread;
+  double reach = 9;  // in deviations
+
+  Panels(const ScalarFunction& h, const Drive& drive) : mean(drive.mean), spread(drive.spread) {
+    if (spread == 0) return;
+    const double peak = find_reach(h);
+    std::vector<double> ends = NormalGrid::even_ends(reach);
+    const auto end_at = [&](double u) {
+      if (std::abs(u - mean) < reach * spread) ends.push_back((u - mean) / spread);
+    };
+    for (const double kink : h.kinks) end_at(kink);
+    // Activations bend around 0, which the nodes of a wide panel could miss.
+    for (double u = 2.5; u < spread; u *= 4) {
+      for (const double place : {-u, 0.0, u}) end_at(place);
+    }
+    std::sort(ends.begin(), ends.end());
+    ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
+    for (std::size_t i = 1; i < ends.size(); ++i) divide(h, ends[i - 1], ends[i], peak);
+    for (const double kink : h.kinks) ends_.push_back({kink, 0});
+  }
+
+  // Adds the ends that h(centre + slope z) needs within `limit`, beside even ones. Its kinks are
+  // smoothed over `blur`.
+  void add_ends(std::vector<double>& ends, double limit, double centre, double slope,
+                double blur = 0) const {
+    const auto end_at = [&](double u) {
+      if (std::abs(u - centre) < limit * std::abs(slope)) ends.push_back((u - centre) / slope);
+    };
+    for (const auto& [u, width] : ends_) {
+      if (width < 0.9 * NormalGrid::widest_panel * std::abs(slope)) end_at(u);
+      if (width > 0 || blur == 0 || blur > std::abs(slope)) continue;
+      for (const double side : {-7.0, -2.5, 2.5, 7.0}) end_at(u + side * blur);
+    }
+  }
+
+ private:
+  static constexpr std::size_t most_panels = 4000;
+
+  struct End {
+    double u;
+    double width;  // of the narrower panel beside it; 0 at a kink
+  };
+
+  static double root_density(double z) { return std::exp(-z * z / 4); }
+
+  // Returns the size of h times the root of the density, at its largest.
+  double find_reach(const ScalarFunction& h) {
+    for (;; reach += 4) {
+      std::vector<double> values;
+      for (int i = 0; i <= 4 * reach; ++i) values.push_back(mean + spread * (i / 2.0 - reach));
+      h.apply(values);
+      double peak = 0;
+      for (int i = 0; i <= 4 * reach; ++i) {
+        peak = std::max(peak, values[i] = std::abs(values[i]) * root_density(i / 2.0 - reach));
+      }
+      if (!(std::max(values.front(), values.back()) > 1e-7 * peak)) return peak;
+      if (reach > 36) refuse("grows too fast");
+    }
+  }
+
+  void divide(const ScalarFunction& h, double low, double high, double peak) {
+    const double distance = low * high > 0 ? std::min(std::abs(low), std::abs(high)) : 0;
+    std::array<double, NormalGrid::order> values{};
+    const auto& rule = legendre_rule<NormalGrid::order>();
+    for (std::size_t i = 0; i < values.size(); ++i)
+      values[i] = mean + spread * (low + (high - low) * rule[i].position);
+    h.apply(values);
+    double size = 0;
+    for (const double value : values) size = std::max(size, std::abs(value));
+    const double allowed = 1e-6 * std::max(size, peak / root_density(distance));
+    if (high - low > 1e-9 && roughness(values) > allowed) {
+      divide(h, low, (low + high) / 2, peak);
+      return divide(h, (low + high) / 2, high, peak);
+    }
+    const double width = spread * (high - low);
+    if (!ends_.empty()) ends_.back().width = std::min(ends_.back().width, width);
+    ends_.push_back({mean + spread * high, width});
+    if (ends_.size() > most_panels) refuse("oscillates too fast");
+  }
+
+  // The size of the two highest Legendre coefficients. The rule is exact to twice their degree, so
+  // its error is about their square.
+  static double roughness(std::span<const double, NormalGrid::order> values) {
+    static const auto top = [] {
+      std::array<std::array<double, 2>, NormalGrid::order> table{};
+      for (std::size_t i = 0; i < table.size(); ++i) {
+        const QuadratureNode node = legendre_rule<NormalGrid::order>()[i];
+        const double t = 2 * node.position - 1;
+        double before = 1;
+        double last = t;
+        for (int n = 1; n + 1 < NormalGrid::order; ++n)
+          before = std::exchange(last, ((2 * n + 1) * t * last - n * before) / (n + 1));
+        table[i] = {2 * NormalGrid::order * node.weight * before,
+                    2 * NormalGrid::order * node.weight * last};
+      }
+      return table;
+    }();
+    double even = 0;
+    double odd = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      even += top[i][0] * values[i];
+      odd += top[i][1] * values[i];
+    }
+    return std::abs(even) + std::abs(odd);
+  }
+
+  [[noreturn]] void refuse(const char* reason) const {
+    fail("limiting kernel: expected an activation that can be integrated over inputs of variance ",
+         spread * spread, ", found that it ", reason, ". Scale the inputs or the weights down");
+  }
+
+  std::vector<End> ends_;
+};
+
 // u = mean + spread z and v = mean' + spread' (cosine z + sine z'), with independent z and z'.
-inline double expected_product(const ScalarFunction& h, const Drive& u, const Drive& v,
+inline double expected_product(const ScalarFunction& h, const Panels& u, const Panels& v,
                                const Angle& angle) {
-  thread_local NormalGrid outer;
-  thread_local NormalGrid inner;
   const double along = u.spread == 0 ? 0 : v.spread * angle.cosine;
   const double across = u.spread == 0 ? v.spread : v.spread * angle.sine();
-  outer.use_one_node();
-  inner.use_one_node();
+  NormalGrid outer;
+  NormalGrid inner;
   if (u.spread > 0) {
-    outer.clear();
-    outer.fit(h, u.mean, u.spread);
-    outer.fit(h, v.mean, along, across);
-    outer.lay_out();
+    const double reach = std::max(u.reach, v.reach);
+    std::vector<double> ends = NormalGrid::even_ends(reach);
+    u.add_ends(ends, reach, u.mean, u.spread);
+    v.add_ends(ends, reach, v.mean, along, across);
+    outer.lay_out(std::move(ends));
   }
   const std::vector<double>& first = outer.values(h, u.mean, u.spread);
+  if (across == 0) {
+    inner = outer;
+    const std::vector<double>& second = inner.values(h, v.mean, along);
+    double total = 0;
+    for (std::size_t i = 0; i < first.size(); ++i) total += outer.weights[i] * first[i] * second[i];
+    return total;
+  }
+  const std::vector<double> even = NormalGrid::even_ends(v.reach);
   double total = 0;
   for (std::size_t i = 0; i < first.size(); ++i) {
     if (first[i] == 0) continue;
     const double centre = v.mean + along * outer.nodes[i];
-    if (across > 0) {
-      inner.clear();
-      inner.fit(h, centre, across);
-      inner.lay_out();
-    }
+    std::vector<double> ends = even;
+    v.add_ends(ends, v.reach, centre, across);
+    inner.lay_out(std::move(ends));
     const std::vector<double>& second = inner.values(h, centre, across);
-    double given = 0;
-    for (std::size_t j = 0; j < second.size(); ++j) given += inner.weights[j] * second[j];
+    const double given =
+        std::inner_product(second.begin(), second.end(), inner.weights.begin(), 0.0);
     total += outer.weights[i] * first[i] * given;
   }
   return total;

@@ -5,16 +5,20 @@
 #include <string_view>
 
 #include "leftinv/base/error.hpp"
+#include "leftinv/cpu/kernel_loops.hpp"
 #include "leftinv/cpu/loops.hpp"
 #include "leftinv/runtime/factorisations.hpp"
+#include "leftinv/runtime/least_norm.hpp"
 
 namespace leftinv::detail {
 
-#define LEFTINV_DECLARE(set)                  \
-  namespace set {                             \
-  template <class T>                          \
-  const Loops<T>& all_loops();                \
-  const Factorisations& own_factorisations(); \
+#define LEFTINV_DECLARE(set)                          \
+  namespace set {                                     \
+  template <class T>                                  \
+  const Loops<T>& all_loops();                        \
+  const KernelLoops& own_kernel_loops();              \
+  const Factorisations& own_factorisations();         \
+  const LeastNormRoutines& own_least_norm_routines(); \
   }
 LEFTINV_DECLARE(avx512)
 LEFTINV_DECLARE(avx2)
@@ -67,13 +71,27 @@ template void add_to(double*, const double*, int, double);
 template UsableLoops<float> find_usable_loops();
 template UsableLoops<double> find_usable_loops();
 
-// Eigen gains too little from AVX-512 to pay for a third compilation.
-const Factorisations& factorisations() {
+const KernelLoops& kernel_loops() {
 #ifdef __aarch64__
-  return neon::own_factorisations();
+  return neon::own_kernel_loops();
 #else
-  return cpu<double>().vector_size > 2 ? avx2::own_factorisations() : sse2::own_factorisations();
+  const int size = cpu<double>().vector_size;
+  if (size == 8) return avx512::own_kernel_loops();
+  return size == 4 ? avx2::own_kernel_loops() : sse2::own_kernel_loops();
 #endif
+}
+
+// Eigen gains too little from AVX-512 to pay for a third compilation.
+#ifdef __aarch64__
+#define LEFTINV_FOR_EIGEN(table) neon::table()
+#else
+#define LEFTINV_FOR_EIGEN(table) (cpu<double>().vector_size > 2 ? avx2::table() : sse2::table())
+#endif
+
+const Factorisations& factorisations() { return LEFTINV_FOR_EIGEN(own_factorisations); }
+
+const LeastNormRoutines& least_norm_routines() {
+  return LEFTINV_FOR_EIGEN(own_least_norm_routines);
 }
 
 }  // namespace leftinv::detail

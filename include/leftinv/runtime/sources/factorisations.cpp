@@ -5,3 +5,4 @@
 #define Eigen LEFTINV_FOR_THIS_SET(leftinv_eigen_)  // NOLINT(readability-identifier-naming)
 
 #include "leftinv/runtime/bodies/factorisations.hpp"
+#include "leftinv/runtime/bodies/least_norm.hpp"

@@ -5,6 +5,7 @@
 #define xsimd LEFTINV_FOR_THIS_SET(leftinv_xsimd_)  // NOLINT(readability-identifier-naming)
 
 #include "leftinv/cpu/loops/all.hpp"
+#include "leftinv/cpu/loops/kernel_table.hpp"
 
 namespace leftinv::detail::LEFTINV_SET {
 

@@ -1,0 +1,96 @@
+// Least squares without a penalty, on features that arrive in pieces. Sums of products would square
+// the condition number, so the rows themselves are kept. When they are many, the triangle R of
+// their QR factorisation takes their place: it has the same sums of products.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <span>
+
+#include "leftinv/kernel_methods/feature_sums.hpp"
+#include "leftinv/runtime/least_norm.hpp"
+
+namespace leftinv::detail {
+
+// A row is sqrt(w) (1, features, targets), and the 1 is there only for an intercept.
+class FeatureRows {
+ public:
+  // With an intercept, features and targets are measured from `origin`, which is a row of both.
+  FeatureRows(Eigen::Index features, const Eigen::RowVectorXd& origin, bool intercept)
+      : features_(features),
+        lead_(intercept ? 1 : 0),
+        origin_(intercept ? origin : Eigen::RowVectorXd::Zero(origin.size())),
+        rows_(0, lead_ + origin.size()) {}
+
+  void add(const RowMatrix& features, const RowMatrix& targets, const PerSample& weights) {
+    require_finite(features, "feature_ridge", "features");
+    Eigen::MatrixXd z = Eigen::MatrixXd::Ones(features.rows(), rows_.cols());
+    z.middleCols(lead_, features_) = features;
+    z.rightCols(targets.cols()) = targets;
+    z.rightCols(origin_.size()).rowwise() -= origin_;
+    z.array().colwise() *= weights.part(0, z.rows(), 1).array().sqrt();
+    append(z);
+  }
+
+  FeatureRows& operator+=(const FeatureRows& other) {
+    append(other.rows_);
+    return *this;
+  }
+
+  // Every process is left with the rows of all. NaN tells the others that one has failed.
+  void gather(const Cluster& cluster, bool has_failed) {
+    triangulate();
+    const Eigen::Index size = rows_.cols();
+    Eigen::MatrixXd all = Eigen::MatrixXd::Zero(size * cluster.size(), size);
+    all.middleRows(size * cluster.rank(), rows_.rows()) = rows_;
+    if (has_failed) all(0, 0) = std::numeric_limits<double>::quiet_NaN();
+    cluster.sum(std::span(all.data(), static_cast<std::size_t>(all.size())));
+    rows_ = std::move(all);
+  }
+  void abandon(const Cluster& cluster) { gather(cluster, true); }
+
+  // Directions below `cutoff` times the largest count as absent.
+  [[nodiscard]] LinearReadout solve(const Cluster* cluster, double cutoff) {
+    if (cluster != nullptr) gather(*cluster, false);
+    if (cluster != nullptr && !is_finite(rows_(0, 0)))
+      fail("feature_ridge: expected the sums of every process, found that one has failed");
+    // Below its first row, the triangle is that of the centred rows.
+    if (lead_ > 0 || rows_.rows() > rows_.cols()) triangulate();
+    const Eigen::Index outputs = origin_.size() - features_;
+    const Eigen::Index count = rows_.rows() - lead_;
+    const Eigen::MatrixXd f = rows_.block(lead_, lead_, count, features_);
+    const Eigen::MatrixXd y = rows_.bottomRightCorner(count, outputs);
+    Eigen::MatrixXd w = Eigen::MatrixXd::Zero(features_, outputs);
+    if (!f.isZero(0))
+      least_norm_routines().solve(count, features_, f.data(), outputs, y.data(), cutoff, w.data());
+    LinearReadout readout{w, Eigen::RowVectorXd::Zero(outputs)};
+    require_finite(readout.weights, "feature_ridge", "weights");
+    if (lead_ == 0) return readout;
+    const Eigen::RowVectorXd mean = origin_ + rows_.row(0).tail(origin_.size()) / rows_(0, 0);
+    readout.offset = mean.tail(outputs) - times(mean.head(features_), readout.weights);
+    return readout;
+  }
+
+ private:
+  void append(const Eigen::MatrixXd& more) {
+    rows_.conservativeResize(rows_.rows() + more.rows(), Eigen::NoChange);
+    rows_.bottomRows(more.rows()) = more;
+    if (rows_.rows() > 2 * rows_.cols()) triangulate();
+  }
+
+  void triangulate() {
+    if (rows_.rows() == 0) return;
+    least_norm_routines().triangulate(rows_.rows(), rows_.cols(), rows_.data());
+    rows_.conservativeResize(std::min(rows_.rows(), rows_.cols()), Eigen::NoChange);
+    for (Eigen::Index j = 0; j < rows_.rows(); ++j)
+      rows_.col(j).tail(rows_.rows() - j - 1).setZero();
+  }
+
+  Eigen::Index features_;
+  Eigen::Index lead_;
+  Eigen::RowVectorXd origin_;
+  Eigen::MatrixXd rows_;
+};
+
+}  // namespace leftinv::detail

@@ -1,0 +1,194 @@
+// The expected error of ridge regression against the number of samples (Bordelon, Canatar and
+// Pehlevan 2020; Simon and others 2023). For eigenvalues l, squared coefficients p of the target,
+// noise s and L = l / (l + kappa), kappa solves n = sum L + alpha / kappa, and the test error is
+//   (sum (1 - L)^2 p + s) n / (n - sum L^2).
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "leftinv/kernel_methods/cancellation.hpp"
+#include "leftinv/kernel_methods/expansion.hpp"
+#include "leftinv/kernel_methods/factorisations.hpp"
+#include "leftinv/kernel_methods/per_sample.hpp"
+
+namespace leftinv {
+
+// Mean squared errors, with the noise.
+struct ExpectedError {
+  double test = 0;
+  double training = 0;
+  double kappa = 0;  // eigenfunctions whose eigenvalue is above it are mostly learned
+};
+
+namespace detail {
+
+// The x > 0 at which a test turns from false to true, by halving in ln x.
+inline double turning_point(const auto& is_past) {
+  double low = 1e-300;
+  double high = 1e300;
+  for (int halving = 0; halving < 64; ++halving) {
+    const double middle = std::sqrt(low) * std::sqrt(high);
+    (is_past(middle) ? high : low) = middle;
+  }
+  return high;
+}
+
+}  // namespace detail
+
+class LearningCurve {
+ public:
+  // From the eigenvalues of a kernel under the distribution of the inputs, the squared coefficients
+  // of the target on its orthonormal eigenfunctions, and the variance of the noise.
+  LearningCurve(const PerSample& eigenvalues, const PerSample& power, double noise = 0)
+      : eigenvalues_(eigenvalues.part(0, eigenvalues.size(), 0)), noise_(noise) {
+    if (eigenvalues.empty() || power.size() != eigenvalues.size()) {
+      detail::fail(place, ": expected eigenvalues and a power for each, found ", eigenvalues.size(),
+                   " and ", power.size());
+    }
+    eigenvalues.require_for(eigenvalues.size(), place, "eigenvalues");
+    power.require_for(eigenvalues.size(), place, "powers");
+    detail::require_nonnegative(noise, place, "noise");
+    power_ = power.part(0, power.size(), 0);
+  }
+
+  // From a pool of samples, for training sets that are smaller than it. `noise` is a variance that
+  // the training targets will have and y has not. The errors of several outputs are averaged.
+  template <class X, class Y>
+  LearningCurve(const AnyKernel& kernel, const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y,
+                double noise = 0, const GramOptions& options = {})
+      : noise_(noise), pool_(static_cast<double>(x.rows())) {
+    detail::require_nonnegative(noise, place, "noise");
+    const RowMatrix points = detail::gram_points(x, options, place);
+    if (points.rows() < 2)
+      detail::fail(place, ": expected at least 2 samples, found ", points.rows());
+    read_pool(kernel, points, detail::targets_of(y, points.rows(), place), options);
+  }
+
+  [[nodiscard]] const Eigen::ArrayXd& eigenvalues() const { return eigenvalues_; }
+  [[nodiscard]] const Eigen::ArrayXd& power() const { return power_; }
+
+  // Of kernel_ridge on n samples. A pool of M samples hides all smaller eigenvalues, and its
+  // spectrum alone would promise too much. So alpha and the noise join its spectrum, which makes
+  // the formula the mean error over the whole pool, where the n training samples have none.
+  [[nodiscard]] ExpectedError at(double n, double alpha) const {
+    check(n, alpha);
+    if (!is_pool()) return solve(eigenvalues_, power_, noise_, n, alpha);
+    if (n >= pool_)
+      detail::fail(place, ": expected fewer samples than the pool's ", pool_, ", found ", n);
+    const double shift = std::max(alpha / pool_, floor_);
+    ExpectedError error = solve(eigenvalues_ + shift, power_ + noise_ / pool_, 0, n, 0);
+    const double unseen = 1 - n / pool_;
+    error.test /= unseen;
+    error.training = error.test * std::pow(alpha * unseen / (n * error.kappa), 2);
+    return error;
+  }
+
+  // The test error of feature_ridge on m Gaussian features of the kernel (Simon and others 2024).
+  // With z = sum L and q = sum L^2, kappa solves kappa (1 - z / m)(n - z) = alpha.
+  [[nodiscard]] double with_features(double m, double n, double alpha) const {
+    check(n, alpha);
+    detail::require_positive(m, place, "number of features");
+    if (is_pool()) detail::fail(place, ": expected a spectrum for with_features, found a pool");
+    const double kappa = detail::turning_point([&](double k) {
+      const double z = learned(eigenvalues_, k).sum();
+      return z < std::min(n, m) && k * (1 - z / m) * (n - z) >= alpha;
+    });
+    const Eigen::ArrayXd kept = learned(eigenvalues_, kappa);
+    const double z = kept.sum();
+    const double q = kept.square().sum();
+    const Eigen::ArrayXd missed = kappa / (eigenvalues_ + kappa);
+    const double bias = (power_ * missed * (1 - kept * (m - z) / (m - q))).sum();
+    if (alpha == 0 && m == n && z > n * (1 - 1e-12)) return infinity;
+    return amplified(bias + noise_, 1 - (q * (m - 2 * z) + z * z) / (n * (m - q)));
+  }
+
+  // The fewest samples from which on the test error stays at most `error`. Nothing if that takes
+  // more than nine tenths of the pool, or more than 10^12.
+  [[nodiscard]] std::optional<std::int64_t> samples_needed(double error, double alpha) const {
+    detail::require_positive(error, place, "error");
+    const auto suffices = [&](double n) { return at(n, alpha).test <= error; };
+    double high = is_pool() ? std::floor(0.9 * pool_) : 1e12;
+    if (!suffices(high)) return {};
+    // The curve may have peaks, so it is followed down in small steps.
+    double low = std::floor(0.95 * high);
+    for (; low > 0 && suffices(low); low = std::floor(0.95 * low)) high = low;
+    while (low + 1 < high) {
+      const double middle = std::floor((low + high) / 2);
+      (suffices(middle) ? high : low) = middle;
+    }
+    return static_cast<std::int64_t>(high);
+  }
+
+  // Of the target in the kernel's Hilbert space: sum p / l. From a pool it is that of the
+  // interpolant, which is a lower bound and needs targets without noise. With alpha it is that of
+  // the ridge fit to the pool.
+  [[nodiscard]] double squared_norm(double alpha = 0) const {
+    detail::require_nonnegative(alpha, place, "alpha");
+    if (alpha > 0 && !is_pool())
+      detail::fail(place, ": expected a pool for alpha, found a spectrum");
+    const Eigen::ArrayXd l = eigenvalues_.max(alpha > 0 ? 0 : floor_);
+    const Eigen::ArrayXd kept =
+        alpha > 0 ? learned(l, alpha / pool_) : Eigen::ArrayXd::Ones(l.size());
+    return (power_ > 0).select(power_ * kept / (l + alpha / pool_), 0).sum();
+  }
+
+ private:
+  static constexpr const char* place = "LearningCurve";
+  static constexpr double infinity = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] bool is_pool() const { return pool_ < infinity; }
+
+  static void check(double n, double alpha) {
+    detail::require_positive(n, place, "number of samples");
+    detail::require_nonnegative(alpha, place, "alpha");
+  }
+
+  static Eigen::ArrayXd learned(const Eigen::ArrayXd& l, double kappa) { return l / (l + kappa); }
+
+  static double amplified(double error, double share) {
+    return error == 0 ? 0 : (share > 0 ? error / share : infinity);
+  }
+
+  static ExpectedError solve(const Eigen::ArrayXd& l, const Eigen::ArrayXd& p, double noise,
+                             double n, double alpha) {
+    const double kappa =
+        detail::turning_point([&](double k) { return learned(l, k).sum() + alpha / k <= n; });
+    const double bias = (p * (kappa / (l + kappa)).square()).sum();
+    const double test = amplified(bias + noise, 1 - learned(l, kappa).square().sum() / n);
+    // Without a penalty, this is the share of the samples that the eigenfunctions cannot fit.
+    const double unfitted = alpha > 0 ? alpha / (n * kappa)
+                                      : std::max(0.0, 1 - static_cast<double>((l > 0).count()) / n);
+    return {test, unfitted > 0 ? test * unfitted * unfitted : 0, kappa};
+  }
+
+  void read_pool(const AnyKernel& kernel, const RowMatrix& x, const RowMatrix& y,
+                 const GramOptions& options) {
+    const RowMatrix gram = detail::gram_of(kernel, x, x, options, place);
+    detail::require_told_apart(gram, x, place);
+    const Spectrum k = detail::raw_spectrum(gram, true, place);
+    eigenvalues_ = k.values / pool_;
+    power_ = detail::times(detail::transposed(y), k.vectors).cwiseAbs2().colwise().mean() / pool_;
+    floor_ = std::max(detail::rounding_floor(x.rows()) * eigenvalues_[0], 1e-200);
+  }
+
+  Eigen::ArrayXd eigenvalues_;
+  Eigen::ArrayXd power_;
+  double noise_;
+  double pool_ = infinity;
+  double floor_ = 0;  // what rounding can leave of an eigenvalue of 0
+};
+
+// c'Kc for each output: the squared norm in the kernel's Hilbert space, without the offset.
+inline Eigen::RowVectorXd squared_rkhs_norm(const KernelExpansion& f,
+                                            const GramOptions& options = {}) {
+  const KernelExpansion bare{f.kernel, f.centres, f.coefficients,
+                             Eigen::RowVectorXd::Zero(f.coefficients.cols())};
+  return bare(f.centres, options).cwiseProduct(f.coefficients).colwise().sum().cwiseMax(0);
+}
+
+}  // namespace leftinv
