@@ -1,21 +1,21 @@
 // Sparse against dense Fourier features. A layer of in-degree d learns sums of functions of d
 // inputs: that wins on an additive target, and does not help on products of three inputs.
 #include <array>
-#include <cmath>
 #include <leftinv/kernels.hpp>
 #include <map>
-#include <numeric>
 #include <string>
 #include <vector>
 
 #include "support/plot.hpp"
 #include "support/trials.hpp"
+#include "support/wiring_problem.hpp"
 
 using namespace leftinv;
 
 namespace {
 
-constexpr int inputs = 16;
+using Problem = examples::WiringProblem;
+constexpr int inputs = Problem::inputs;
 
 template <int Degree>
 RowMatrix fourier_features(const RowMatrix& x, int seed) {
@@ -32,47 +32,6 @@ struct Family {
 const std::array<Family, 3> families{{{"d1", "in-degree 1", fourier_features<1>},
                                       {"d3", "in-degree 3", fourier_features<3>},
                                       {"dense", "dense", fourier_features<inputs>}}};
-
-double deviation(const Eigen::ArrayXd& values) {
-  return std::sqrt((values - values.mean()).square().mean());
-}
-
-// Uniform inputs, and targets whose nonlinear share is eta.
-class Problem {
- public:
-  Problem(bool additive, int rows, int seed) : x_(rows, inputs) {
-    Random random(Seed{seed}, 1);
-    for (Eigen::Index i = 0; i < x_.size(); ++i) x_(i) = random.uniform();
-    const auto column = [&](int i) -> Eigen::ArrayXd { return x_.col(i); };
-    linear_ = nonlinear_ = Eigen::ArrayXd::Zero(rows);
-    for (int i = 0; i < inputs; ++i) linear_ += random.normal() * column(i);
-    for (int i = 0; additive && i < inputs; ++i) {
-      const Eigen::ArrayXd t = 2 * column(i) - 1;
-      const double a = random.normal();
-      nonlinear_ += t * t * (a + random.normal() * t);
-    }
-    std::array<int, inputs> order{};
-    std::iota(order.begin(), order.end(), 0);
-    for (int term = 0; !additive && term < 3; ++term) {
-      random.shuffle<int>(order);
-      nonlinear_ += random.normal() * column(order[0]) * column(order[1]) * column(order[2]);
-    }
-    noise_ = 0.05 * examples::normal_matrix(rows, 1, random);
-  }
-
-  [[nodiscard]] const RowMatrix& x() const { return x_; }
-  [[nodiscard]] RowMatrix targets(double eta) const {
-    const double size = std::hypot(eta, 1 - eta);
-    return (1 - eta) / size / deviation(linear_) * linear_ +
-           eta / size / deviation(nonlinear_) * nonlinear_ + noise_;
-  }
-
- private:
-  RowMatrix x_;
-  Eigen::ArrayXd linear_;
-  Eigen::ArrayXd nonlinear_;
-  Eigen::ArrayXd noise_;
-};
 
 // Trains on the first n rows, and returns 1000 times the mean squared error on the others.
 double test_error(const RowMatrix& f, const RowMatrix& y, int n) {

@@ -108,12 +108,14 @@ class KernelPair : public Kernel<KernelPair<A, B, Multiplies>> {
     a_.assign(values.first(count));
     b_.assign(values.subspan(count));
   }
-  // A factor brings its kernel to the size 1.
+  // A factor brings its kernel to the size 1, and an added constant takes the size of its kernel.
   void suit(const RowMatrix& x) {
     a_.suit(x);
     b_.suit(x);
     if constexpr (Multiplies && std::is_same_v<A, ConstantKernel>)
       a_.suit_size(1 / diagonal_of(b_, x).mean());
+    if constexpr (!Multiplies && std::is_same_v<B, ConstantKernel>)
+      b_.suit_size(diagonal_of(a_, x).mean());
   }
   void add_slopes(const RowMatrix& x, const RowMatrix& y, const RowMatrix& weights,
                   std::span<double> slopes) const {

@@ -5,7 +5,6 @@ It is compiled before it is timed, and its best size of batch counts.
 
 import sys
 import time
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ DENSE = stax.Dense(64, **SCALES)
 CONVOLUTIONS = 3 * [stax.Conv(64, (3, 3), padding="SAME", **SCALES), stax.Relu()]
 # The layers, the shape of a sample, the sizes of batch, and the target.
 CASES = {
-    "pooled": ([*CONVOLUTIONS, stax.GlobalAvgPool()], (8, 8, 1), (5, 10, 25), 15),
+    "pooled": ([*CONVOLUTIONS, stax.GlobalAvgPool()], (8, 8, 1), (5, 10, 20), 15),
     "flattened": ([*CONVOLUTIONS, stax.Flatten()], (28, 28, 1), (10, 25, 200), 8),
     "gelu": (2 * [DENSE, stax.Gelu()], (64,), (599, 1797), 1),
 }
@@ -28,7 +27,7 @@ CASES = {
 
 def timed(kernel: Any, x: Any) -> tuple[float, Any]:
     start = time.process_time()
-    found = np.asarray(kernel(x))
+    found = np.asarray(kernel(x, None, "ntk"))
     return time.process_time() - start, found
 
 
@@ -36,11 +35,11 @@ def compare(folder: Path, name: str) -> None:
     layers, shape, batches, target = CASES[name]
     x, ours, seconds = (np.load(folder / f"{name}-{part}.npy") for part in ("x", "ntk", "seconds"))
     x = jax.numpy.asarray(x.reshape(-1, *shape))
-    whole = stax.serial(*layers, DENSE)[2]
+    whole = jax.jit(stax.serial(*layers, DENSE)[2], static_argnums=2)
     times = {}
     for batch in batches:
-        batched = whole if batch == len(x) else nt.batch(whole, batch, device_count=0)
-        kernel = jax.jit(partial(batched, x2=None, get="ntk")).lower(x).compile()
+        kernel = whole if batch == len(x) else nt.batch(whole, batch, device_count=0)
+        timed(kernel, x[: 2 * batch])
         runs = [timed(kernel, x)]
         while sum(run[0] for run in runs) < 5:
             runs.append(timed(kernel, x))

@@ -77,7 +77,7 @@ TEST_CASE("series and quadrature give the closed forms, also with kinks and osci
   check_against_formula<Erf>();
   check_against_formula<Cosine>();
   CHECK_FALSE(tangent_kernel<TwoLayers<GELU>>().approximate());
-  const RowMatrix far = fan(2500).topRows(2);  // past the longest series
+  const RowMatrix far = fan(700).topRows(2);  // past the longest series
   CHECK(relative_gap(one_layer<AsFormula<Cosine>>(far, false), one_layer<Cosine>(far, false)) <
         1e-9);
 }

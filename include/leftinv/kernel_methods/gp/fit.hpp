@@ -52,6 +52,7 @@ class ProcessFitter {
       fail(place, ": expected restarts >= 0 and evaluations >= 1, found ", search.restarts, " and ",
            search.evaluations);
     }
+    if (data.count() < 2) fail(place, ": expected at least 2 samples, found ", data.count());
     AnyKernel suited = kernel_;
     suited.suit(some_.x);
     typical_ = values_of(suited.hyperparameters());
@@ -122,7 +123,7 @@ class ProcessFitter {
     return kernel;
   }
 
-  // The given values, then the typical ones with shorter and shorter lengths, then random ones.
+  // The given values, then the typical ones with shorter lengths and less noise, then random ones.
   [[nodiscard]] std::vector<Candidate> starts() const {
     std::vector<Candidate> all(search_.restarts + 1, Candidate{values_of(named_)});
     Random random(data_.options().seed, 1);
@@ -131,8 +132,7 @@ class ProcessFitter {
       const double common = start <= 3 ? -1.7 * (start - 1) : -4 * random.uniform();
       for (const Range& range : ranges_) {
         const std::size_t i = range.index;
-        const bool is_size = i == 0 || i + 1 == values.size();
-        const double shift = (is_size ? 0 : common) + (start > 3 ? random.normal() : 0);
+        const double shift = common + (start > 3 ? random.normal() : 0);
         values[i] = typical_[i] * std::exp(shift);
       }
       const double size = diagonal_of(kernel_at(all[start]), some_.x).mean();

@@ -2,7 +2,6 @@
 // pair by pair.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -76,9 +75,9 @@ class Drives {
     }
     const double unequal = pair.u.spread - pair.v.spread;
     pair.distance = unequal * unequal + 2 * pair.spreads() * pair.angle.apart;
-    // The coefficients of all the pixels of many images must fit in memory.
-    const std::size_t most_terms =
-        std::clamp<std::size_t>((1U << 21U) / spreads_.size(), 256, 2048);
+    // More terms cost more than the quadrature that they spare, and for many pixels too much
+    // memory.
+    const std::size_t most_terms = spreads_.size() > 4096 ? 256 : 512;
     const auto expected = [&](std::size_t order) {
       if (series_.empty()) return order == 0 ? rule_->value(pair) : rule_->slope(pair);
       return (*series_[i])[order].expected_product_with((*other.series_[j])[order], pair.angle,

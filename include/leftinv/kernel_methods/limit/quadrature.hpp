@@ -42,6 +42,19 @@ class NormalGrid {
     return ends;
   }
 
+  // The trapezoid rule, which needs fewer nodes for a function that hardly bends.
+  static NormalGrid for_gentle_functions() {
+    constexpr double step = 0.75;
+    NormalGrid grid;
+    grid.weights = {step * density_at_0};
+    for (int i = 1; i <= 11; ++i) {
+      grid.nodes.insert(grid.nodes.end(), {-i * step, i * step});
+      grid.weights.insert(grid.weights.end(), 2,
+                          grid.weights[0] * std::exp(-i * i * step * step / 2));
+    }
+    return grid;
+  }
+
   void lay_out(std::vector<double> ends) {
     std::sort(ends.begin(), ends.end());
     if (ends == ends_) return;
@@ -115,6 +128,14 @@ class Panels {
       if (width > 0 || blur == 0 || blur > std::abs(slope)) continue;
       for (const double side : {-7.0, -2.5, 2.5, 7.0}) end_at(u + side * blur);
     }
+  }
+
+  // Whether h(centre + slope z) hardly bends where z is likely.
+  [[nodiscard]] bool is_gentle(double centre, double slope) const {
+    const auto is_near_and_narrow = [&](const End& end) {
+      return end.width < 8 * slope && std::abs(end.u - centre) < reach * slope;
+    };
+    return 3 * slope < spread && std::ranges::none_of(ends_, is_near_and_narrow);
   }
 
  private:
@@ -218,17 +239,21 @@ inline double expected_product(const ScalarFunction& h, const Panels& u, const P
     for (std::size_t i = 0; i < first.size(); ++i) total += outer.weights[i] * first[i] * second[i];
     return total;
   }
+  NormalGrid gentle = NormalGrid::for_gentle_functions();
   const std::vector<double> even = NormalGrid::even_ends(v.reach);
   double total = 0;
   for (std::size_t i = 0; i < first.size(); ++i) {
     if (first[i] == 0) continue;
     const double centre = v.mean + along * outer.nodes[i];
-    std::vector<double> ends = even;
-    v.add_ends(ends, v.reach, centre, across);
-    inner.lay_out(std::move(ends));
-    const std::vector<double>& second = inner.values(h, centre, across);
+    NormalGrid& grid = v.is_gentle(centre, across) ? gentle : inner;
+    if (&grid == &inner) {
+      std::vector<double> ends = even;
+      v.add_ends(ends, v.reach, centre, across);
+      inner.lay_out(std::move(ends));
+    }
+    const std::vector<double>& second = grid.values(h, centre, across);
     const double given =
-        std::inner_product(second.begin(), second.end(), inner.weights.begin(), 0.0);
+        std::inner_product(second.begin(), second.end(), grid.weights.begin(), 0.0);
     total += outer.weights[i] * first[i] * given;
   }
   return total;
