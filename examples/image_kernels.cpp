@@ -79,7 +79,8 @@ int main(int argc, char** argv) {
         {"pool_4", "with 4 x 4 pool", tangent_kernel<ConvolutionalNet<4>>()}};
 
     examples::Figure figure({.columns = 2});
-    auto& shifts = figure.panel("Pooling forgives a shift", {"shift in pixels"}, {"correlation"});
+    auto& shifts = figure.panel("Pooling forgives a shift", {"shift in pixels"},
+                                {"correlation", false, examples::Range{0.4, 1.15}});
     auto& errors = figure.panel("And errs less", {"leave-one-out MSE x 1000"}, {"test error, %"});
     std::vector<double> left_out;
     std::vector<double> wrong;

@@ -105,11 +105,12 @@ add_test(NAME folders COMMAND ${LEFTINV_PYTHON} ${support}/folders.py)
 # sets.NAME: the loops and the laws again, on a narrower instruction set than the processor's best.
 if(TARGET leftinv_avx2)
   foreach(set sse2 avx2)
-    add_custom_target(sets.${set} DEPENDS unit.sets unit.laws unit.formulas)
+    add_custom_target(sets.${set} DEPENDS unit.sets unit.laws unit.formulas unit.kernels)
     add_test(NAME sets.${set} COMMAND unit.sets)
     add_test(NAME sets.${set}.laws COMMAND unit.laws)
     add_test(NAME sets.${set}.functions COMMAND unit.formulas --source-file=*functions.cpp)
-    set_tests_properties(sets.${set} sets.${set}.laws sets.${set}.functions
+    add_test(NAME sets.${set}.kernels COMMAND unit.kernels --source-file=*architectures.cpp)
+    set_tests_properties(sets.${set} sets.${set}.laws sets.${set}.functions sets.${set}.kernels
       PROPERTIES ENVIRONMENT LEFTINV_CPU=${set})
   endforeach()
 endif()

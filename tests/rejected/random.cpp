@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "leftinv/layers/linear.hpp"
+#include "leftinv/layers/on.hpp"
 #include "leftinv/random/limit_rules.hpp"
 #include "leftinv/random/tuning.hpp"
 #include "leftinv/random/unfrozen.hpp"

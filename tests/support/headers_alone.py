@@ -1,7 +1,7 @@
 """Usage: headers_alone.py FOLDER COMPILER [FLAGS]. Compiles each header as the only #include.
 
-Most of the time would go on parsing the same large headers again. So those are precompiled, and a
-header is given the largest of them that it includes anyway.
+Most of the time would go on parsing the same large headers again. So those that save most are
+precompiled, and a header is given the largest of them that it includes anyway.
 """
 
 import os
@@ -15,28 +15,19 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 INCLUDE = re.compile(r'^#include [<"](.+?)[>"]', re.MULTILINE)
-LARGEST_FIRST = [
-    "leftinv/inverse_problems/sensors.hpp",
-    "leftinv/model/files.hpp",
-    "leftinv/certify/layer.hpp",
-    "leftinv/model/model.hpp",
-    "leftinv/certify/rational.hpp",
-    "leftinv/runtime/bodies/factorisations.hpp",
-    "leftinv/model/operations.hpp",
-    "leftinv/runtime/compiled.hpp",
-    "leftinv/runtime/primitives/primitive.hpp",
-    "Eigen/Core",
-    "leftinv/cpu/loops/simd.hpp",
-    "leftinv/language/analysis.hpp",
-    "leftinv/language/layer.hpp",
-]
+# What a header of each library costs, in bytes of our own.
+LIBRARY_SIZES = {"Eigen": 400_000, "xsimd": 200_000, "nlohmann": 200_000}
+
+
+@cache
+def text_of(name: str) -> str:
+    files = [ROOT / top / name for top in ("dsl", "include")]
+    return "".join(file.read_text(encoding="utf-8") for file in files if file.is_file())
 
 
 @cache
 def included_by(name: str) -> list[str]:
-    files = [ROOT / top / name for top in ("dsl", "include")]
-    text = "".join(file.read_text(encoding="utf-8") for file in files if file.exists())
-    return INCLUDE.findall(text)
+    return INCLUDE.findall(text_of(name))
 
 
 @cache
@@ -51,15 +42,35 @@ def reached_from(name: str) -> frozenset[str]:
     return frozenset(reached)
 
 
-def base_for(name: str) -> str:
-    """A base that already holds the header would leave nothing to check."""
-    usable = (base for base in LARGEST_FIRST if name not in reached_from(base) | {base})
-    return next((base for base in usable if base in reached_from(name)), "")
+@cache
+def size_of(name: str) -> int:
+    parts = reached_from(name) | {name}
+    return sum(len(text_of(part)) or LIBRARY_SIZES.get(part.split("/")[0], 10_000) for part in parts)
+
+
+def bases_for(names: list[str]) -> dict[str, str]:
+    """The base of each header, or "". One that holds the header would leave nothing to check."""
+    users: dict[str, list[str]] = {}
+    for name in names:
+        for base in sorted(reached_from(name)):
+            if (text_of(base) or base == "Eigen/Core") and name not in reached_from(base):
+                users.setdefault(base, []).append(name)
+    bases = dict.fromkeys(names, "")
+
+    def saving(base: str) -> float:
+        gains = (max(size_of(base) - size_of(bases[name]), 0) for name in users[base])
+        return sum(gains) - size_of(base) / 4 - size_of(bases.get(base, base))
+
+    while users and saving(best := max(users, key=saving)) > 0:
+        for name in users.pop(best):
+            bases[name] = max(bases[name], best, key=size_of)
+    return bases
 
 
 def main(folder: Path, compiler: list[str], scratch: Path) -> bool:
     names = sorted(str(file.relative_to(folder)) for file in folder.rglob("*.hpp"))
-    bases = {name: base_for(name) for name in names}
+    bases = bases_for(names)
+    shared = sorted(set(bases.values()) - {""})
 
     def compiles(name: str, *options: str) -> bool:
         source = Path(tempfile.mkdtemp(dir=scratch), "program.cpp")
@@ -67,7 +78,7 @@ def main(folder: Path, compiler: list[str], scratch: Path) -> bool:
         return subprocess.run([*compiler, *options, source], check=False).returncode == 0
 
     def precompiled(base: str) -> str:
-        return str(scratch / f"{LARGEST_FIRST.index(base)}.pch")
+        return str(scratch / f"{shared.index(base)}.pch")
 
     def precompiles(base: str) -> bool:
         return compiles(
@@ -76,12 +87,10 @@ def main(folder: Path, compiler: list[str], scratch: Path) -> bool:
 
     def stands_alone(name: str) -> bool:
         start = ["-include-pch", precompiled(bases[name])] if bases[name] else []
-        return compiles(name, "-fsyntax-only", *start)
+        return name in shared or compiles(name, "-fsyntax-only", *start)
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return all(pool.map(precompiles, set(bases.values()) - {""})) and all(
-            list(pool.map(stands_alone, names))
-        )
+        return all(pool.map(precompiles, shared)) and all(list(pool.map(stands_alone, names)))
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ constexpr Description describe_means(const Setting& setting, const Space& output
   const bool shrinks = output.size() < setting.input.size();
   // A rounded mean may reach an open end, or pass a closed one.
   return {.output = output.with_domain({}),
-          .injective = shrinks ? refuted("it has fewer outputs than inputs") : proved("a copy"),
+          .injective = shrinks ? refuted("it has fewer outputs than inputs") : unknown("a mean"),
           .onto = setting.input.is_whole() ? proved("a constant block has any mean")
                                            : refuted("its input is restricted")};
 }

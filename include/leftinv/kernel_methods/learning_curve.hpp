@@ -8,13 +8,12 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <optional>
-#include <utility>
+#include <vector>
 
-#include "leftinv/kernel_methods/cancellation.hpp"
-#include "leftinv/kernel_methods/expansion.hpp"
-#include "leftinv/kernel_methods/factorisations.hpp"
-#include "leftinv/kernel_methods/per_sample.hpp"
+#include "leftinv/kernel_methods/basic_kernels.hpp"
+#include "leftinv/kernel_methods/ridge.hpp"
 
 namespace leftinv {
 
@@ -78,14 +77,38 @@ class LearningCurve {
   [[nodiscard]] ExpectedError at(double n, double alpha) const {
     check(n, alpha);
     if (!is_pool()) return solve(eigenvalues_, power_, noise_, n, alpha);
-    if (n >= pool_)
-      detail::fail(place, ": expected fewer samples than the pool's ", pool_, ", found ", n);
+    require_part_of_pool(n);
     const double shift = std::max(alpha / pool_, floor_);
     ExpectedError error = solve(eigenvalues_ + shift, power_ + noise_ / pool_, 0, n, 0);
     const double unseen = 1 - n / pool_;
     error.test /= unseen;
     error.training = error.test * std::pow(alpha * unseen / (n * error.kappa), 2);
     return error;
+  }
+
+  // The same errors without the formula's assumption: means over fits to random parts of the pool,
+  // each of which is tested on the rest. Kappa is 0.
+  [[nodiscard]] ExpectedError measured(int n, double alpha, int draws = 20, Seed seed = {}) const {
+    check(n, alpha);
+    detail::require_positive(draws, place, "number of draws");
+    if (!is_pool()) detail::fail(place, ": expected a pool to measure, found a spectrum");
+    require_part_of_pool(n);
+    std::vector<Eigen::Index> order(static_cast<std::size_t>(pool_));
+    std::iota(order.begin(), order.end(), 0);
+    Random random(seed);
+    ExpectedError mean;
+    for (int draw = 0; draw < draws; ++draw) {
+      random.shuffle<Eigen::Index>(order);
+      RowMatrix y = detail::rows_at(targets_, order);
+      for (Eigen::Index i = 0; i < y.size(); ++i) y(i) += std::sqrt(noise_) * random.normal();
+      const RowMatrix k = gram_(order, std::vector(order.begin(), order.begin() + n));
+      KernelRidge ridge{{LinearKernel{}, {}, {}, {}}, alpha};
+      detail::fit_ridge(ridge, k.topRows(n), y.topRows(n), Eigen::VectorXd::Ones(n), false);
+      const RowMatrix squares = (detail::times(k, ridge.coefficients) - y).cwiseAbs2();
+      mean.training += squares.topRows(n).mean() / draws;
+      mean.test += squares.bottomRows(y.rows() - n).mean() / draws;
+    }
+    return mean;
   }
 
   // The test error of feature_ridge on m Gaussian features of the kernel (Simon and others 2024).
@@ -112,7 +135,8 @@ class LearningCurve {
   [[nodiscard]] std::optional<std::int64_t> samples_needed(double error, double alpha) const {
     detail::require_positive(error, place, "error");
     const auto suffices = [&](double n) { return at(n, alpha).test <= error; };
-    double high = is_pool() ? std::floor(0.9 * pool_) : 1e12;
+    const double most = is_pool() ? std::floor(0.9 * pool_) : 1e12;
+    double high = most;
     if (!suffices(high)) return {};
     // The curve may have peaks, so it is followed down in small steps.
     double low = std::floor(0.95 * high);
@@ -120,6 +144,11 @@ class LearningCurve {
     while (low + 1 < high) {
       const double middle = std::floor((low + high) / 2);
       (suffices(middle) ? high : low) = middle;
+    }
+    // The formula can promise too much, so fits to the pool must bear it out.
+    while (is_pool() && measured(static_cast<int>(high), alpha).test > error) {
+      if (high == most) return {};
+      high = std::min(std::ceil(1.1 * high), most);
     }
     return static_cast<std::int64_t>(high);
   }
@@ -142,6 +171,11 @@ class LearningCurve {
   static constexpr double infinity = std::numeric_limits<double>::infinity();
 
   [[nodiscard]] bool is_pool() const { return pool_ < infinity; }
+
+  void require_part_of_pool(double n) const {
+    if (n >= pool_)
+      detail::fail(place, ": expected fewer samples than the pool's ", pool_, ", found ", n);
+  }
 
   static void check(double n, double alpha) {
     detail::require_positive(n, place, "number of samples");
@@ -168,9 +202,10 @@ class LearningCurve {
 
   void read_pool(const AnyKernel& kernel, const RowMatrix& x, const RowMatrix& y,
                  const GramOptions& options) {
-    const RowMatrix gram = detail::gram_of(kernel, x, x, options, place);
-    detail::require_told_apart(gram, x, place);
-    const Spectrum k = detail::raw_spectrum(gram, true, place);
+    targets_ = y;
+    gram_ = detail::gram_of(kernel, x, x, options, place);
+    detail::require_told_apart(gram_, x, place);
+    const Spectrum k = detail::raw_spectrum(gram_, true, place);
     eigenvalues_ = k.values / pool_;
     power_ = detail::times(detail::transposed(y), k.vectors).cwiseAbs2().colwise().mean() / pool_;
     floor_ = std::max(detail::rounding_floor(x.rows()) * eigenvalues_[0], 1e-200);
@@ -178,6 +213,8 @@ class LearningCurve {
 
   Eigen::ArrayXd eigenvalues_;
   Eigen::ArrayXd power_;
+  RowMatrix gram_;  // of a pool
+  RowMatrix targets_;
   double noise_;
   double pool_ = infinity;
   double floor_ = 0;  // what rounding can leave of an eigenvalue of 0

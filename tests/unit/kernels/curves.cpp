@@ -53,6 +53,15 @@ TEST_CASE("least squares has its known errors past the rank, and its peak at it"
   CHECK_ERROR(LearningCurve(Eigen::Vector2d(1, 1), Eigen::Vector3d(1, 1, 1)), "found 2 and 3");
 }
 
+TEST_CASE("the samples that a pool asks for suffice, also where the formula promises too much") {
+  const RowMatrix x = normal(300, 1);
+  const LearningCurve curve(MaternKernel(2.5, Sigma{1}), x, (2 * x).array().sin(), 0.01);
+  REQUIRE(curve.at(30, 0.01).test < 0.02);
+  REQUIRE(curve.measured(30, 0.01).test > 0.025);
+  const auto needed = static_cast<int>(curve.samples_needed(0.02, 0.01).value());
+  CHECK(curve.measured(needed, 0.01, 100, Seed{5}).test == near(0.02, 0.2));
+}
+
 TEST_CASE("a pool predicts the errors of fits to its parts") {
   const RowMatrix x = normal(300, 8);
   const RowMatrix clean = x.col(0).array().tanh() + 0.3 * x.col(1).array() * x.col(2).array();
@@ -74,6 +83,8 @@ TEST_CASE("a pool predicts the errors of fits to its parts") {
     }
     CHECK(curve.at(n, 0.05).test == near(measured.test, 0.2));
     CHECK(curve.at(n, 0.05).training == near(measured.training, 0.2));
+    CHECK(curve.measured(n, 0.05).test == near(measured.test, 0.1));
+    CHECK(curve.measured(n, 0.05).training == near(measured.training, 0.1));
   }
   CHECK(curve.squared_norm(0.05) ==
         near(squared_rkhs_norm(kernel_ridge(kernel, x, clean, 0.05))[0]));

@@ -172,9 +172,12 @@ TEST_CASE("threads and processes share the rows of ridge on features") {
   const RowMatrix x = normal(1201, 6);
   const RowMatrix y = x.leftCols(2).cwiseAbs();
   const Model<Features, double> model(Seed{1});
+  double alpha = 0.1;
+  SUBCASE("with a penalty") {}
+  SUBCASE("without") { alpha = 0; }
   const auto fitted = [&](const auto& source, int threads, const Cluster* cluster) {
-    return feature_ridge(source, x, y,
-                         {.alpha = 0.1, .intercept = true, .threads = threads, .cluster = cluster});
+    return feature_ridge(
+        source, x, y, {.alpha = alpha, .intercept = true, .threads = threads, .cluster = cluster});
   };
   const LinearReadout alone = fitted(model, 1, nullptr);
   CHECK(largest_gap(fitted(model.with(Threads{1}), 3, nullptr).weights, alone.weights) < 1e-10);

@@ -263,6 +263,12 @@ TEST_CASE("bad input to a process is refused") {
   const RbfKernel rbf(Sigma{1});
   data.x.row(1) = data.x.row(0);
   CHECK_ERROR(gaussian_process(rbf, data.x, data.y), "Raise the noise");
+  RowMatrix spoiled = data.x;
+  spoiled(3, 1) = std::nan("");
+  CHECK_ERROR(gaussian_process(rbf, spoiled, data.y),
+              "finite inputs, found nan in row 3, column 1");
+  CHECK_ERROR(gaussian_process(rbf, data.x, spoiled * data.y.topRows(2)),
+              "finite targets, found nan in row 3");
   CHECK_ERROR(gaussian_process(rbf, data.x, data.probes), "for each of 5 samples");
   CHECK_ERROR(gaussian_process(rbf, data.x, data.y, {.noise = -1}), "noise >= 0");
   CHECK_ERROR(gaussian_process(rbf, data.x, data.y, {.known_noise = data.probes.col(0)}),

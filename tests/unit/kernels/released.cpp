@@ -23,4 +23,15 @@ TEST_CASE("expansions and readouts of format version 1 give the same answers") {
   CHECK(error(load_readout(folder / "readout.safetensors")(x), 4) < 1e-12);
 }
 
+TEST_CASE("Gaussian processes of format version 2 give the same means and variances") {
+  const std::filesystem::path folder = LEFTINV_SOURCE_DIR "/tests/released/v2";
+  const RowMatrix rows = read_matrix<double>(folder / "process-answers.npy");
+  int column = 2;
+  for (const char* name : {"process.safetensors", "sparse-process.safetensors"}) {
+    const auto process = load_gaussian_process(folder / name, RbfKernel(Lengths{1, 1}));
+    CHECK(testing::difference(process(rows.leftCols(2)), rows.col(column++)) < 1e-12);
+    CHECK(testing::difference(process.variance(rows.leftCols(2)), rows.col(column++)) < 1e-12);
+  }
+}
+
 }  // namespace

@@ -58,17 +58,14 @@ class Observations {
   template <class X, class Y>
   Observations(const Eigen::DenseBase<X>& x, const Eigen::DenseBase<Y>& y,
                const GaussianProcessOptions& options)
-      : options_(options),
-        rows_(x.rows()),
-        x_([&x](const Rows& rows) { return rows_at(x, rows); }),
-        y_([&y](const Rows& rows) { return rows_at(y, rows); }) {
+      : options_(options), rows_(x.rows()) {
     check_options(x.cols());
     if (y.rows() != rows_ || y.cols() == 0) {
       fail(process_place, ": expected a row of targets for each of ", rows_, " samples, found ",
            y.rows(), " x ", y.cols());
     }
-    require_finite(x.derived(), process_place, "inputs");
-    require_finite(y.derived(), process_place, "targets");
+    x_ = reader_of(x.derived(), !is_sparse(), "inputs");
+    y_ = reader_of(y.derived(), true, "targets");
     find_mean(y.cols());
   }
 
@@ -100,6 +97,26 @@ class Observations {
 
  private:
   using Rows = std::vector<Eigen::Index>;
+  using Reader = std::function<RowMatrix(const Rows&)>;
+
+  // An expression may be slow to read by rows, or give other numbers each time.
+  template <class X>
+  static Reader reader_of(const X& x, bool may_evaluate, const char* what) {
+    if (may_evaluate && (X::Flags & Eigen::DirectAccessBit) == 0) {
+      RowMatrix values = x.template cast<double>();
+      require_finite(values, process_place, what);
+      return [all = std::move(values)](const Rows& rows) { return rows_at(all, rows); };
+    }
+    return [&x, what](const Rows& rows) {
+      RowMatrix values = rows_at(x, rows);
+      for (Eigen::Index i = 0; i < values.size(); ++i) {
+        if (is_finite(values(i))) continue;
+        fail(process_place, ": expected finite ", what, ", found ", values(i), " in row ",
+             rows[i / values.cols()], ", column ", i % values.cols());
+      }
+      return values;
+    };
+  }
 
   void check_options(Eigen::Index inputs) const {
     const char* const place = process_place;
@@ -152,8 +169,8 @@ class Observations {
   const GaussianProcessOptions& options_;
   Eigen::Index rows_;
   Eigen::Index count_ = 0;
-  std::function<RowMatrix(const Rows&)> x_;
-  std::function<RowMatrix(const Rows&)> y_;
+  Reader x_;
+  Reader y_;
   Eigen::RowVectorXd mean_;
 };
 

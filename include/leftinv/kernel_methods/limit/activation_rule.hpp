@@ -178,7 +178,7 @@ struct ActivationRule {
   }
 
   static double integrated(const ScalarFunction& h, const DrivePair& pair) {
-    return expected_product(h, Panels(h, pair.u), Panels(h, pair.v), pair.angle);
+    return expected_product(h, FittedPanels(h, pair.u), FittedPanels(h, pair.v), pair.angle);
   }
 
   struct Expected {

@@ -16,10 +16,10 @@ namespace leftinv::detail {
 // and grow by this, since sums of different proportions turn away from each other.
 inline void add_turn(RowMatrix& gap, const Eigen::VectorXd& xx, const Eigen::VectorXd& yy,
                      const Eigen::VectorXd& xx2, const Eigen::VectorXd& yy2) {
-  using Row = Eigen::Array<double, 1, Eigen::Dynamic>;
-  const Row y = yy.cwiseSqrt();
-  const Row y2 = yy2.cwiseSqrt();
-  const Row y_sum = (yy + yy2).cwiseSqrt();
+  using Roots = Eigen::Array<double, 1, Eigen::Dynamic>;
+  const Roots y = yy.cwiseSqrt();
+  const Roots y2 = yy2.cwiseSqrt();
+  const Roots y_sum = (yy + yy2).cwiseSqrt();
   for (Eigen::Index i = 0; i < gap.rows(); ++i) {
     const double x = std::sqrt(xx[i]);
     const double x2 = std::sqrt(xx2[i]);

@@ -92,13 +92,14 @@ class NormalGrid {
 
 // Where h(u) needs panels to end, for a normal u. They reach as far as h^2 times the density
 // counts, end at the kinks, and are halved until a polynomial through their nodes follows h.
-class Panels {
+class FittedPanels {
  public:
   double mean;
   double spread;
   double reach = 9;  // in deviations
 
-  Panels(const ScalarFunction& h, const Drive& drive) : mean(drive.mean), spread(drive.spread) {
+  FittedPanels(const ScalarFunction& h, const Drive& drive)
+      : mean(drive.mean), spread(drive.spread) {
     if (spread == 0) return;
     const double peak = find_reach(h);
     std::vector<double> ends = NormalGrid::even_ends(reach);
@@ -218,8 +219,8 @@ class Panels {
 };
 
 // u = mean + spread z and v = mean' + spread' (cosine z + sine z'), with independent z and z'.
-inline double expected_product(const ScalarFunction& h, const Panels& u, const Panels& v,
-                               const Angle& angle) {
+inline double expected_product(const ScalarFunction& h, const FittedPanels& u,
+                               const FittedPanels& v, const Angle& angle) {
   const double along = u.spread == 0 ? 0 : v.spread * angle.cosine;
   const double across = u.spread == 0 ? v.spread : v.spread * angle.sine();
   NormalGrid outer;

@@ -82,7 +82,7 @@ class HermiteSeries {
   }
 
   const ScalarFunction* h_;
-  Panels panels_;
+  FittedPanels panels_;
   double mean_square_ = 0;
   std::vector<double> coefficients_;
   std::vector<double> rests_;  // sqrt(t) after each stride
