@@ -45,7 +45,9 @@ def reached_from(name: str) -> frozenset[str]:
 @cache
 def size_of(name: str) -> int:
     parts = reached_from(name) | {name}
-    return sum(len(text_of(part)) or LIBRARY_SIZES.get(part.split("/")[0], 10_000) for part in parts)
+    return sum(
+        len(text_of(part)) or LIBRARY_SIZES.get(part.split("/")[0], 10_000) for part in parts
+    )
 
 
 def bases_for(names: list[str]) -> dict[str, str]:

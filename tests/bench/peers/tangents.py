@@ -5,13 +5,14 @@ It is compiled before it is timed, and its best size of batch counts.
 
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import jax
 import neural_tangents as nt
 import numpy as np
 from neural_tangents import stax
+from numpy.typing import NDArray
 
 jax.config.update("jax_enable_x64", val=True)
 SCALES = {"W_std": 2**0.5, "b_std": 0.1**0.5}
@@ -25,7 +26,7 @@ CASES = {
 }
 
 
-def timed(kernel: Any, x: Any) -> tuple[float, Any]:
+def timed(kernel: Callable[..., object], x: object) -> tuple[float, NDArray[np.float64]]:
     start = time.process_time()
     found = np.asarray(kernel(x, None, "ntk"))
     return time.process_time() - start, found
