@@ -18,6 +18,17 @@ inline constexpr double tolerated_noise = 1e-3;
        largest, " that cancel. Centre and scale the inputs");
 }
 
+// Whether those above 0 differ by more than this ratio.
+inline bool has_mixed_units(const Eigen::ArrayXd& sizes, double ratio) {
+  return (sizes > 0 && ratio * sizes < sizes.maxCoeff()).any();
+}
+
+[[noreturn]] inline void fail_mixed_units(const char* place) {
+  fail(place,
+       ": expected columns of similar sizes for a fit of least norm, found some that are lost ",
+       "in the rounding of others. Scale the inputs");
+}
+
 inline bool are_all_alike(const RowMatrix& x) {
   for (Eigen::Index i = 1; i < x.rows(); ++i) {
     if (x.row(i) != x.row(0)) return false;

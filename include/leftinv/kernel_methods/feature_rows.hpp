@@ -7,11 +7,37 @@
 #include <cstddef>
 #include <limits>
 #include <span>
+#include <utility>
 
 #include "leftinv/kernel_methods/feature_sums.hpp"
 #include "leftinv/runtime/least_norm.hpp"
 
 namespace leftinv::detail {
+
+// F^+ y, where directions below `cutoff` times the largest count as absent. A column in small units
+// could pass for one of those, so the rank is checked with all columns at one size.
+inline RowMatrix least_norm_solution(const Eigen::MatrixXd& f, const Eigen::MatrixXd& y,
+                                     double cutoff) {
+  if (f.isZero(0)) return RowMatrix::Zero(f.cols(), y.cols());
+  const auto solve = [&](const Eigen::MatrixXd& a) {
+    Eigen::MatrixXd w(a.cols(), y.cols());
+    const Eigen::Index rank = least_norm_routines().solve(a.rows(), a.cols(), a.data(), y.cols(),
+                                                          y.data(), cutoff, w.data());
+    return std::pair(RowMatrix(w), rank);
+  };
+  const auto [found, rank] = solve(f);
+  const Eigen::ArrayXd sizes = f.cwiseAbs().colwise().maxCoeff();
+  const Eigen::Index used = (sizes > 0).count();
+  if (rank == std::min(f.rows(), used) || !has_mixed_units(sizes, 1e3)) return found;
+  const Eigen::VectorXd scales = (sizes > 0).select(1 / sizes, 0);
+  const auto [scaled, true_rank] = solve(f * scales.asDiagonal());
+  RowMatrix other = scales.asDiagonal() * scaled;
+  if (true_rank == used) return other;  // the only solution
+  const auto misfit = [&](const RowMatrix& w) { return (times(f, w) - y).squaredNorm(); };
+  if (true_rank > rank && misfit(found) - misfit(other) > 1e-6 * y.squaredNorm())
+    fail_mixed_units("feature_ridge");
+  return found;
+}
 
 // A row is sqrt(w) (1, features, targets), and the 1 is there only for an intercept.
 class FeatureRows {
@@ -50,7 +76,6 @@ class FeatureRows {
   }
   void abandon(const Cluster& cluster) { gather(cluster, true); }
 
-  // Directions below `cutoff` times the largest count as absent.
   [[nodiscard]] LinearReadout solve(const Cluster* cluster, double cutoff) {
     if (cluster != nullptr) gather(*cluster, false);
     if (cluster != nullptr && !is_finite(rows_(0, 0)))
@@ -61,10 +86,7 @@ class FeatureRows {
     const Eigen::Index count = rows_.rows() - lead_;
     const Eigen::MatrixXd f = rows_.block(lead_, lead_, count, features_);
     const Eigen::MatrixXd y = rows_.bottomRightCorner(count, outputs);
-    Eigen::MatrixXd w = Eigen::MatrixXd::Zero(features_, outputs);
-    if (!f.isZero(0))
-      least_norm_routines().solve(count, features_, f.data(), outputs, y.data(), cutoff, w.data());
-    LinearReadout readout{w, Eigen::RowVectorXd::Zero(outputs)};
+    LinearReadout readout{least_norm_solution(f, y, cutoff), Eigen::RowVectorXd::Zero(outputs)};
     require_finite(readout.weights, "feature_ridge", "weights");
     if (lead_ == 0) return readout;
     const Eigen::RowVectorXd mean = origin_ + rows_.row(0).tail(origin_.size()) / rows_(0, 0);

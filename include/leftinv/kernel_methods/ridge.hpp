@@ -122,6 +122,10 @@ inline void fit_least_norm(KernelRidge& ridge, const RowMatrix& gram, const RowM
                            const Eigen::VectorXd& weights, bool intercept) {
   const char* const place = "kernel_ridge";
   require_told_apart(gram, ridge.centres, place);
+  const double degree = ridge.kernel.polynomial_degree();
+  if (is_finite(degree) && ridge.centres.size() > 0 &&
+      has_mixed_units(ridge.centres.cwiseAbs().colwise().maxCoeff(), std::pow(1e5, 1 / degree)))
+    fail_mixed_units(place);
   const Eigen::VectorXd roots = (weights / weights.maxCoeff()).cwiseSqrt();
   const Eigen::VectorXd shares = (intercept ? 1 / weights.sum() : 0) * weights;
   const auto mean_of = [&](const RowMatrix& a) -> Eigen::RowVectorXd {

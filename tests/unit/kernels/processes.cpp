@@ -233,6 +233,16 @@ TEST_CASE("a fit through inducing points finds the noise") {
   CHECK(largest_gap(fitted(data.probes), Wave::truth(data.probes)) < 0.05);
 }
 
+TEST_CASE("restarts rescue a sparse fit from a start in other units") {
+  const Wave data(80);
+  const auto fitted = [&](int restarts) {
+    return fit_gaussian_process(RbfKernel(Sigma{1e6}), data.x.col(0), data.y, {.inducing = 20},
+                                {.restarts = restarts});
+  };
+  CHECK(fitted(0).noise > 0.1);
+  CHECK(fitted(1).noise < 0.015);
+}
+
 TEST_CASE("a process survives a file, with its hyperparameters") {
   const Scratch scratch;
   const auto path = scratch.path("process.safetensors");

@@ -121,6 +121,15 @@ TEST_CASE("least squares keeps its digits on badly conditioned and on many rows"
   const RowMatrix y = t.array().pow(5);
   CHECK(largest_gap(feature_ridge(&as_given, powers, y, {.intercept = true})(powers), y) < 1e-5);
 
+  // A column in small units is not taken for rounding.
+  RowMatrix mixed = normal(40, 3);
+  const RowMatrix sum = mixed.rowwise().sum();
+  mixed.col(1) *= 1e-15;
+  CHECK(largest_gap(feature_ridge(&as_given, mixed, sum, {})(mixed), sum) < 1e-12);
+  CHECK_ERROR(kernel_ridge(LinearKernel{}, mixed, sum, 0), "Scale the inputs");
+  mixed.col(2) = mixed.col(0);
+  CHECK_ERROR(feature_ridge(&as_given, mixed, sum, {}), "Scale the inputs");
+
   // In float, what rounding adds to features of rank 3 is not fitted.
   const Model<RandomLinear<3, 60>> linear;
   const RowMatrix x = normal(40, 3);

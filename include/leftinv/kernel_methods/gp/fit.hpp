@@ -53,13 +53,9 @@ class ProcessFitter {
            search.evaluations);
     }
     if (data.count() < 2) fail(place, ": expected at least 2 samples, found ", data.count());
-    AnyKernel suited = kernel_;
-    suited.suit(some_.x);
-    typical_ = values_of(suited.hyperparameters());
     const double variance = some_.y.cwiseAbs2().mean();
     variance_ = variance > 0 ? variance : 1;
-    typical_[0] *= variance_;
-    typical_.push_back(0.1 * variance_ / std::exp(some_.shares.array().log().mean()));
+    typical_ = typical_for(some_);
     set_ranges();
   }
 
@@ -70,7 +66,7 @@ class ProcessFitter {
     const ProcessProblem small(some_);
     if (!has_more || search_.restarts > 0) {
       for (Candidate& start : candidates) start = climb(small, start);
-      if (has_more) candidates.push_back(best);
+      if (has_more) candidates.insert(candidates.end(), {best, from_neighbours()});
       best = highest(has_more ? on_all(candidates) : candidates);
     }
     if (!has_more) return result(small, best);
@@ -87,6 +83,7 @@ class ProcessFitter {
  private:
   static constexpr const char* place = "fit_gaussian_process";
   static constexpr Eigen::Index first_samples = 600;  // on which all the starts are tried
+  static constexpr double shortening = 1.7;  // of the logarithms, from one start to the next
 
   // The logarithm of value `index` is middle + half tanh(t / half), for the t that is searched.
   struct Range {
@@ -94,6 +91,15 @@ class ProcessFitter {
     double middle;
     double half;
   };
+
+  [[nodiscard]] std::vector<double> typical_for(const SampleBand& samples) const {
+    AnyKernel suited = kernel_;
+    suited.suit(samples.x);
+    std::vector<double> values = values_of(suited.hyperparameters());
+    values[0] *= variance_;
+    values.push_back(0.1 * variance_ / std::exp(samples.shares.array().log().mean()));
+    return values;
+  }
 
   void set_ranges() {
     std::vector<HyperparameterBounds> limits(named_.size());
@@ -123,24 +129,34 @@ class ProcessFitter {
     return kernel;
   }
 
+  // The free values are the typical ones times exp(shift()), and the scale then suits the targets.
+  [[nodiscard]] Candidate start_near(const std::vector<double>& typical, const auto& shift) const {
+    Candidate start{values_of(named_)};
+    for (const Range& range : ranges_)
+      start.values[range.index] = typical[range.index] * std::exp(shift());
+    const double size = diagonal_of(kernel_at(start), some_.x).mean();
+    if (is_free(0) && size > 0) start.values[0] *= variance_ / size;
+    return start;
+  }
+
   // The given values, then the typical ones with shorter lengths and less noise, then random ones.
   [[nodiscard]] std::vector<Candidate> starts() const {
-    std::vector<Candidate> all(search_.restarts + 1, Candidate{values_of(named_)});
-    Random random(data_.options().seed, 1);
-    for (int start = 1; start <= search_.restarts; ++start) {
-      std::vector<double>& values = all[start].values;
-      const double common = start <= 3 ? -1.7 * (start - 1) : -4 * random.uniform();
-      for (const Range& range : ranges_) {
-        const std::size_t i = range.index;
-        const double shift = common + (start > 3 ? random.normal() : 0);
-        values[i] = typical_[i] * std::exp(shift);
-      }
-      const double size = diagonal_of(kernel_at(all[start]), some_.x).mean();
-      if (is_free(0) && size > 0) values[0] *= variance_ / size;
-    }
+    std::vector<Candidate> all{{values_of(named_)}};
     if (is_free(named_.size() - 1) && named_.back().value == 0)
       all[0].values.back() = typical_.back();
+    Random random(data_.options().seed, 1);
+    for (int start = 0; start < search_.restarts; ++start) {
+      const double common = start < 3 ? -shortening * start : -4 * random.uniform();
+      all.push_back(
+          start_near(typical_, [&] { return common + (start < 3 ? 0 : random.normal()); }));
+    }
     return all;
+  }
+
+  // Samples from all over take fine detail for noise. Neighbours show it.
+  Candidate from_neighbours() {
+    const SampleBand near = data_.sample(20 * first_samples).neighbourhood(first_samples / 2);
+    return climb(ProcessProblem(near), start_near(typical_for(near), [] { return -shortening; }));
   }
 
   [[nodiscard]] bool is_free(std::size_t index) const {

@@ -4,12 +4,13 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <numeric>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "leftinv/kernel_methods/algebra.hpp"
 #include "leftinv/kernel_methods/gram.hpp"
+#include "leftinv/kernel_methods/lengths.hpp"
 #include "leftinv/kernel_methods/per_sample.hpp"
 
 namespace leftinv {
@@ -50,6 +51,18 @@ struct SampleBand {
   Eigen::VectorXd known;
 
   [[nodiscard]] Eigen::VectorXd variances(double noise) const { return noise * shares + known; }
+
+  // The samples that are nearest to the middle one, in units of each input's spread.
+  [[nodiscard]] SampleBand neighbourhood(Eigen::Index most) const {
+    const RowMatrix scaled = divided(x, lengths_of(x));
+    const Eigen::VectorXd distances =
+        (scaled.rowwise() - scaled.row(x.rows() / 2)).rowwise().squaredNorm();
+    std::vector<Eigen::Index> rows(x.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::stable_sort(rows, {}, [&](Eigen::Index i) { return distances[i]; });
+    rows.resize(std::min(most, x.rows()));
+    return {rows_at(x, rows), rows_at(y, rows), rows_at(shares, rows), rows_at(known, rows)};
+  }
 };
 
 // It refers to the caller's arrays and options, and copies only what is asked for.

@@ -19,14 +19,15 @@ inline void triangulate(std::ptrdiff_t rows, std::ptrdiff_t columns, double* mat
   entries = Eigen::HouseholderQR<Eigen::MatrixXd>(entries).matrixQR();
 }
 
-inline void solve_with_least_norm(std::ptrdiff_t rows, std::ptrdiff_t columns, const double* matrix,
-                                  std::ptrdiff_t count, const double* sides, double cutoff,
-                                  double* solutions) {
+inline std::ptrdiff_t solve_with_least_norm(std::ptrdiff_t rows, std::ptrdiff_t columns,
+                                            const double* matrix, std::ptrdiff_t count,
+                                            const double* sides, double cutoff, double* solutions) {
   using Given = Eigen::Map<const Eigen::MatrixXd>;
   Eigen::CompleteOrthogonalDecomposition<Eigen::MatrixXd> factors;
   factors.setThreshold(cutoff).compute(Given(matrix, rows, columns));
   const Eigen::MatrixXd found = factors.solve(Eigen::MatrixXd(Given(sides, rows, count)));
   Eigen::Map<Eigen::MatrixXd>(solutions, columns, count) = found;
+  return factors.rank();
 }
 
 LEFTINV_BODY const LeastNormRoutines& own_least_norm_routines() {
