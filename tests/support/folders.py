@@ -31,7 +31,13 @@ MAY_INCLUDE = {
 # What only the runtime itself compiles. The front and the fields see its declarations.
 HIDDEN = re.compile(r"transforms/|cpu/loops/|runtime/(bodies|primitives|sources)/|graph/builder")
 LIBRARIES = {
-    "Eigen": {"base/batch.hpp", "io", "model", "runtime/bodies/factorisations.hpp"},
+    "Eigen": {
+        "base/batch.hpp",
+        "io",
+        "model",
+        "runtime/bodies/factorisations.hpp",
+        "runtime/bodies/least_norm.hpp",
+    },
     "xsimd": {"cpu/loops/simd.hpp"},
     "nlohmann": {"io"},
 }
