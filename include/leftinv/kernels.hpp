@@ -5,8 +5,6 @@
 #include "leftinv/kernel_methods/components.hpp"
 #include "leftinv/kernel_methods/dimensions.hpp"
 #include "leftinv/kernel_methods/features.hpp"
-#include "leftinv/kernel_methods/gp/files.hpp"
-#include "leftinv/kernel_methods/gp/fit.hpp"
 #include "leftinv/kernel_methods/in_degree.hpp"
 #include "leftinv/kernel_methods/learning_curve.hpp"
 #include "leftinv/kernel_methods/limiting_kernel.hpp"

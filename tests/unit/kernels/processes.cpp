@@ -1,6 +1,6 @@
 // Gaussian processes.
 #include <cmath>
-#include <leftinv/kernels.hpp>
+#include <leftinv/gaussian_processes.hpp>
 #include <string>
 #include <vector>
 

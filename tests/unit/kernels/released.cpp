@@ -2,8 +2,8 @@
 #include <doctest/doctest.h>
 
 #include <filesystem>
+#include <leftinv/gaussian_processes.hpp>
 #include <leftinv/io/npy.hpp>
-#include <leftinv/kernels.hpp>
 
 #include "support/numbers.hpp"
 
