@@ -1,4 +1,4 @@
-# NAME.cpp is the program examples.NAME. NAME.sh, if there is one, carries on from its output.
+# FIELD/NAME.cpp is the program examples.NAME. NAME.sh beside it, if any, carries on from its output.
 find_package(CLI11 CONFIG REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
@@ -8,7 +8,8 @@ target_link_libraries(example_support PUBLIC leftinv_program PRIVATE CLI11::CLI1
 # Optimising CLI11 and the JSON writer would double the time to compile them, and gain nothing.
 set_source_files_properties(support/example.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+list(REMOVE_ITEM sources ${support_sources})
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   set(example examples.${name})
@@ -33,14 +34,14 @@ foreach(source IN LISTS sources)
   add_test(NAME ${example}.help COMMAND ${example} --help)
   set_tests_properties(${example} PROPERTIES FIXTURES_SETUP ${example})
 
-  file(GLOB script CONFIGURE_DEPENDS ${name}.sh)
+  file(GLOB script CONFIGURE_DEPENDS */${name}.sh)
   if(script)
     add_test(NAME ${example}.script COMMAND bash ${script} ${output})
     set_tests_properties(${example}.script PROPERTIES FIXTURES_REQUIRED ${example})
   endif()
 endforeach()
 
-add_subdirectory(density)
+add_subdirectory(flows/density)
 
 if(LEFTINV_TESTS)
   set(tests ${PROJECT_SOURCE_DIR}/tests)

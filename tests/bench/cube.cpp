@@ -14,7 +14,7 @@
 #include <utility>
 #include <vector>
 
-#include "../../examples/support/relative_error.hpp"
+#include "../../examples/operators/relative_error.hpp"
 #include "bench/measure.hpp"
 
 namespace {

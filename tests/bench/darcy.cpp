@@ -8,8 +8,8 @@
 #include <limits>
 #include <utility>
 
-#include "../../examples/support/darcy.hpp"
-#include "../../examples/support/darcy_operator.hpp"
+#include "../../examples/operators/darcy.hpp"
+#include "../../examples/operators/darcy_operator.hpp"
 #include "bench/measure.hpp"
 
 using namespace leftinv;

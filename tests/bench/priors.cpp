@@ -9,7 +9,7 @@
 #include <leftinv/manifold/two_phases.hpp>
 #include <string>
 
-#include "../../examples/support/phantoms.hpp"
+#include "../../examples/inverse_problems/phantoms.hpp"
 #include "measure.hpp"
 
 using namespace leftinv;

@@ -3,8 +3,8 @@
 
 #include <leftinv/laws.hpp>
 
-#include "density/any_width.hpp"
-#include "density/flow.hpp"
+#include "flows/density/any_width.hpp"
+#include "flows/density/flow.hpp"
 #include "support/numbers.hpp"
 #include "support/scratch.hpp"
 

@@ -42,7 +42,7 @@ configure() {
 }
 
 cp -r "$root/tests/install/consumer" project
-cp -r "$root"/examples/{manifold.cpp,support} project
+cp -r "$root"/examples/{manifolds/manifold.cpp,support} project
 if [[ $route == package ]]; then
   make_package
   expect "a version from the future is refused" \

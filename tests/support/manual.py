@@ -15,7 +15,7 @@ def anchors_of(text: str) -> set[str]:
 
 
 def complaints() -> Iterator[str]:
-    files = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    files = [ROOT / "README.md", ROOT / "examples/README.md", *ROOT.glob("docs/*.md")]
     pages = {file: file.read_text(encoding="utf-8") for file in files}
     for page, text in pages.items():
         for path, anchor in LINK.findall(re.sub(r"(?s)```.*?```|`[^`]*`", "", text)):
@@ -28,9 +28,10 @@ def complaints() -> Iterator[str]:
     names += [f"pictures/{picture.name}" for picture in ROOT.glob("docs/pictures/*")]
     manual = "".join(pages.values())
     yield from (f"no page has {name}" for name in names if name not in manual)
-    for example in ROOT.glob("examples/*.cpp"):
-        if f"`{example.stem}" not in pages[ROOT / "docs/gallery.md"]:
-            yield f"the gallery lacks {example.stem}"
+    for example in ROOT.glob("examples/*/*.cpp"):
+        entry = f"- [`{example.stem}`]({example.parent.name}/{example.name}): "
+        if example.parent.name != "support" and entry not in pages[ROOT / "examples/README.md"]:
+            yield f"examples/README.md lacks {example.stem}"
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """Turns the ```cpp blocks of a Markdown page into one program.
 
 Blocks are statements, run in order. Each sees the names of the earlier ones and may declare them
-again. Lines that start with `#include` or `using namespace` move to the top of the program. A
-block that defines `int main()` is a program of its own: it runs in its turn and shares no names.
+again. Lines that start with `#include` or `using namespace` move to the top of the program.
+
+The first block that defines `int main()` and is run is the page's program: the later blocks continue
+its main, and see all its names. Any other such block runs in its turn and shares no names.
 
 Comments on the lines before a block, one to a line, change how it is treated:
 
@@ -27,6 +29,7 @@ BLOCK = re.compile(
 MARK = re.compile(r"<!--\s*(.*?)\s*-->")
 MOVED = re.compile(r"^(?:#include|using namespace)\b.*", re.MULTILINE)
 MAIN = re.compile(r"^int main\(\)", re.MULTILINE)
+WHOLE_PROGRAM = re.compile(r"(?P<before>.*)^int main\(\) \{(?P<body>.*)^\}\n", re.M | re.S)
 REJECTED = "rejected:"
 
 # A function that is no longer called main has no implicit `return 0`.
@@ -56,12 +59,31 @@ def only_in_case(case: int, expected: list[str], code: str) -> str:
     return "\n".join([f"#if CASE == {case}", *lines, code, "#endif"])
 
 
+def opened(block: Block, page: Path) -> list[Block]:
+    """The page's program as what stands before main and the statements in it."""
+    parts = WHOLE_PROGRAM.fullmatch(block.code)
+    if not parts or re.search(r"^  return\b", parts["body"], re.MULTILINE):
+        sys.exit(f"{page}:{block.line}: main must come last, and not return before later blocks")
+    body_line = block.line + parts["before"].count("\n")
+    return [Block(block.line, parts["before"], ["file scope"]), Block(body_line, parts["body"], [])]
+
+
+def blocks_to_compile(page: Path) -> Iterator[Block]:
+    has_program = False
+    for block in blocks_of(page.read_text(encoding="utf-8")):
+        if not has_program and not block.marks and MAIN.search(block.code):
+            has_program = True
+            yield from opened(block, page)
+        else:
+            yield block
+
+
 def program_of(page: Path) -> str:
     moved: list[str] = []
     declarations: list[str] = []
     statements: list[str] = []
     open_scopes = 0
-    for block in blocks_of(page.read_text(encoding="utf-8")):
+    for block in blocks_to_compile(page):
         moved += MOVED.findall(block.code)
         code = f'#line {block.line} "{page}"\n{MOVED.sub("", block.code)}'
         expected = [mark[len(REJECTED) :] for mark in block.marks if mark.startswith(REJECTED)]

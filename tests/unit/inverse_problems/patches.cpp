@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "../../../examples/support/phantoms.hpp"
+#include "../../../examples/inverse_problems/phantoms.hpp"
 #include "support/numbers.hpp"
 #include "support/scratch.hpp"
 

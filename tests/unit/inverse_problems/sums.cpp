@@ -7,7 +7,7 @@
 #include <numbers>
 #include <vector>
 
-#include "../../../examples/support/phantoms.hpp"
+#include "../../../examples/inverse_problems/phantoms.hpp"
 #include "support/numbers.hpp"
 
 namespace {
