@@ -15,6 +15,7 @@
 #include "leftinv/io/columns.hpp"
 #include "leftinv/io/csv_delimiter.hpp"
 #include "leftinv/io/csv_numbers.hpp"
+#include "leftinv/io/csv_numeric_header.hpp"
 #include "leftinv/io/csv_rows.hpp"
 #include "leftinv/io/csv_sample.hpp"
 #include "leftinv/io/csv_titles.hpp"
@@ -36,14 +37,6 @@ inline std::vector<std::size_t> numeric_columns(std::span<const CsvRow> rows, st
     if (lead[column] > 0) columns.push_back(column);
   }
   return columns;
-}
-
-// pandas names columns 0, 1, 2, ... and people name them after successive years.
-inline bool looks_like_numbered_names(const std::vector<std::string_view>& numbers) {
-  if (numbers.size() < 2 || (numbers[0] != "0" && numbers[0].size() != 4)) return false;
-  if (leading_digits(numbers[0]) != numbers[0].size()) return false;
-  std::size_t next = std::stoul(std::string(numbers[0]));
-  return std::ranges::all_of(numbers, [&](auto text) { return text == std::to_string(next++); });
 }
 
 // pandas leaves the cell above the row labels empty, whatever the names beside it are.
@@ -77,11 +70,14 @@ inline bool infer_header(std::span<const CsvRow> rows, std::string_view file) {
   }
   if (numbers.empty()) return any_text;
   if (has_corner_over_labels(rows, numbers)) return true;
-  if (!any_text && !looks_like_numbered_names(numbers)) return false;
+  const bool is_numbered = looks_like_numbered_names(numbers);
+  if (!any_text && !is_numbered && !looks_like_an_axis(rows, columns)) return false;
+  const char* const unlike_data =
+      is_numbered ? "successive whole numbers from " : "ordered numbers unlike those below, from ";
   fail(file, ", row ", first.line,
        " is ambiguous: it may name the columns or hold data, since it has ",
-       any_text ? "both text and numbers such as " : "successive whole numbers from ",
-       excerpt(numbers.front()), ". Set the header option to say which");
+       any_text ? "both text and numbers such as " : unlike_data, excerpt(numbers.front()),
+       ". Set the header option to say which");
 }
 
 inline void require_closed_quotes(const RowSplitter& splitter, std::string_view file) {

@@ -88,6 +88,32 @@ TEST_CASE("table: a comment is not data, and data is not a comment") {
   CHECK_REFUSED(parse("x\n# none yet\n"), "found only comments");
 }
 
+TEST_CASE("table: a header of numbers is not taken for a sample") {
+  const std::string fractions = "0.5,1.5,2.5,7.5\n3.5,0.5,9.5,1.5\n8.5,6.5,0.5,4.5\n";
+  const std::string counts = "12,900,37,410\n850,3,620,77\n260,480,5,930\n";
+  for (const std::string& text : {
+           "400,410,420,430\n" + counts,             // evenly spaced
+           "1.0,0.9,0.8,0.7\n" + fractions,          // the same, falling
+           "1,2,5,7\n" + fractions,                  // whole numbers above fractions
+           "401.3,455.8,620.1,777.7\n" + fractions,  // far from their columns
+       }) {
+    CAPTURE(text);
+    CHECK_REFUSED(parse(text), "row 1 is ambiguous");
+    CHECK(parse(text, {.header = true}).values.rows() == 3);
+    CHECK(parse(text, {.header = false}).values.rows() == 4);
+  }
+  for (const std::string& text : {
+           "400,410,520,730\n" + counts,
+           "1.5,2.5,5.5,7\n" + fractions,
+           "0,2,5,7\n" + fractions,         // a trajectory starts at time 0
+           "400,90,700,300\n" + fractions,  // an outlier
+           std::string("1,2,3,4\n5,6,7,8\n9,10,11,12\n13,14,15,16\n"),
+       }) {
+    CAPTURE(text);
+    CHECK(parse(text).values.rows() == 4);
+  }
+}
+
 TEST_CASE("table: row labels are left out") {
   for (const std::string text : {
            ",mass,wing\n0,9.5,4.8\n1,18.0,7.3\n",
