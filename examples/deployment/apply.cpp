@@ -94,7 +94,8 @@ int main(int argc, char** argv) {
   return example.run(argc, argv, [&] {
     if (saved.empty()) {
       const auto folder =
-          std::filesystem::path(__FILE__).parent_path().parent_path() / "tests/released/v2";
+          std::filesystem::path(__FILE__).parent_path().parent_path().parent_path() /
+          "tests/released/v2";
       saved = folder / "ring.safetensors";
       file = folder / "ring.csv";
       task = "log_prob";

@@ -9,8 +9,9 @@
 
 int main(int argc, char** argv) {
   examples::Example example("inspect", "Prints the type of a flow that came from PyTorch.");
-  std::filesystem::path file = std::filesystem::path(__FILE__).parent_path().parent_path() /
-                               "tests/keys/imported/zuko_nsf_f4_c2.safetensors";
+  std::filesystem::path file =
+      std::filesystem::path(__FILE__).parent_path().parent_path().parent_path() /
+      "tests/keys/imported/zuko_nsf_f4_c2.safetensors";
   example.option("file", file, "A file from leftinv.from_torch");
 
   return example.run(argc, argv, [&] {

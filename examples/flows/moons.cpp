@@ -35,7 +35,8 @@ Batch<float> density_map(const auto& flow) {
 int main(int argc, char** argv) {
   examples::Example example("moons", "Fits an affine flow and a spline flow to two moons.");
   std::filesystem::path data =
-      std::filesystem::path(__FILE__).parent_path().parent_path() / "tests/keys/moons";
+      std::filesystem::path(__FILE__).parent_path().parent_path().parent_path() /
+      "tests/keys/moons";
   int steps = 3000;
   int seed = 1;
   example.option("--data", data, "The folder of train.npy and test.npy");
