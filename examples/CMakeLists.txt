@@ -49,7 +49,7 @@ if(LEFTINV_TESTS)
     $<TARGET_FILE:examples.moons> ${PROJECT_BINARY_DIR}/quick/moons.keys)
   set_tests_properties(examples.moons.keys PROPERTIES LABELS keys)
 
-  add_executable(examples.bounds ${tests}/examples/bounds.cpp)
+  add_executable(examples.bounds ${tests}/examples/bounds.cpp ${tests}/examples/pictures.cpp)
   target_link_libraries(examples.bounds PRIVATE example_support test_main test_program)
   add_test(NAME examples.bounds COMMAND examples.bounds)
 

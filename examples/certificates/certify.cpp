@@ -145,7 +145,7 @@ void draw_wedges(examples::Figure& figure, const Layer& layer, const leftinv::Ce
     }
     const double share = cell.active / static_cast<double>(layer.W.rows());
     const examples::Style bad{.label = "a cell of rank below 2", .color = colors::red};
-    const examples::Style plain{.color = mix(colors::white, colors::blue, share)};
+    const examples::Style plain{.color = colors::blue, .opacity = share};
     panel.polygon(xs, ys, cell.holds_collision ? bad : plain);
     panel.line(xs, ys, {.color = colors::grey, .size = 1});
   }

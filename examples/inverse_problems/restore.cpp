@@ -50,7 +50,7 @@ void solve(examples::Example& example, const std::string& name, const Prior<Fash
   const Batch<double> y = measure(operators, truth, noise, Seed{1});
   const Images linear =
       wiener(prior.statistics, operators, y, noise, {threads}).template cast<float>();
-  example.metric(name + "_wiener_psnr", examples::psnr(linear, truth));
+  example.metric(name + "_wiener_psnr", mean_psnr(linear, truth));
 
   const auto report = [&](const std::string& prefix, Method method) -> Images {
     const Stopping stopping{.evaluations = example.quick() ? 2 : 500};
@@ -61,7 +61,7 @@ void solve(examples::Example& example, const std::string& name, const Prior<Fash
       return static_cast<double>(std::ranges::count_if(result.convergence, holds)) /
              static_cast<double>(truth.rows());
     };
-    example.metric(prefix + "_psnr", examples::psnr(result.values, truth));
+    example.metric(prefix + "_psnr", mean_psnr(result.values, truth));
     example.metric(prefix + "_settled", share([&](const Convergence& search) {
                      return search.evaluations < stopping.evaluations;
                    }));
@@ -135,7 +135,7 @@ int main(int argc, char** argv) {
     const Prior<FashionNet> prior = load_prior<FashionNet>(prior_path);
 
     example.metric("reconstruction_psnr",
-                   examples::psnr(prior.model(prior.model.inverse(truth)), truth));
+                   mean_psnr(prior.model(prior.model.inverse(truth)), truth));
 
     std::vector<measurement::Mask<Garment>> masks;
     for (int i = 0; i < truth.rows(); ++i) masks.emplace_back(157, Seed{i});

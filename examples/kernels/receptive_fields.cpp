@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernels/fashion_classes.hpp"
+#include "support/image_grid.hpp"
 #include "support/plot.hpp"
 
 using namespace leftinv;
@@ -126,7 +127,7 @@ int main(int argc, char** argv) {
     using OneAxis = RandomLinear<side, 1, V1Like<1, side, size, smoothness, FieldCentre{0, 13.5}>>;
     const Spectrum axis = spectrum(weight_covariance<OneAxis>());
     const Fields fields;
-    examples::ImageGrid({side, side, 1, 3, {-1, 1}, examples::Ramp::diverging})
+    examples::ImageGrid({side, side, 3, {-1, 1}, examples::Ramp::diverging})
         .row("white", tiles(White().block("0.weight")))
         .row("V1-like", tiles(fields.block("0.weight")))
         .row("permuted", tiles(permuted(fields, Seed{}).block("0.weight")))

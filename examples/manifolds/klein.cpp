@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "support/example.hpp"
+#include "support/image_grid.hpp"
 #include "support/plot.hpp"
 
 using namespace leftinv;

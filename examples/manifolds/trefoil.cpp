@@ -81,9 +81,10 @@ int main(int argc, char** argv) {
 
       Eigen::VectorXf torn = curve.col(0);
       for (Eigen::Index i = 0; i < torn.size(); ++i) torn[i] = errors[i] > 0.2 ? torn[i] : NAN;
+      const Batch<float> knot = trefoil(2000, m).knot;
       figure.panel("In R^" + name + ", from above", {"x"}, {"y"})
           .equal_scales()
-          .line(test.knot.col(0), test.knot.col(1), {"trefoil", examples::colors::grey, 7, 0.5})
+          .line(knot.col(0), knot.col(1), {"trefoil", examples::colors::grey, 7, 0.5})
           .line(curve.col(0), curve.col(1), {"fit", examples::colors::blue})
           .scatter(torn, curve.col(1), {"error above 0.2", examples::colors::red});
       figure.panel("Error in R^" + name, {"angle"}, {"distance", true, {{1e-4, 10}}})

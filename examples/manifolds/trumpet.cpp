@@ -2,6 +2,7 @@
 // convolutional couplings. It saves a prior for `restore --prior`.
 #include <algorithm>
 #include <leftinv/inverse_problems/prior.hpp>
+#include <leftinv/inverse_problems/tuning.hpp>
 
 #include "support/example.hpp"
 #include "support/fashion_prior.hpp"
@@ -33,7 +34,7 @@ int main(int argc, char** argv) {
 
     const Batch<float, 64> latents = net.inverse(test);
     const Images decoded = net(latents);
-    example.metric("psnr", examples::psnr(decoded, test));
+    example.metric("psnr", mean_psnr(decoded, test));
     example.metric("round_trip", (net.inverse(decoded) - latents).cwiseAbs().maxCoeff());
     example.metric("code_nll", report.density.best_validation_loss);
     example.expect("psnr", {.least = 18.5});  // 18.9

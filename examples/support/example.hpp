@@ -9,6 +9,8 @@
 //       example.expect("loss", {.most = 1.4});  // 0.8, and 2.5 untrained
 //     });
 //   }
+//
+// The comment beside a bound gives what a quick run finds, and then what a broken model would.
 #pragma once
 
 #include <filesystem>
@@ -38,11 +40,12 @@ class Example {
   }
 
   // Reads the command line, makes the output directory, calls `body` and writes metrics.json.
-  // Returns the exit code: 1 after an exception, and 2 for a wrong command line.
+  // Returns the exit code: 1 after an exception, and 2 for a wrong command line. A picture that
+  // cannot be drawn fails only a checked run.
   int run(int argc, const char* const* argv, const std::function<void()>& body);
 
   [[nodiscard]] bool quick() const { return quick_; }
-  // Whether it is a quick run with none of the example's own options, whose figures are known.
+  // A checked run is a quick one with none of the example's own options, so its figures are known.
   [[nodiscard]] bool is_checked() const { return is_checked_; }
 
   // A file in the output directory.
@@ -53,8 +56,8 @@ class Example {
   // Prints the value and keeps it for metrics.json. One that is not finite is an error.
   void metric(const std::string& name, double value);
 
-  // A checked run fails unless this earlier metric is within bounds that a broken model would miss.
-  // Every example states some.
+  // Fails a checked run unless the metric, which must be recorded already, is within the bounds.
+  // Every example states some bounds that a broken model would miss.
   void expect(const std::string& name, const Bounds& bounds);
 
  private:

@@ -1,49 +1,23 @@
 #include "support/image_grid.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <cmath>
 
 #include "leftinv/base/error.hpp"
-#include "support/canvas.hpp"
+#include "support/gnuplot.hpp"
 
 namespace examples {
-namespace {
 
-constexpr int gap = 3;
-constexpr int margin = 10;
+using gnuplot::join;
 
-void draw_image(Canvas& canvas, int left, int top, const ImageFormat& format, const Table& images,
-                int image) {
-  const int plane = format.height * format.width;
-  for (int pixel = 0; pixel < plane; ++pixel) {
-    const auto tone = [&](Ramp ramp, int channel) {
-      return shade(ramp, format.range.share_of(images(image, channel * plane + pixel)));
-    };
-    const Color color =
-        format.channels == 1
-            ? tone(format.ramp, 0)
-            : Color{tone(Ramp::grey, 0).red, tone(Ramp::grey, 1).green, tone(Ramp::grey, 2).blue};
-    const int x = left + pixel % format.width * format.zoom;
-    const int y = top + pixel / format.width * format.zoom;
-    canvas.fill({x, y, x + format.zoom, y + format.zoom}, color);
+ImageGrid::ImageGrid(ImageFormat format) : format_(format) {}
+
+ImageGrid& ImageGrid::row(std::string label, ValueRows images) {
+  if (!images.empty() && std::ssize(images[0]) != 1L * format_.height * format_.width) {
+    leftinv::detail::fail("image grid, row '", label, "': expected images of ", format_.height,
+                          " x ", format_.width, " values, found ", images[0].size());
   }
-}
-
-}  // namespace
-
-ImageGrid::ImageGrid(ImageFormat format) : format_(format) {
-  if (format.channels != 1 && format.channels != 3) {
-    leftinv::detail::fail("image grid: expected 1 or 3 channels, found ", format.channels);
-  }
-}
-
-ImageGrid& ImageGrid::row(std::string label, Table images) {
-  if (images.columns() != format_.channels * format_.height * format_.width) {
-    leftinv::detail::fail("image grid, row '", label, "': expected images of ", format_.channels,
-                          " x ", format_.height, " x ", format_.width, " values, found ",
-                          images.columns());
-  }
-  rows_.push_back({std::move(label), std::move(images)});
+  rows_.emplace_back(std::move(label), std::move(images));
   return *this;
 }
 
@@ -52,31 +26,48 @@ ImageGrid& ImageGrid::headings(std::vector<std::string> of_columns) {
   return *this;
 }
 
+// The axes count pixels from the top left corner, so that no value is blended with its neighbour.
 void ImageGrid::save(const std::filesystem::path& path) const {
+  constexpr int gap = 3, margin = 10, letter = 8, largest_side = 32000;
+  const auto [height, width, zoom, range, ramp] = format_;
+  // gnuplot needs two cells to a side, so a single row or column is written twice.
+  std::vector<Values> levels(std::max(height, 2), std::vector<double>(std::max(width, 2)));
   int left = margin;
-  int columns = 0;
-  for (const Row& row : rows_) {
-    if (!row.label.empty()) left = std::max(left, Canvas::text_width(row.label) + 2 * margin);
-    columns = std::max(columns, row.images.rows());
-  }
-  const int across = format_.width * format_.zoom + gap;
-  const int down = format_.height * format_.zoom + gap;
+  for (const auto& row : rows_)
+    left = std::max(left, 2 * margin + letter * static_cast<int>(row.first.size()));
+  int right = left;
   int top = headings_.empty() ? margin : 3 * margin;
-  Canvas canvas(left + columns * across - gap + margin,
-                top + static_cast<int>(rows_.size()) * down - gap + margin);
-  double middle = left + (across - gap) / 2.0;
-  for (const std::string& heading : headings_) {
-    canvas.text({middle, 1.5 * margin}, heading, {.anchor = 0.5});
-    middle += across;
+  std::string script = "unset border; unset tics; unset key; unset colorbox; set margins 0,0,0,0\n";
+  std::string plot = "plot NaN";
+  for (int i = 0; i < std::ssize(headings_); ++i) {
+    script += join("set label ", gnuplot::literal(headings_[i]), " center at ",
+                   left + i * (zoom * width + gap) + zoom * width / 2, ", ", 1.5 * margin, '\n');
   }
-  for (const Row& row : rows_) {
-    canvas.text({1.0 * left - margin, top + (down - gap) / 2.0}, row.label, {.anchor = 1});
-    for (int image = 0; image < row.images.rows(); ++image) {
-      draw_image(canvas, left + image * across, top, format_, row.images, image);
+  for (const auto& [label, images] : rows_) {
+    script += join("set label ", gnuplot::literal(label), " right at ", left - margin, ", ",
+                   top + zoom * height / 2, '\n');
+    int x = left;
+    for (const Values& image : images) {
+      for (int i = 0; i < std::ssize(levels); ++i) {
+        for (int j = 0; j < std::ssize(levels[i]); ++j) {
+          const double value = image[i % height * width + j % width] - range.low;
+          levels[i][j] = std::clamp(std::round(255 * value / (range.high - range.low)), 0.0, 255.0);
+        }
+      }
+      const std::string name = join("$at_", x, '_', top);
+      script += gnuplot::data_block(name, levels);
+      plot += join(", \\\n  ", name, " matrix using (", x, " + ($1 + 0.5) * ",
+                   zoom / (width > 1 ? 1 : 2.0), "):(", top, " + ($2 + 0.5) * ",
+                   zoom / (height > 1 ? 1 : 2.0), "):3 with image");
+      x += zoom * width + gap;
     }
-    top += down;
+    right = std::max(right, x - gap + margin);
+    top += zoom * height + gap;
   }
-  canvas.save(path);
+  const int bottom = top - gap + margin;
+  gnuplot::draw(path, std::min(right, largest_side), std::min(bottom, largest_side),
+                join(script, gnuplot::palette(ramp), "set cbrange [0:255]; set xrange [0:", right,
+                     "]; set yrange [", bottom, ":0]\n", plot, '\n'));
 }
 
 }  // namespace examples

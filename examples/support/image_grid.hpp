@@ -1,11 +1,11 @@
-// Labelled rows of small images.
+// Labelled rows of small images, which gnuplot draws.
 #pragma once
 
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "support/color.hpp"
 #include "support/values.hpp"
 
 namespace examples {
@@ -13,8 +13,7 @@ namespace examples {
 struct ImageFormat {
   int height = 0;
   int width = 0;
-  int channels = 1;  // 1, or 3 for a red, a green and a blue plane.
-  int zoom = 2;
+  int zoom = 2;  // Each value becomes a square with this many pixels on a side.
   Range range = {0, 1};
   Ramp ramp = Ramp::grey;
 };
@@ -23,19 +22,14 @@ class ImageGrid {
  public:
   explicit ImageGrid(ImageFormat format);
 
-  // Each row of `images` is one image, flattened in the order channel, row, column.
-  ImageGrid& row(std::string label, Table images);
+  // Each row of `images` is one image, flattened row by row.
+  ImageGrid& row(std::string label, ValueRows images);
   ImageGrid& headings(std::vector<std::string> of_columns);
   void save(const std::filesystem::path& path) const;
 
  private:
-  struct Row {
-    std::string label;
-    Table images;
-  };
-
   ImageFormat format_;
-  std::vector<Row> rows_;
+  std::vector<std::pair<std::string, ValueRows>> rows_;
   std::vector<std::string> headings_;
 };
 

@@ -1,11 +1,11 @@
-// Figures of panels, saved as PNG.
+// Figures of panels, which gnuplot draws.
 //
 //   examples::Figure figure;
-//   figure.panel("Samples", {"x"}, {"y"}).scatter(x.col(0), x.col(1), {.label = "model"});
 //   figure.panel("Training", {"step"}, {.label = "loss", .log = true}).line(steps, losses);
 //   figure.save("fit.png");
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <filesystem>
@@ -13,12 +13,19 @@
 #include <string>
 #include <vector>
 
-#include "support/canvas.hpp"
-#include "support/color.hpp"
-#include "support/image_grid.hpp"
 #include "support/values.hpp"
 
 namespace examples {
+
+using Color = std::uint32_t;  // 0xRRGGBB
+
+namespace colors {
+inline constexpr Color black = 0x1e1e1e, grey = 0x878787, blue = 0x196eb9, orange = 0xeb8214,
+                       green = 0x149669, red = 0xcd3237, purple = 0x875ab4;
+constexpr Color series(int index) {
+  return std::array{blue, orange, green, red, purple}[index % 5];
+}
+}  // namespace colors
 
 struct Axis {
   std::string label = {};
@@ -33,61 +40,30 @@ struct Style {
   double opacity = 1;
 };
 
-struct HeatStyle {
-  Ramp ramp = Ramp::heat;
-  std::optional<Range> limits = {};
-};
-
-// Marks are drawn in the order of the calls, over the heat map. Points that are not finite, or not
-// positive on a logarithmic axis, are left out.
+// Marks are drawn in the order of the calls. Points that are not finite, or not positive on a
+// logarithmic axis, are left out.
 class Panel {
  public:
-  Panel(std::string title, Axis x, Axis y);
-
-  Panel& line(Values x, Values y, Style style = {});
-  Panel& scatter(Values x, Values y, Style style = {});
-  Panel& polygon(Values x, Values y, Style style = {});
+  Panel& line(const Values& x, const Values& y, const Style& style = {});
+  Panel& scatter(const Values& x, const Values& y, const Style& style = {});
+  Panel& polygon(const Values& x, const Values& y, const Style& style = {});
   // The bars are a density: with the samples outside `range`, their area would be 1.
-  Panel& histogram(const Values& samples, int bins, Style style = {},
-                   std::optional<Range> range = {});
+  Panel& histogram(const Values& samples, int bins, Style style, Range range);
   // The cells tile `x` by `y`, with row 0 at the bottom. A colour bar goes beside the panel.
-  Panel& heat_map(Table cells, Range x, Range y, HeatStyle style = {});
-  // Widens one axis so that a circle looks round.
+  Panel& heat_map(const ValueRows& cells, Range x, Range y);
+  // Makes a circle look round.
   Panel& equal_scales();
 
-  void draw(Canvas& canvas, Box box) const;
-
  private:
-  enum class Shape : std::uint8_t { line, scatter, polygon, bars };
-  struct Mark {
-    Shape shape;
-    Values x;
-    Values y;
-    Style style;
-    Color color;
-  };
-  struct Heat {
-    Table cells;
-    Range x;
-    Range y;
-    HeatStyle style;
-  };
-  struct Frame;
+  friend class Figure;
+  Panel& add(const Values& x, const Values& y, const Style& style, const std::string& shape);
 
-  Panel& add(Shape shape, Values x, Values y, Style style);
-  [[nodiscard]] Frame frame_in(Box box) const;
-  void draw_axes(Canvas& canvas, Box box, const Frame& frame) const;
-  static void draw_heat(Canvas& canvas, const Frame& frame, const Heat& heat);
-  static void draw_mark(Canvas& canvas, const Frame& frame, const Mark& mark);
-  void draw_legend(Canvas& canvas, const Frame& frame) const;
-
-  std::string title_;
   Axis x_;
   Axis y_;
-  std::vector<Mark> marks_;
-  std::optional<Heat> heat_;
+  std::string settings_;
+  std::vector<std::array<std::string, 2>> marks_;  // The data, and how `plot` is to draw them.
   int colors_used_ = 0;
-  bool equal_scales_ = false;
+  int labels_ = 0;
 };
 
 struct FigureLayout {
@@ -98,10 +74,10 @@ struct FigureLayout {
 
 class Figure {
  public:
-  explicit Figure(FigureLayout layout = {});
+  explicit Figure(FigureLayout layout = {}) : layout_(layout) {}
 
   // Panels fill the rows from the left. The reference lasts as long as the figure.
-  Panel& panel(std::string title, Axis x = {}, Axis y = {});
+  Panel& panel(const std::string& title, Axis x = {}, Axis y = {});
   void save(const std::filesystem::path& path) const;
 
  private:

@@ -8,7 +8,7 @@ build=${LEFTINV_BUILD:-$root/build}
 jobs=${LEFTINV_JOBS:-$(getconf _NPROCESSORS_ONLN)}
 
 example_packages=(g++ cmake ninja-build libeigen3-dev libxsimd-dev libxtensor-dev libboost-dev
-  nlohmann-json3-dev libcli11-dev libpng-dev zlib1g-dev)
+  nlohmann-json3-dev libcli11-dev libpng-dev zlib1g-dev gnuplot-nox fonts-dejavu-core)
 # shellcheck disable=SC2034
 mpi_packages=(libopenmpi-dev openmpi-bin)
 

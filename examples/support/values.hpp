@@ -1,7 +1,7 @@
 // Copies of the numbers to draw, so that the drawing code needs no templates and no Eigen.
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <vector>
 
@@ -21,39 +21,22 @@ struct Values : std::vector<double> {
   }
 };
 
-// From an Eigen matrix expression.
-class Table {
- public:
+// The rows of an Eigen matrix expression.
+struct ValueRows : std::vector<Values> {
   template <class Matrix>
     requires requires(const Matrix& matrix) { matrix.eval(); }
-  Table(const Matrix& matrix)
-      : rows_(static_cast<int>(matrix.rows())), columns_(static_cast<int>(matrix.cols())) {
+  ValueRows(const Matrix& matrix) {
     const auto& evaluated = matrix.eval();
-    for (int row = 0; row < rows_; ++row) {
-      for (int column = 0; column < columns_; ++column) {
-        values_.push_back(static_cast<double>(evaluated(row, column)));
-      }
-    }
+    for (const auto& row : evaluated.rowwise()) emplace_back(row);
   }
-
-  [[nodiscard]] int rows() const { return rows_; }
-  [[nodiscard]] int columns() const { return columns_; }
-  [[nodiscard]] const Values& values() const { return values_; }
-  double operator()(int row, int column) const {
-    return values_[static_cast<std::size_t>(row) * columns_ + column];
-  }
-
- private:
-  int rows_;
-  int columns_;
-  Values values_;
 };
 
 struct Range {
   double low = 0;
   double high = 1;
-
-  [[nodiscard]] double share_of(double value) const { return (value - low) / (high - low); }
 };
+
+// A palette that turns a number into a colour.
+enum class Ramp : std::uint8_t { heat, diverging, grey };
 
 }  // namespace examples

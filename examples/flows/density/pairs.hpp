@@ -18,11 +18,14 @@ inline void draw_pairs(const leftinv::Table& data, const leftinv::Table& drawn, 
   const auto points = [](const leftinv::Table& table, Eigen::Index column) {
     return table.values.col(column).head(std::min<Eigen::Index>(table.values.rows(), 1500));
   };
-  const auto axis = [&](Eigen::Index column) {
+  const auto range_of = [&](Eigen::Index column) {
     Range range{data.values.col(column).minCoeff(), data.values.col(column).maxCoeff()};
-    // Weights may leave one value.
+    // Rows that were picked by their weights may all have the same value.
     if (range.low == range.high) range.high += 1 + std::abs(range.low);
-    return Axis{.label = data.names[column], .limits = range};
+    return range;
+  };
+  const auto axis = [&](Eigen::Index column) {
+    return Axis{.label = data.names[column], .limits = range_of(column)};
   };
   const int size = shown > 2 ? 280 : 420;
   Figure figure({static_cast<int>(shown), size, size});
@@ -30,8 +33,8 @@ inline void draw_pairs(const leftinv::Table& data, const leftinv::Table& drawn, 
     for (Eigen::Index j = first; j < first + shown; ++j) {
       if (i == j) {
         figure.panel("", axis(j))
-            .histogram(data.values.col(j), 30, {.label = "data", .opacity = 0.6}, axis(j).limits)
-            .histogram(drawn.values.col(j), 30, {.label = "flow", .opacity = 0.6}, axis(j).limits);
+            .histogram(data.values.col(j), 30, {.label = "data", .opacity = 0.6}, range_of(j))
+            .histogram(drawn.values.col(j), 30, {.label = "flow", .opacity = 0.6}, range_of(j));
       } else {
         const leftinv::Table& table = j < i ? data : drawn;
         const Style style{.color = colors::series(j < i ? 0 : 1), .size = 1.2};
