@@ -32,7 +32,8 @@ Batch<float, 3> figure_eight(const Batch<float, 1>& t) {
   return curve;
 }
 
-// The hinges stay evenly spaced, and each opens towards the nearer end.
+// Only the last layer is trained. The kinks of the ReLU units stay evenly spaced in t, and each
+// unit is active between its kink and the nearer end of the interval.
 Model<Plane> fit_plane_curve(int steps) {
   Batch<float, 1> side(hinges);
   Batch<float, 1> bias(hinges);
@@ -87,7 +88,8 @@ int main(int argc, char** argv) {
     const auto flat = certify(project(g, Point<float, 3>::Zero()), {.domain = interval});
     std::cout << "in the plane, " << to_string(flat.verdict()) << ": " << flat.reason() << '\n';
 
-    // Almost every direction works, which proves nothing about this one. The stored numbers decide.
+    // Almost every direction gives an injective map, but this one might not. So the saved weights
+    // are loaded again and certified.
     const Point<float, 3> direction = Point<float, 3>(0.2F, -0.3F, 1).normalized();
     save(project(g, epsilon * direction), example.output("universal.safetensors"));
     const auto net = load<Lifted>(example.output("universal.safetensors"));

@@ -63,7 +63,8 @@ struct Split {
   }
 };
 
-// In nats a row. An integer counts by its probability, and negative weights as in a validation.
+// The negative log-likelihood, in nats a row. An integer counts by its probability. Negative
+// weights are treated as `fit` treats them on validation rows.
 double nll(const auto& density, const WeightedRows& rows) {
   const MassOptions options{.points = rows.integers.empty() ? 1 : 64};
   const Eigen::VectorXd losses = -log_mass(density, rows.data(), rows.integers, options);
@@ -100,7 +101,7 @@ std::vector<Interval> settle_bounds(WeightedRows& rows, const Names& names,
   return {bounds.begin() + rows.given, bounds.end()};
 }
 
-// The table's format is tried only if that of the file cannot be guessed.
+// Guesses the file's format first, and falls back on the format of the training table.
 leftinv::Table read_given(const std::filesystem::path& file, const Names& names,
                           const TableOptions& format) {
   try {
@@ -110,7 +111,7 @@ leftinv::Table read_given(const std::filesystem::path& file, const Names& names,
   }
 }
 
-// Each context, and a sample at it.
+// Each row of the result is a context followed by one sample at that context.
 Rows draw(const AnyModel<double>& flow, const Rows& contexts, const Indices& integers) {
   const Rows drawn = at(flow, contexts).with(Threads{0}).sample(contexts.rows(), Seed{2});
   if (!drawn.allFinite())

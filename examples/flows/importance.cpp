@@ -21,7 +21,7 @@ struct Sampler : Bijective<Base<Uniform<>>, Repeat<2, Layer<KeepFirst<2>>, Layer
                            Layer<KeepEven>, Layer<KeepOdd>> {};
 using Points = Batch<float, dimension>;
 
-// Two peaks on the diagonal. A sampler that treats the axes separately would make sixteen.
+// Two peaks on the diagonal. A sampler that treats the four axes separately would see 2^4 peaks.
 constexpr std::array peaks{1.0 / 3, 2.0 / 3};
 constexpr double width = 0.1;
 

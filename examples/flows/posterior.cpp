@@ -35,7 +35,8 @@ void write_made_up(const std::filesystem::path& folder, const std::filesystem::p
   write_table(observed, {{"x"}, Rows{{2}}});
 }
 
-// Beyond the simulated parameters the likelihood is a guess, which chains would seek out.
+// The prior must stay near the simulated parameters. Beyond them the learned likelihood is a guess,
+// and chains would be drawn to wherever that guess is too high.
 LogDensity uniform_prior(const Table& simulated, Index parameters,
                          const std::vector<Interval>& bounds) {
   std::vector<double> low;

@@ -28,7 +28,8 @@ double share_within_two_deviations(const Batch<double>& errors, const Batch<doub
   return (errors.array().abs() <= 2 * deviations.array()).cast<double>().mean();
 }
 
-// Of pixels, and of the means of blocks of 4 x 4. Returns the deviations of the pixels.
+// Reports how often the truth is within two posterior deviations, for pixels and for the means of
+// 4 x 4 blocks. Returns the deviations of the pixels.
 template <class Physics>
 Batch<double> report_error_bars(const examples::Comparison<Physics>& comparison,
                                 const PriorSum& prior) {

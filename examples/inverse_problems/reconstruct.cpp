@@ -34,7 +34,7 @@ struct Candidate {
   double psnr;
 };
 
-// An extreme that several images reach exactly is a limit of the data, as black and white are.
+// If several images reach the same extreme exactly, it is taken as a bound, like black or white.
 ValuesWithin bounds_of(const Batch<double>& images) {
   const double least = images.minCoeff();
   const double most = images.maxCoeff();
@@ -49,8 +49,8 @@ ValuesWithin bounds_of(const Batch<double>& images) {
   return bounds;
 }
 
-// A fifth of the images, and fewer where each is slow to restore. A pixel costs about as much as
-// 100 entries of the matrix.
+// How many images to hold out: a fifth, or fewer where each is slow to restore. In a restoration,
+// one pixel costs about as much time as 100 entries of the matrix.
 Index validation_count(const Batch<double>& images, Index entries) {
   const Index affordable = 8'000'000 / (entries + 100 * images.cols());
   return std::clamp<Index>(std::min(images.rows() / 5, std::max<Index>(affordable, 2)), 1, 16);
@@ -92,7 +92,7 @@ void solve(examples::Example& example, const examples::UserProblem& problem, con
   const RestoreOptions options{.noise = problem.noise(problem.y.rows()),
                                .stopping = {.evaluations = 5000},
                                .threads = work.threads};
-  // What is wrong with the measurements shows before the training.
+  // Checks the measurements now, so that a mistake in them is reported before the training.
   static_cast<void>(detail::Measurements(physics, problem.y, options.noise));
   const ValuesWithin bounds = bounds_of(images);
 
@@ -101,7 +101,7 @@ void solve(examples::Example& example, const examples::UserProblem& problem, con
   Random(Seed{1}).shuffle(std::span(order));
   const Index held = validation_count(images, entries);
   const Batch<double> truth = images(std::span(order).first(held), Eigen::all);
-  // Fewer than five images cannot spare one.
+  // With fewer than five images, the validation images are trained on too.
   const Batch<double> train =
       images(std::span(order).subspan(images.rows() < 5 ? 0 : held), Eigen::all);
   const RestoreOptions trial{.noise = problem.noise(held), .threads = work.threads};
@@ -122,8 +122,8 @@ void solve(examples::Example& example, const examples::UserProblem& problem, con
   Candidate best = candidate("tv", TotalVariation{} + bounds);
   const Candidate local = candidate("patches", patches + bounds);
   if (local.psnr > best.psnr) best = local;
-  // Patches do not know where in the image they lie. A normal prior on whole images does, but it
-  // doubts every rare image, so it must bring a clear gain.
+  // A patch prior ignores where in the image a patch lies. A normal prior on whole images adds
+  // that, but it penalises unusual images, so it is used only if it gains 0.1 dB.
   if (train.rows() >= 40) {
     const Candidate sum = candidate("sum", local.prior + 0.1 * make_statistics(train));
     if (sum.psnr > best.psnr + 0.1) best = sum;
@@ -190,7 +190,7 @@ int main(int argc, char** argv) {
     if (example.quick()) work.steps = std::min(work.steps, 500);
 
     examples::UserProblem problem(files);
-    // The far tails of a blur are below the rounding of its sums.
+    // Entries too small to change a sum in double, such as the far tails of a blur, count as zeros.
     const double largest = problem.matrix.cwiseAbs().maxCoeff();
     constexpr double negligible = 1e-16;
     const Index entries = (problem.matrix.array().abs() > negligible * largest).count();

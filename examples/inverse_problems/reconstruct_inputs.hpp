@@ -129,7 +129,7 @@ struct UserProblem {
     }
   }
 
-  // For that many rows. They take the deviations of the measured rows in turn.
+  // The noise of `rows` measurements. They take the rows of `deviations` in turn, cyclically.
   [[nodiscard]] leftinv::NoiseModel noise(Eigen::Index rows) const {
     if (deviations.size() == 0) return leftinv::PoissonNoise{};
     if (deviations.rows() == 1) return deviations;

@@ -56,7 +56,8 @@ struct Task {
   Labelled train;
   Labelled test;
 
-  // Of a detector that knows the frequency, with its best threshold on the training set.
+  // The test error of a detector that thresholds the power at the tone's frequency. The threshold
+  // is the best one on the training set.
   [[nodiscard]] double power_detector_error() const {
     const RowMatrix power = tone_power(train.inputs);
     std::pair best{100.0, 0.0};

@@ -42,12 +42,13 @@ void sweep(examples::Example& example, examples::Panel& panel, const std::string
   panel.scatter({1.0 * best}, {most}, {.color = color, .size = 4});
 }
 
-// Inhibition leaves a unit's input the variance d - d^2 / N.
+// With inhibition, a unit that sums d of N inputs receives the variance d - d^2 / N.
 constexpr double chance_overlap = 7 * 7 / 50.0;
 struct MushroomBody : Chain<GlobalInhibition, RandomLinear<50, 2000, Sparse<7, EqualWeights<>>>,
                             Threshold<0.1, 7 - chance_overlap>> {};
 
-// Exact for this wiring: two units are correlated through the inputs that they share.
+// The exact dimension for this wiring. The correlation of two units depends only on how many inputs
+// they share.
 double dimension_of_wiring(const Batch<double>& sources) {
   RowMatrix connected = RowMatrix::Zero(sources.rows(), 50);
   for (Eigen::Index i = 0; i < sources.size(); ++i)

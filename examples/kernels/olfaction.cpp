@@ -53,7 +53,7 @@ struct Curves {
   }
 };
 
-// The inputs are scaled so that each unit's own has variance 1.
+// The inputs are scaled so that the sum which each unit receives has variance 1.
 template <int Degree>
 RowMatrix kenyon_cells(const RowMatrix& x, bool inhibited, int seed) {
   constexpr int units = std::max(2000, synapses / Degree);

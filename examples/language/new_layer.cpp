@@ -1,4 +1,5 @@
-// A new bijection from public headers alone. Its text gives it training, saving, C and the laws.
+// A new bijection, written with public headers alone. Its gradients, saving and C output are
+// derived from its code, and the library's checks of the laws apply to it.
 #include <cstdio>
 #include <leftinv/laws.hpp>
 #include <leftinv/leftinv.hpp>

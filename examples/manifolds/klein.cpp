@@ -71,8 +71,8 @@ struct Nearest {
   Eigen::VectorXd distance;
 };
 
-// For each t the bottle is the unit circle in the plane of a line and an edge, which are
-// orthogonal.
+// At a fixed t, the bottle is the unit circle in the plane of two orthogonal patches, a line and an
+// edge. So the nearest p comes from a projection, and only t needs a search.
 Nearest nearest_to(const Patches& patches) {
   const auto count = static_cast<std::size_t>(patches.rows());
   Nearest nearest{std::vector<double>(count), std::vector<double>(count),

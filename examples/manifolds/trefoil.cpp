@@ -35,7 +35,7 @@ Curve trefoil(int points, int dimension) {
   return curve;
 }
 
-// Some starts end with whole arcs misplaced, so the one with the least training error is kept.
+// Trains from three seeds and keeps the fit of least error, since some seeds misplace whole arcs.
 template <int M>
 Batch<float> fitted(const Curve& test, FitOptions recipe, int first_seed) {
   const Curve train = trefoil(4096, M);

@@ -176,7 +176,7 @@ int main(int argc, char** argv) {
     example.metric("unchanged_error", relative_error(study.measured, test.before));
     const Batch<double> plain = invert_plainly(
         example, "plain", trained<Bijection>(study.train, RelativeError{}, study.training), study);
-    // An inverse learns to bear only the noise that it is trained with.
+    // An inverse tolerates noise only if it is trained with noise.
     const Pairs noisy{study.train.before, with_noise(study.train.after, study.noise, random)};
     invert_plainly(example, "both_directions",
                    trained<Bijection>(noisy, BothDirections{}, study.training), study);

@@ -59,7 +59,7 @@ inline Eigen::VectorXd evolved(const Eigen::VectorXd& initial, double viscosity)
   return u(Eigen::seqN(0, nodes, 2));
 }
 
-// How far it is from the solution u = -2 viscosity (ln f)_x with
+// The solver's error on the exact solution u = -2 viscosity (ln f)_x with
 // f = 1.1 + exp(-4 pi^2 viscosity t) cos 2 pi x (Cole and Hopf).
 inline double cole_hopf_error(double viscosity) {
   const Eigen::ArrayXd angle = Eigen::ArrayXd::LinSpaced(nodes, 0, turn * (nodes - 1) / nodes);

@@ -37,7 +37,7 @@ inline Signal propagated(Signal u) {
   return u;
 }
 
-// How far it is from taking 0.8 exp(3ix) to 0.8 exp(3ix - 1.09i), as the equation does.
+// The solver's error on a plane wave: the equation takes 0.8 exp(3ix) to 0.8 exp(3ix - 1.09i).
 inline double plane_wave_error(int nodes) {
   Signal wave;
   for (int j = 0; j < nodes; ++j) wave.push_back(std::polar(0.8, 6 * std::numbers::pi * j / nodes));

@@ -43,7 +43,7 @@ double largest(const Fields& gaps) { return gaps.cwiseAbs().maxCoeff<Eigen::Prop
 constexpr auto gravity = (integrand::x - integrand::y) * sin(integrand::u_y);
 struct Pendulum : Bijective<IntegralOp<Field<1>, Volterra<Integrand<gravity>>>> {};
 
-// At the speed 2 it creeps to the top.
+// The closed form for v = 2, where the pendulum approaches the top and never reaches it.
 double creeping(double x) { return 2 * std::asin(std::tanh(x)); }
 
 void swing(examples::Example& example, examples::Figure& figure) {
@@ -85,7 +85,7 @@ void find_preimages(examples::Example& example, examples::Figure& figure, Seed s
   example.metric("preimages_found", share_solved(found));
   example.metric("found_by_newton_alone", share_solved(solve_by_newton(G, z, z)));
 
-  // The one that the kernel moves furthest.
+  // The picture shows the preimage that lies furthest from its z.
   Eigen::VectorXd moves = (found.values - z).rowwise().norm();
   for (const auto row : found.failed_rows) moves[row] = 0;
   Eigen::Index shown = 0;
@@ -99,7 +99,7 @@ void find_preimages(examples::Example& example, examples::Figure& figure, Seed s
       .scatter(x.row(0), image.row(shown), {.label = "G(u)", .color = examples::colors::black});
 }
 
-// Under the demand, the kernel is scaled to a contraction.
+// Inside Bijective the kernel is scaled to a contraction, which makes u + K(u) invertible.
 struct Gentle : Bijective<IntegralOp<Field<1>, Wavelet<1>>> {};
 
 template <int... Depth>

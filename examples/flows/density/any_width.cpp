@@ -1,6 +1,7 @@
-// The text of a layer reads its sizes from its tensors, so one compiled text serves every width.
-// Only the outline, the table of layers and blocks, depends on the widths, and each of its sizes is
-// a + b columns + c given. So the outlines of three small types give all the others.
+// A layer's code reads its sizes from its tensors, so one compiled copy serves every width. Only
+// the outline, which lists the layers and their blocks of numbers, depends on the widths. Each size
+// in it is a + b * columns + c * given, so the outlines of three small types determine all the
+// others.
 #include "flows/density/any_width.hpp"
 
 #include <cstddef>
@@ -87,8 +88,8 @@ AnyModel<T> grown(int columns, int given, Seed seed) {
   Growth{columns - 2}.add(outline, small, detail::make_outline<TableFlow<3, Given>>());
   Growth{given - Given}.add(outline, small, detail::make_outline<TableFlow<2, 2 * Given>>());
   count_numbers(outline);
-  // What is known of a conditioner's matrices depends on their shapes. No fact of the flow needs
-  // it.
+  // Whether a Linear inside a conditioner is injective or onto depends on its shape, which has just
+  // changed. The flow's own guarantees do not rest on either, so both become unknown.
   for (detail::LayerOutline& layer : outline.layers) {
     if (layer.name.starts_with("Linear<"))
       layer.injective = layer.onto = unknown("its weights are free");

@@ -50,7 +50,8 @@ inline std::vector<leftinv::Interval> bounds_of(const std::vector<std::string>& 
   std::vector<std::string> wanted;
   for (const std::string& text : texts) {
     const auto [name, interval] = parse_bounds(text);
-    // A number would count the chosen columns here, and the file's in the other options.
+    // Only names are allowed. A number would be ambiguous, since it would count among the chosen
+    // columns here, but among all the file's columns in the other options.
     const auto is_it = [key = leftinv::detail::lowercase(name)](const std::string& other) {
       return leftinv::detail::lowercase(other) == key;
     };
@@ -98,7 +99,7 @@ inline leftinv::Interval with_evident_ends(const auto& integers, leftinv::Interv
   return bounds;
 }
 
-// The cells of the integers within the bounds.
+// The union of the cells (k - 1/2, k + 1/2) of the integers k within the bounds.
 inline leftinv::Interval cells_within(const leftinv::Interval& bounds) {
   return leftinv::Interval::open(std::ceil(bounds.low) - 0.5, std::floor(bounds.high) + 0.5);
 }

@@ -11,7 +11,8 @@ namespace examples {
 // For standardised columns u, the residual u_j - sum_(k < j) slopes(j, k) u_k has the deviation
 // left[j], and the residuals are uncorrelated.
 struct BestGaussian {
-  static constexpr double least = 1e-9;  // of `left`, for a column that is no function of others
+  // A column whose `left` is below this is a linear function of the columns before it.
+  static constexpr double least = 1e-9;
 
   Eigen::VectorXd mean, deviation, left;
   Rows slopes;
@@ -48,13 +49,13 @@ struct BestGaussian {
     return deviation.asDiagonal() * slopes * deviation.cwiseInverse().asDiagonal();
   }
 
-  // Each in units of its deviation.
+  // Each residual is divided by its own deviation.
   [[nodiscard]] Rows residuals(const Rows& x) const {
     const Rows u = (x.rowwise() - mean.transpose()) * deviation.cwiseInverse().asDiagonal();
     return (u - u.lazyProduct(slopes.transpose())) * left.cwiseInverse().asDiagonal();
   }
 
-  // Of the columns from `given` on, conditional on those before.
+  // The log-density of the columns from `given` on, conditional on those before.
   [[nodiscard]] Eigen::VectorXd log_prob(const Rows& x, Eigen::Index given) const {
     const Eigen::Index n = x.cols() - given;
     const double log_volume = (std::sqrt(2 * std::numbers::pi) * left.cwiseProduct(deviation))

@@ -11,7 +11,7 @@
 
 namespace examples {
 
-// The table, if the file is nothing but its numbers.
+// Reads a file that holds only numbers. Returns nothing if it has a header or title lines.
 inline std::optional<leftinv::Table> read_bare_numbers(const std::filesystem::path& file,
                                                        leftinv::TableOptions options) {
   char first = 0;
@@ -44,7 +44,7 @@ inline leftinv::Table read_observations(const std::filesystem::path& file,
   return {names, bare->values};
 }
 
-// A flow has learnt nothing of what lies beyond its rows.
+// Warns of contexts outside the range of the table, where the flow has learnt nothing.
 inline void note_novelties(const leftinv::Table& observed, const auto& seen) {
   for (Eigen::Index j = 0; j < seen.cols(); ++j) {
     const auto values = observed.values.col(j).array();

@@ -19,7 +19,7 @@ struct WeightedRows {
   Rows values = {};  // the context, then the columns whose density is learnt
   Eigen::VectorXd weights = {};
   Eigen::Index given = 0;  // the number of context columns
-  Indices integers = {};   // among the others, counted from the first of those
+  Indices integers = {};   // the columns of whole numbers; 0 is the first after the context
 
   [[nodiscard]] Eigen::Index size() const { return values.rows(); }
   [[nodiscard]] Eigen::Index columns() const { return values.cols() - given; }
@@ -43,8 +43,8 @@ struct WeightedRows {
   }
 };
 
-// `count` rows in proportion to their positive weights, at even steps along the running total, and
-// shuffled. With equal weights, as many as there are take each row once.
+// Systematic resampling: picks `count` rows in proportion to their positive weights, in a random
+// order. If the weights are equal and `count` is the number of rows, each row is picked once.
 inline Indices in_proportion(const Eigen::VectorXd& weights, Eigen::Index count,
                              leftinv::Seed seed = {}) {
   const Eigen::VectorXd shares = weights.cwiseMax(0) / weights.cwiseMax(0).sum();
@@ -73,7 +73,8 @@ inline Rows repeated(const Rows& rows, Eigen::Index times) {
   return all;
 }
 
-// Samples and their text are held in memory, so a slip is refused before any training.
+// The samples and their CSV text are held in memory, so a request that is far too large is refused
+// before any time goes into training.
 inline void require_room(Eigen::Index contexts, Eigen::Index samples, Eigen::Index columns) {
   constexpr Eigen::Index most = 200'000'000;
   if (contexts * samples <= most / columns) return;

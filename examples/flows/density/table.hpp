@@ -48,7 +48,8 @@ inline leftinv::Table read_columns(const std::filesystem::path& file, leftinv::T
   return table;
 }
 
-// Takes the first column out as weights of a largest size of 1, and the rows of weight 0 with it.
+// Removes the first column and returns it as weights, scaled so that the largest absolute value is
+// 1. Rows of weight 0 are dropped.
 inline Eigen::VectorXd take_weights(leftinv::Table& table, const std::string& file) {
   const Eigen::VectorXd weights = table.values.col(0);
   if (!(weights.sum() > 0)) {
@@ -98,7 +99,7 @@ inline void check_training_rows(const WeightedRows& rows, const Names& names) {
   }
 }
 
-// Of the columns after the context, and counted from the first of those.
+// The columns that hold only whole numbers; 0 is the first column after the context.
 inline Indices integer_columns(const leftinv::Table& table, Eigen::Index given) {
   Indices integers;
   for (Eigen::Index j = given; j < table.values.cols(); ++j) {

@@ -14,8 +14,8 @@
 
 namespace examples {
 
-// Batches in standard units. Each epoch takes rows in proportion to the size of their weights,
-// which leaves only the signs.
+// Batches of standard rows. Each epoch draws rows in proportion to the absolute values of their
+// weights, so a drawn row keeps only the sign of its weight.
 class StandardBatches {
  public:
   StandardBatches(const Units& units, const WeightedRows& training, const WeightedRows& validation)
@@ -48,7 +48,8 @@ struct Trained {
   double loss = 0;  // on the standard validation rows
 };
 
-// The best on the validation rows, which is the start itself, at step 0, if no step beats it.
+// Returns the flow that does best on the validation rows. If no step improves on the untrained
+// flow, that one is returned, with best_step = 0.
 inline Trained<double> train(const Units& units, const WeightedRows& training,
                              const WeightedRows& validation, int most_steps) {
   using namespace leftinv;
@@ -97,8 +98,8 @@ inline Trained<double> train(const Units& units, const WeightedRows& training,
   };
   for (std::future<Trained<float>>& each : fits) consider(each.get());
 
-  // A best step this early was taken at the full rate, and holds its noise. A gentler fit that
-  // ends about there may do better.
+  // An early best step was taken at the full learning rate, so its weights are noisy. A short fit
+  // at a lower rate may do better.
   if (best.best_step < steps / 5) {
     options.steps = std::min(steps, std::max(3 * best.best_step, 400));
     options.warmup = options.steps / 10;

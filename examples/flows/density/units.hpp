@@ -1,6 +1,6 @@
-// The layers of a TableFlow that are set from the table and not trained. Through them the others
-// see numbers of order 1 whatever the units, the bounds and the outliers, and so can train in
-// float.
+// Sets the layers of a TableFlow that are not trained. They turn the table into "standard rows":
+// numbers of order 1, whatever its units, bounds and outliers. The other layers see only those, and
+// so can train in float.
 #pragma once
 
 #include <algorithm>
@@ -38,12 +38,13 @@ inline double quantile(Eigen::VectorXd values, double share) {
   return values[place];
 }
 
-// The normal under `Tails` that fits these values best.
+// Fits centre + spread * sinh(tails z) / tails, with z standard normal, to the values by maximum
+// likelihood. With tails = 0 that is a normal.
 struct Shape {
   double centre;
   double spread;
   double tails = 0;
-  double loss;  // the mean of -ln p, but for a constant
+  double loss;  // the mean of -ln p, up to a constant
 
   explicit Shape(const Eigen::VectorXd& values)
       : centre(values.mean()),
@@ -51,14 +52,14 @@ struct Shape {
         loss(std::log(spread)) {
     const double median = quantile(values, 0.5);
     const double deviation = spread;
-    // Tails must gain more than chance gives them on a normal.
+    // Heavy tails fit even a normal sample slightly better, so they must beat this margin.
     const double penalty = 0.005 + 3.0 / static_cast<double>(values.size());
     for (int k = -6; k <= 48; ++k) {
       const double b = std::exp2(k / 2.0) / deviation;  // tails / spread
       const Eigen::ArrayXd gaps = b * (values.array() - median);
       const double weight =
           std::sqrt(gaps.unaryExpr([](double gap) { return std::asinh(gap); }).square().mean());
-      if (weight > 2.5) break;  // tied values would gain without end
+      if (weight > 2.5) break;  // with tied values the likelihood has no maximum
       const double found = std::log(weight / b) + gaps.square().log1p().mean() / 2 + penalty;
       if (!(found < loss)) continue;
       centre = median;
@@ -97,13 +98,13 @@ class Units {
     const Rows typical =
         rows_at(x, in_proportion(sizes, std::min<Eigen::Index>(rows.size(), 20000)));
 
-    // Quantiles give the units of a column whose deviation is all in its outliers.
+    // Where outliers dominate a column's deviation, its centre and spread come from quantiles.
     const BestGaussian plain(x, sizes);
     centre_ = plain.mean;
     spread_ = plain.deviation;
     for (Eigen::Index j = 0; j < x.cols(); ++j) {
       const double bulk = (quantile(typical.col(j), 0.84) - quantile(typical.col(j), 0.16)) / 2;
-      const double least = j < given_ ? 1e-60 : 1e-7;  // `Tails` spans no more
+      const double least = j < given_ ? 1e-60 : 1e-7;  // the widest ratio that `Tails` can bridge
       if (bulk < least * spread_[j] || bulk > spread_[j] / 2) continue;
       centre_[j] = quantile(typical.col(j), 0.5);
       spread_[j] = bulk;
@@ -134,7 +135,7 @@ class Units {
       set_units(flow, "0", Eigen::VectorXd::Zero(given_), Eigen::VectorXd::Ones(given_));
   }
 
-  // Makes a flow for standard rows the flow for the table's own.
+  // Turns a flow that was trained on standard rows into a flow in the table's own units.
   void set_all(leftinv::AnyModel<double>& flow) const {
     const Eigen::Index n = columns();
     set_tails(flow);
@@ -156,9 +157,9 @@ class Units {
  private:
   [[nodiscard]] Eigen::Index columns() const { return std::ssize(bounds_); }
 
-  // Least squares serve outliers in what a column depends on. For its own, a second regression
-  // lets no row pull harder than one at 5 deviations. Each column takes the one that fits it
-  // better.
+  // Regresses each column on those before it, in two ways, and keeps the better fit. Plain least
+  // squares suit outliers in the predictors. The second way suits outliers in the column itself: it
+  // lowers the weight of rows beyond 5 deviations.
   void regress(const Rows& u, const Eigen::VectorXd& sizes, const Rows& typical) {
     const Eigen::VectorXd excess = (u.cwiseAbs().rowwise().maxCoeff() / 5).cwiseMax(1);
     const Rows robust = BestGaussian(u, sizes.cwiseQuotient(excess.cwiseAbs2()))
@@ -174,7 +175,8 @@ class Units {
         shapes_[j] = other;
         slopes_.row(j) = robust.row(j);
       }
-      // A slope on a column with outliers carries new ones far, so it must gain more than a little.
+      // A slope on a predictor with outliers would throw the predictions for new outliers far off.
+      // So such slopes are dropped unless they gain 0.1 nats a row.
       if (given_ + j == 0 || farthest.head(given_ + j).maxCoeff() < 20) continue;
       if (const Shape alone(typical.col(given_ + j)); alone.loss < shapes_[j].loss + 0.1) {
         shapes_[j] = alone;
