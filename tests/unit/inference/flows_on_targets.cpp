@@ -177,6 +177,15 @@ TEST_CASE("one huge weight does not decide the evidence, and is reported") {
   CHECK(!found.ok());
 }
 
+TEST_CASE("the evidence of a small box, which few samples hit, is within its standard error") {
+  const Model<Plain, double> standard;
+  // About 150 of the 100,000 samples lie inside, so each weighs far more than the mean.
+  const auto found = importance_sample(standard, LogDensity::uniform({0, 0}, {0.1, 0.1}));
+  CHECK(found.ok());
+  CHECK(found.standard_error < 0.1);
+  CHECK(std::abs(found.log_evidence - std::log(0.01)) < 3 * found.standard_error);
+}
+
 TEST_CASE("the Pareto shape is that of the distribution") {
   for (const double k : {-0.3, 0.3, 0.9}) {
     Random random{Seed{1}};
