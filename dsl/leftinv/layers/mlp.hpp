@@ -1,8 +1,9 @@
 // Conditioners given by their hidden widths. The layer that holds one supplies the other sizes.
 //
-// Each also states its `wiring` against dense(k, x), the k-th affine map, and side(j, k), the
-// weight and bias of the j-th side branch, which meets the input of map k. An autoregressive layer
-// reads that text with masks, or for a few units at a time.
+// Each has a function `wiring`, which computes it from two callbacks: dense(k, x) applies the k-th
+// affine map, and side(j, k) gives the weight and bias of the j-th side branch, which meets the
+// input of map k. An autoregressive layer passes callbacks that mask the weights, or that compute
+// only a few units at a time.
 #pragma once
 
 #include <array>
@@ -20,8 +21,9 @@ template <class... Ls>
 Chain<Ls...> as_chain(List<Ls...> /*layers*/);
 
 struct OnlyAConditioner {
-  // The layers of its `Weights` that come before the affine maps.
+  // The number of side branches. In `Weights` they come before the affine maps.
   static constexpr int sides = 0;
+  // Whether a step other than an affine map mixes hidden units, which no mask could keep apart.
   static constexpr bool mixes_units = false;
 
   static constexpr Description describe(const Setting& /*setting*/) {
@@ -29,7 +31,8 @@ struct OnlyAConditioner {
   }
 };
 
-// A wiring shares one formula among all units, and applies it to the whole line.
+// The rule that an activation breaks in a wiring, if any. A wiring stores no parameters for it, and
+// may give it any real number.
 template <class Activation>
 constexpr Violation unfit_for_wiring() {
   if constexpr (requires { Activation::formula; }) {
@@ -39,6 +42,11 @@ constexpr Violation unfit_for_wiring() {
   }
   return Violation{Rule::activation_must_be_a_formula_without_symbols};
 }
+
+template <class Activation>
+struct WithOneActivation : OnlyAConditioner {
+  static constexpr Violation unfit(int /*context*/) { return unfit_for_wiring<Activation>(); }
+};
 
 auto weights_at(const auto& p, int layer) {
   return std::array{p.inner.block(layer, 0), p.inner.block(layer, 1)};
@@ -51,9 +59,8 @@ Tensor activated(auto& op, const Tensor& x) {
 
 }  // namespace detail
 
-template <class TheActivation, int... Hidden>
-struct MlpWith : detail::OnlyAConditioner {
-  using Activation = TheActivation;
+template <class Activation, int... Hidden>
+struct MlpWith : detail::WithOneActivation<Activation> {
   static constexpr std::array<int, sizeof...(Hidden)> hidden{Hidden...};
 
   static std::string name() { return detail::spelled("MlpWith", Activation::name(), Hidden...); }
@@ -65,10 +72,6 @@ struct MlpWith : detail::OnlyAConditioner {
 
   template <int Outputs>
   using Weights = Chain<detail::LinearTo<Hidden>..., detail::LinearTo<Outputs>>;
-
-  static constexpr Violation unfit(int /*context*/) {
-    return detail::unfit_for_wiring<Activation>();
-  }
 
   static auto wiring(auto& op, auto&& dense, auto&& /*side*/, auto x) {
     constexpr int last = sizeof...(Hidden);
@@ -113,10 +116,9 @@ struct Wired {
 }  // namespace detail
 
 // v = W x, then v += B f(A f(v)) for each block, then W' v; every matrix has a bias.
-template <int Width, int Blocks = 2, class TheActivation = ReLU>
+template <int Width, int Blocks = 2, class Activation = ReLU>
   requires(Blocks >= 0)
-struct ResNet : detail::OnlyAConditioner {
-  using Activation = TheActivation;
+struct ResNet : detail::WithOneActivation<Activation> {
   static constexpr auto hidden = [] {
     std::array<int, 1 + 2 * Blocks> widths{};
     widths.fill(Width);
@@ -134,10 +136,6 @@ struct ResNet : detail::OnlyAConditioner {
 
   template <int Outputs>
   using Weights = Chain<Repeat<1 + 2 * Blocks, detail::LinearTo<Width>>, detail::LinearTo<Outputs>>;
-
-  static constexpr Violation unfit(int /*context*/) {
-    return detail::unfit_for_wiring<Activation>();
-  }
 
   static auto wiring(auto& op, auto&& dense, auto&& /*side*/, const auto& x) {
     auto v = dense(0, x);
