@@ -23,7 +23,8 @@ struct RectifierOfPairs : Rectifier {
 // A template, so that a program pays only for the activations that it uses.
 template <Text Name, auto Formula>
 struct Activation : Elementwise<Formula> {
-  static constexpr bool is_costly = false;  // on the line, where it mostly stands, it is known
+  // Its input is mostly the whole line, for which its facts are computed only once.
+  static constexpr bool is_costly = false;
   static std::string name() { return Name.chars; }
 };
 

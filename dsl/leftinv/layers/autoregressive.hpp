@@ -19,7 +19,8 @@ namespace detail {
 template <class Conditioner>
 concept HasWiring = requires { typename Conditioner::template Weights<1>; };
 
-// A stage sees only some channels' trained symbols, which are not the matrices that users read.
+// A stage sees the trained symbols of only some channels, so it must not expose them as the
+// matrices that users read.
 template <class Op>
 struct WithoutExposing : Op {
   static auto expose(const char* /*name*/, const auto& matrix) { return matrix; }
@@ -78,7 +79,7 @@ struct AutoregressiveOn {
   }
 
  private:
-  // With r rounds, (r + 1) / 2r of the weights are left. Each round is to have 128 units or more.
+  // r rounds multiply only (r + 1) / 2r of the weights. Each round needs 128 units or more.
   static constexpr int rounds_at_most(int n) {
     int narrowest = Conditioner::hidden.empty() ? n : 1024;
     for (const int width : Conditioner::hidden) narrowest = width < narrowest ? width : narrowest;
@@ -86,7 +87,7 @@ struct AutoregressiveOn {
     return narrowest < 1024 ? 4 : 8;
   }
 
-  // By halves, so that no part is listed more than log n times.
+  // Concatenates by halves, so that no part is copied more than log n times.
   template <class Tensor>
   static Tensor joined(auto& op, std::span<const Tensor> parts) {
     if (parts.size() == 1) return parts[0];

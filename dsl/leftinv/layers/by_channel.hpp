@@ -8,8 +8,10 @@
 
 namespace leftinv::detail {
 
-// Gives a layer that keeps the shape of x its output domains. Uniform input never yields an angle
-// beside other numbers: conditioners would read that differently from how saved models do.
+// Sets the output domain of each channel, for a layer that keeps the shape of x. If x has one
+// domain and the output would mix angles with other numbers, all channels get one interval that
+// holds them. Otherwise later conditioners would read cosines and sines, which saved models do not
+// expect.
 constexpr void set_domains(Description& description, const Space& x, const auto& domain_for) {
   description.output = x.with_domains(domain_for);
   bool has_angles = false;
@@ -21,7 +23,7 @@ constexpr void set_domains(Description& description, const Space& x, const auto&
   description.onto = refuted("its parts have different ranges");
 }
 
-// Of a product of maps: refuted if one is, and proved if all are.
+// The fact of (f(u), g(v)) from those of f and g: refuted if either is, and proved if both are.
 constexpr Fact of_both(const Fact& a, const Fact& b) { return a.proved() || b.refuted() ? b : a; }
 
 template <class TheLaw>
@@ -76,7 +78,7 @@ struct ByChannel {
   template <bool Inverts, class Tensor, int... Run>
   static Tensor apply(auto& op, const Tensor& x, const Tensor& raw, const Tensor& given,
                       std::integer_sequence<int, Run...> /*runs*/) {
-    // The first matrix that is exposed under a name stays, and this one has every channel.
+    // Exposes the law's symbols for all channels first, since a name keeps its first matrix.
     if constexpr (requires { TheLaw::inputs(op, x, raw, given); })
       TheLaw::inputs(op, x, raw, given);
     const int n = x.rows();

@@ -14,8 +14,9 @@
 namespace leftinv {
 namespace detail {
 
-// A fixed function, such as the sine of an angle, is meant for the numbers as they are given, and
-// an ActNorm standardises them itself.
+// Whether to standardise the context, which the embedding's first layer decides. A fixed function,
+// such as the sine of an angle, needs the numbers as given, and an ActNorm standardises them
+// itself.
 template <class... Ps>
 constexpr bool wants_standard_input(List<Ps...> /*embedding*/) {
   bool decided = false;

@@ -1,6 +1,6 @@
 // y = spread x + centre, with one spread for all channels, so that distances keep their ratios. It
 // ends an injective flow: the first fit sets it from the data, and the layers before it then learn
-// the same in any units. Values on a smaller domain than the whole line have their units already.
+// the same in any units. On a restricted domain, which fixes the units, it is the identity.
 #pragma once
 
 #include <string>

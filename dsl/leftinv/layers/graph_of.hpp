@@ -20,7 +20,7 @@ struct GraphForm {
 
 }  // namespace detail
 
-// No demand reaches into G.
+// G keeps its free weights under any demand, since it need not be injective.
 template <class G>
 struct GraphOf {
   using Inner = G;
@@ -50,7 +50,7 @@ struct GraphOf {
                            : Interval::infinity}};
   }
 
-  // A G that states no size keeps it.
+  // A G that states no size is taken to have as many outputs as inputs.
   static constexpr Space input_for(const Space& y) {
     return detail::completed(input, y.with_channels(y.channels / 2));
   }

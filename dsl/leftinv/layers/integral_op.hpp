@@ -114,7 +114,7 @@ struct IntegralOp : W {
     return setting;
   }
 
-  // Where both the kernel and W can use a ratio, each gets its root.
+  // Under Conditioned, a kernel and a W that can both adjust each get the ratio's square root.
   static constexpr double share_of(const Setting& setting) {
     const bool is_shared = setting.ratio > 1 && W::local(setting) == detail::Local::factored &&
                            Kernel::describe(setting).is_adjustable;

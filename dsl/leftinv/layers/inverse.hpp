@@ -24,7 +24,7 @@ struct Inverse {
     const Space stated = detail::stated_input(detail::Leaves<F>{});
     const Setting setting{.input = detail::input_of<F>()};
     const detail::Summary f = detail::analyse<F>(setting).summary;
-    // F may break a rule only for want of a size, which the layer before this one then gives.
+    // F alone may break a rule just because it has no size. The layer before then gives one.
     if (f.violation) return Space{};
     if (stated.kind == Space::Kind::any) {
       return stated.with_domain({}).with_channels(f.output.channels);

@@ -17,8 +17,8 @@ struct BoundedExp {
   static constexpr void trace(const Scalar* in, Scalar* out) { out[0] = of(in[0]); }
 };
 
-// The value, then the conditioner's `Count` numbers, of which the first `Positive` are made so.
-// One tight loop over those is quicker than their exponentials inside a long routine.
+// The value, then the conditioner's `Count` numbers. The first `Positive` of those pass through
+// BoundedExp here, since one tight loop is quicker than exponentials inside the law's long routine.
 template <int Count, int Positive, double Limit, class Tensor>
 std::array<Tensor, 1 + Count> law_inputs(auto& op, const Tensor& value, const Tensor& given) {
   const int n = value.rows();

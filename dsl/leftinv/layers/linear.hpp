@@ -113,7 +113,7 @@ constexpr Description describe_linear(const Setting& setting, int m) {
                           .obstacle = Violation{Rule::free_weights_are_not_proved_injective},
                           .off_range = OffRange::defined};
   if (setting.before_rectifier) {
-    // The rule for the unit is the rectifier's to report.
+    // If m < 2n before a ReLU, it is the ReLU that reports the broken rule.
     description.injective = proved("rows [B; -DB] with B invertible and D positive");
   } else if (m < n) {
     description.injective = refuted("it has fewer outputs than inputs");

@@ -83,7 +83,7 @@ struct OntoIntervals {
   }
 };
 
-// An end that float cannot hold, or cannot tell from the other end with 32 steps to spare; else 0.
+// The end to blame if the interval is too large for float, or too narrow to hold 32 floats; else 0.
 constexpr double end_beyond_float(const Interval& domain) {
   constexpr double largest = std::numeric_limits<float>::max() / 2;
   const double end = real::abs(domain.low) > real::abs(domain.high) ? domain.low : domain.high;
@@ -128,8 +128,8 @@ struct OntoFrom {
 
 }  // namespace detail
 
-// No channel reaches a closed end from the line. So one that arrives on an interval with such an
-// end, as an angle does, is left as it is.
+// No continuous bijection maps the line onto an interval with a closed end. So a channel that
+// already has such a target as its domain, as an angle does, is left as it is.
 template <class TheSpace>
 struct Onto {
   static constexpr Space input = TheSpace::space.with_domain({});

@@ -29,7 +29,7 @@ constexpr Interval slope_bounds(const Formula& formula, const Interval& x = {}) 
   Interval size = prover.slope_sizes(false);
   if (intervals::is_finite(size.high) || x != Interval{}) return size;
 
-  // A tenth above the steepest of some points, in eighths, may be a bound that can be proved.
+  // The guess is a tenth above the steepest slope at some points, rounded to eighths.
   double seen = 0;
   for (const double at : {-3.0, -1.5, 0.0, 1.0, 1.5, 2.5}) {
     const double steepness = intervals::magnitude(study.ranges_on(Interval::point(at))[slope]).high;

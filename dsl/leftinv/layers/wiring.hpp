@@ -50,7 +50,7 @@ struct WiringStep {
   static constexpr int steps = 1;
 };
 
-// Any other type is taken for an activation.
+// A type that is no WiringStep is taken to be an activation.
 template <class Activation>
 struct ActivationStep : WiringStep {
   static constexpr void plan(auto& plan) { plan.note(unfit_for_wiring<Activation>()); }

@@ -32,7 +32,7 @@ inline Chains sample_chains(const LogDensity& target, const ChainOptions& option
   return detail::chains_of({detail::everywhere(target.size()), density_of(target)}, options);
 }
 
-// From prior times likelihood. The search for modes covers the whole prior.
+// Draws from prior times likelihood. The search for modes covers the whole prior.
 inline Chains sample_parameters(const LogDensity& likelihood, const LogDensity& prior,
                                 const ChainOptions& options = {}) {
   return detail::chains_of({density_of(prior), density_of(likelihood)}, options);

@@ -1,4 +1,4 @@
-// What the routines that set a flow beside a LogDensity share: checks, boxes and rows of numbers.
+// Checks, boxes and row buffers for the routines that use a flow together with a LogDensity.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@ Index sample_size(const Network<T>& network) {
   return extents_of(network.outline().output, network.grid()).numbers();
 }
 
-// A flow with a density on the target's space, at one context if it has any.
+// Throws unless the flow has a density of the target's size, and one context if it takes any.
 template <class T>
 void require_flow_for(const GivenNetwork<T>& flow, const LogDensity& target, const char* call) {
   require_task(flow.network.definition().claims, Task::log_prob, call);
@@ -60,7 +60,7 @@ inline std::vector<Interval> domains_of(const Space& space) {
   return domains;
 }
 
-// A row of numbers after another, for a model in T.
+// A row-major matrix in the model's scalar type.
 template <class T>
 struct FlowRows {
   Index rows;
@@ -79,7 +79,7 @@ struct FlowRows {
   [[nodiscard]] std::vector<double> widened() const { return {numbers.begin(), numbers.end()}; }
 };
 
-// The tasks of a flow at its context.
+// Runs the tasks of a flow at its given context.
 template <class T>
 class FlowRoute {
  public:

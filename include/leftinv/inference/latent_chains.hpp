@@ -1,5 +1,5 @@
 // Chains in the latent space of a flow f, on the density p(f(z)) |det f'(z)|. Their draws f(z)
-// follow p whatever the flow, and the nearer that is to p the faster they mix.
+// follow p for any flow. The nearer the flow's own density is to p, the faster the chains mix.
 #pragma once
 
 #include <algorithm>

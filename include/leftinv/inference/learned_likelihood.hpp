@@ -67,8 +67,8 @@ class LearnedLikelihood {
   std::shared_ptr<const Network<T>> network_;
 };
 
-// Normal points with the mean and deviation of the contexts that it was trained on, if it has kept
-// those.
+// Starts for the chains: normal points with the mean and deviation of the training contexts. There
+// are none if the Context does not standardise, since it then keeps no such numbers.
 template <class T>
 std::vector<double> familiar_contexts(const Network<T>& network, Seed seed) {
   Random random(seed, 9);
@@ -86,8 +86,8 @@ std::vector<double> familiar_contexts(const Network<T>& network, Seed seed) {
 
 }  // namespace detail
 
-// The observations are independent: one point, or a row each. It copies them and the model's
-// numbers.
+// `observed` is one point, or independent observations in rows. The result holds copies of them and
+// of the model's numbers.
 template <detail::IsModel M, detail::IsSamples Y>
 LogDensity log_likelihood(const M& model, const Y& observed) {
   using T = typename M::Scalar;

@@ -20,7 +20,7 @@
 namespace leftinv {
 namespace detail {
 
-// The targets are y0, g and ln p(y0), side by side.
+// Each row of `known` holds y0, g and ln p(y0), side by side.
 struct LinearisedKl {
   static constexpr Side data = Side::noise;
 
@@ -81,7 +81,7 @@ TrainingData<T> linearised_at_samples(const GivenNetwork<T>& flow, const Density
   return {{noise, held(std::move(known), 2 * n + 1), repeated_context(flow, rows)}};
 }
 
-// That of the type, or else of an OntoBounds at the end.
+// The interval of each output channel: from a last layer OntoBounds, or else from the type.
 template <class T>
 std::vector<Interval> box_of_values(const Network<T>& network) {
   const Outline& outline = network.outline();
@@ -96,7 +96,8 @@ std::vector<Interval> box_of_values(const Network<T>& network) {
   return domains_of(outline.output);
 }
 
-// There are no data to take units from, so each new ActNorm takes them from scouts.
+// A new ActNorm needs a mean and a deviation, and there are no data. So short chains on the target
+// supply rows, and a step at the rate 0 lets the trainer measure them.
 template <class T>
 void take_units(Network<T>& network, const GivenNetwork<T>& flow, const Density& target,
                 const FitOptions& options) {
