@@ -2,17 +2,19 @@
 // Pehlevan 2020; Simon and others 2023). For eigenvalues l, squared coefficients p of the target,
 // noise s and L = l / (l + kappa), kappa solves n = sum L + alpha / kappa, and the test error is
 //   (sum (1 - L)^2 p + s) n / (n - sum L^2).
+// That takes the values of the eigenfunctions as normal. With few inputs they are not, and it can
+// be too low by orders of magnitude. So a curve that has a pool checks it against fits to the pool.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <numeric>
 #include <optional>
 #include <vector>
 
-#include "leftinv/kernel_methods/basic_kernels.hpp"
 #include "leftinv/kernel_methods/ridge.hpp"
 
 namespace leftinv {
@@ -22,6 +24,9 @@ struct ExpectedError {
   double test = 0;
   double training = 0;
   double kappa = 0;  // eigenfunctions whose eigenvalue is above it are mostly learned
+
+  // Whether the errors come from fits and not from the formula. Kappa is then 0.
+  [[nodiscard]] bool is_measured() const { return kappa == 0; }
 };
 
 namespace detail {
@@ -71,10 +76,20 @@ class LearningCurve {
   [[nodiscard]] const Eigen::ArrayXd& eigenvalues() const { return eigenvalues_; }
   [[nodiscard]] const Eigen::ArrayXd& power() const { return power_; }
 
-  // Of kernel_ridge on n samples. A pool of M samples hides all smaller eigenvalues, and its
+  // The errors of kernel_ridge on n samples: those of the formula, unless fits to the pool plainly
+  // disagree with it, and then those of the fits.
+  [[nodiscard]] ExpectedError at(double n, double alpha) const {
+    const ExpectedError predicted = formula(n, alpha);
+    if (!is_pool()) return predicted;
+    const double whole = std::clamp(std::round(n), 1.0, pool_ - 1);
+    const ExpectedError found = measured_until_settled(static_cast<int>(whole), alpha);
+    return agree(formula(whole, alpha).test, found.test) ? predicted : found;
+  }
+
+  // The formula without that check. A pool of M samples hides all smaller eigenvalues, and its
   // spectrum alone would promise too much. So alpha and the noise join its spectrum, which makes
   // the formula the mean error over the whole pool, where the n training samples have none.
-  [[nodiscard]] ExpectedError at(double n, double alpha) const {
+  [[nodiscard]] ExpectedError formula(double n, double alpha) const {
     check(n, alpha);
     if (!is_pool()) return solve(eigenvalues_, power_, noise_, n, alpha);
     require_part_of_pool(n);
@@ -87,28 +102,15 @@ class LearningCurve {
   }
 
   // The same errors without the formula's assumption: means over fits to random parts of the pool,
-  // each of which is tested on the rest. Kappa is 0.
+  // each of which is tested on the rest.
   [[nodiscard]] ExpectedError measured(int n, double alpha, int draws = 20, Seed seed = {}) const {
     check(n, alpha);
     detail::require_positive(draws, place, "number of draws");
     if (!is_pool()) detail::fail(place, ": expected a pool to measure, found a spectrum");
     require_part_of_pool(n);
-    std::vector<Eigen::Index> order(static_cast<std::size_t>(pool_));
-    std::iota(order.begin(), order.end(), 0);
-    Random random(seed);
-    ExpectedError mean;
-    for (int draw = 0; draw < draws; ++draw) {
-      random.shuffle<Eigen::Index>(order);
-      RowMatrix y = detail::rows_at(targets_, order);
-      for (Eigen::Index i = 0; i < y.size(); ++i) y(i) += std::sqrt(noise_) * random.normal();
-      const RowMatrix k = gram_(order, std::vector(order.begin(), order.begin() + n));
-      KernelRidge ridge{{LinearKernel{}, {}, {}, {}}, alpha};
-      detail::fit_ridge(ridge, k.topRows(n), y.topRows(n), Eigen::VectorXd::Ones(n), false);
-      const RowMatrix squares = (detail::times(k, ridge.coefficients) - y).cwiseAbs2();
-      mean.training += squares.topRows(n).mean() / draws;
-      mean.test += squares.bottomRows(y.rows() - n).mean() / draws;
-    }
-    return mean;
+    Fits fits(*this, seed);
+    while (fits.count() < draws) fits.add(n, alpha);
+    return fits.mean();
   }
 
   // The test error of feature_ridge on m Gaussian features of the kernel (Simon and others 2024).
@@ -134,7 +136,7 @@ class LearningCurve {
   // more than nine tenths of the pool, or more than 10^12.
   [[nodiscard]] std::optional<std::int64_t> samples_needed(double error, double alpha) const {
     detail::require_positive(error, place, "error");
-    const auto suffices = [&](double n) { return at(n, alpha).test <= error; };
+    const auto suffices = [&](double n) { return formula(n, alpha).test <= error; };
     const double most = is_pool() ? std::floor(0.9 * pool_) : 1e12;
     double high = most;
     if (!suffices(high)) return {};
@@ -146,7 +148,7 @@ class LearningCurve {
       (suffices(middle) ? high : low) = middle;
     }
     // The formula can promise too much, so fits to the pool must bear it out.
-    while (is_pool() && measured(static_cast<int>(high), alpha).test > error) {
+    while (is_pool() && measured_until_settled(static_cast<int>(high), alpha).test > error) {
       if (high == most) return {};
       high = std::min(std::ceil(1.1 * high), most);
     }
@@ -169,6 +171,68 @@ class LearningCurve {
  private:
   static constexpr const char* place = "LearningCurve";
   static constexpr double infinity = std::numeric_limits<double>::infinity();
+
+  // Fits to random parts of the pool, each of which is tested on the rest.
+  class Fits {
+   public:
+    Fits(const LearningCurve& curve, Seed seed)
+        : curve_(curve), random_(seed), order_(static_cast<std::size_t>(curve.pool_)) {
+      std::iota(order_.begin(), order_.end(), 0);
+    }
+
+    void add(int n, double alpha) {
+      random_.shuffle<Eigen::Index>(order_);
+      RowMatrix y = detail::rows_at(curve_.targets_, order_);
+      const double deviation = std::sqrt(curve_.noise_);
+      for (Eigen::Index i = 0; i < y.size(); ++i) y(i) += deviation * random_.normal();
+      const RowMatrix k = curve_.gram_(order_, std::vector(order_.begin(), order_.begin() + n));
+      const Eigen::VectorXd weights = Eigen::VectorXd::Ones(n);
+      auto fit = detail::definite_ridge(k.topRows(n), y.topRows(n), weights, alpha, false);
+      if (!fit) fit = detail::least_norm_ridge(k.topRows(n), y.topRows(n), weights, false);
+      const RowMatrix squares = (detail::times(k, fit->coefficients) - y).cwiseAbs2();
+      training_ += squares.topRows(n).mean();
+      tests_.push_back(squares.bottomRows(y.rows() - n).mean());
+    }
+
+    [[nodiscard]] int count() const { return static_cast<int>(tests_.size()); }
+    [[nodiscard]] ExpectedError mean() const {
+      return {std::accumulate(tests_.begin(), tests_.end(), 0.0) / count(), training_ / count()};
+    }
+
+    // Whether the standard error of the mean test error is at most this share of it.
+    [[nodiscard]] bool is_within(double share) const {
+      const double centre = mean().test;
+      if (centre == 0) return true;
+      double squares = 0;
+      for (const double test : tests_) squares += std::pow(test / centre - 1, 2);
+      return squares <= share * share * count() * (count() - 1);
+    }
+
+   private:
+    const LearningCurve& curve_;
+    Random random_;
+    std::vector<Eigen::Index> order_;
+    std::vector<double> tests_;
+    double training_ = 0;  // the sum over the fits
+  };
+
+  // With few inputs, rare training sets that leave a gap carry much of the mean. So fits are added
+  // until it is known to 5%, or there are 400, or they have cost as much as ten on 1000 samples.
+  [[nodiscard]] ExpectedError measured_until_settled(int n, double alpha) const {
+    constexpr int fewest = 20;
+    const double most = std::min(400.0, 10 * std::pow(1000.0 / n, 3));
+    Fits fits(*this, Seed{});
+    while (fits.count() < fewest || (fits.count() < most && !fits.is_within(0.05)))
+      fits.add(n, alpha);
+    return fits.mean();
+  }
+
+  // M samples give a mean square only to about sqrt(2 / M) of itself. A gap is plain if it is four
+  // times that, and also well above the 5% of the fits.
+  [[nodiscard]] bool agree(double predicted, double found) const {
+    const double factor = 1 + std::max(0.25, 4 * std::sqrt(2 / pool_));
+    return found <= factor * predicted && predicted <= factor * found;
+  }
 
   [[nodiscard]] bool is_pool() const { return pool_ < infinity; }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -32,6 +33,17 @@ struct KernelRidge : KernelExpansion {
 
 namespace detail {
 
+// The numbers of a fitted KernelExpansion.
+struct RidgeSolution {
+  RowMatrix coefficients;
+  Eigen::RowVectorXd offset;
+};
+
+inline void set_solution(KernelRidge& ridge, RidgeSolution solution) {
+  ridge.coefficients = std::move(solution.coefficients);
+  ridge.offset = std::move(solution.offset);
+}
+
 // The targets as right sides of G = K + alpha W^-1. If there is an intercept they are centred, and
 // beside them stands a column of ones.
 class RidgeTargets {
@@ -50,22 +62,21 @@ class RidgeTargets {
   [[nodiscard]] const RowMatrix& sides() const { return sides_; }
   [[nodiscard]] double size() const { return sizes_.maxCoeff(); }
 
-  // From G^-1 times the sides. The offset b makes the coefficients G^-1 (y - b) add up to 0.
-  // Returns whether the predictions survive rounding, for entries of K up to `largest`.
-  bool set_solution(KernelRidge& ridge, const RowMatrix& solved, double largest) const {
+  // `solved` is G^-1 times the sides. The offset b makes the coefficients G^-1 (y - b) add up to 0.
+  // Nothing if rounding would spoil the predictions, for entries of K up to `largest`.
+  [[nodiscard]] std::optional<RidgeSolution> solution(const RowMatrix& solved,
+                                                      double largest) const {
     const Eigen::Index outputs = means_.size();
-    ridge.coefficients = solved.leftCols(outputs);
-    ridge.offset = means_;
-    bool accurate = true;
+    RidgeSolution found{solved.leftCols(outputs), means_};
     for (Eigen::Index j = 0; j < outputs; ++j) {
       if (solved.cols() > outputs) {
         const double b = solved.col(j).sum() / solved.col(outputs).sum();
-        ridge.coefficients.col(j) -= b * solved.col(outputs);
-        ridge.offset[j] += b;
+        found.coefficients.col(j) -= b * solved.col(outputs);
+        found.offset[j] += b;
       }
-      accurate &= survives_rounding(ridge.coefficients.col(j), largest, sizes_[j]);
+      if (!survives_rounding(found.coefficients.col(j), largest, sizes_[j])) return {};
     }
-    return accurate;
+    return found;
   }
 
  private:
@@ -94,7 +105,9 @@ inline void choose_alpha(KernelRidge& ridge, const RowMatrix& gram, const RowMat
     const Eigen::ArrayXd inverse = 1 / (k.values.array() + alpha);
     const RowMatrix solved =
         inner_products(k.vectors, sides.array().rowwise() * inverse.transpose());
-    if (!targets.set_solution(ridge, solved, gram.diagonal().maxCoeff())) return unusable;
+    std::optional<RidgeSolution> found = targets.solution(solved, gram.diagonal().maxCoeff());
+    if (!found) return unusable;
+    set_solution(ridge, std::move(*found));
     const double ones = solved.col(solved.cols() - 1).sum();
     double error = 0;
     for (Eigen::Index i = 0; i < y.rows(); ++i) {
@@ -118,14 +131,9 @@ inline void choose_alpha(KernelRidge& ridge, const RowMatrix& gram, const RowMat
 
 // Of the functions that fit best, the one of least norm: c = H'S (S H K H'S)^+ S H y, where S is
 // the root of W, and H takes away the weighted mean if there is an intercept.
-inline void fit_least_norm(KernelRidge& ridge, const RowMatrix& gram, const RowMatrix& y,
-                           const Eigen::VectorXd& weights, bool intercept) {
+inline RidgeSolution least_norm_ridge(const RowMatrix& gram, const RowMatrix& y,
+                                      const Eigen::VectorXd& weights, bool intercept) {
   const char* const place = "kernel_ridge";
-  require_told_apart(gram, ridge.centres, place);
-  const double degree = ridge.kernel.polynomial_degree();
-  if (is_finite(degree) && ridge.centres.size() > 0 &&
-      has_mixed_units(ridge.centres.cwiseAbs().colwise().maxCoeff(), std::pow(1e5, 1 / degree)))
-    fail_mixed_units(place);
   const Eigen::VectorXd roots = (weights / weights.maxCoeff()).cwiseSqrt();
   const Eigen::VectorXd shares = (intercept ? 1 / weights.sum() : 0) * weights;
   const auto mean_of = [&](const RowMatrix& a) -> Eigen::RowVectorXd {
@@ -138,28 +146,47 @@ inline void fit_least_norm(KernelRidge& ridge, const RowMatrix& gram, const RowM
   const Spectrum k = spectrum_of(reduced(transposed(reduced(gram))), true, place, largest);
   const RowMatrix sides = reduced(y);
   const Eigen::VectorXd inverse = (k.values.array() > 0).select(k.values.cwiseInverse(), 0);
-  ridge.coefficients = roots.asDiagonal() *
-                       times(k.vectors, inverse.asDiagonal() * times(transposed(k.vectors), sides));
+  RowMatrix c = roots.asDiagonal() *
+                times(k.vectors, inverse.asDiagonal() * times(transposed(k.vectors), sides));
   for (Eigen::Index j = 0; j < y.cols(); ++j) {
-    ridge.coefficients.col(j) -= ridge.coefficients.col(j).sum() * shares;
-    if (!survives_rounding(ridge.coefficients.col(j), largest, sides.col(j).cwiseAbs().maxCoeff()))
+    c.col(j) -= c.col(j).sum() * shares;
+    if (!survives_rounding(c.col(j), largest, sides.col(j).cwiseAbs().maxCoeff()))
       fail_singular(place, 0);
   }
-  ridge.offset = mean_of(y - times(gram, ridge.coefficients));
+  return {c, mean_of(y - times(gram, c))};
+}
+
+// By Cholesky's factorisation. A system that is singular to rounding is an error at alpha > 0. At
+// alpha = 0 it gives nothing, and is one for least_norm_ridge.
+inline std::optional<RidgeSolution> definite_ridge(RowMatrix gram, const RowMatrix& y,
+                                                   const Eigen::VectorXd& weights, double alpha,
+                                                   bool intercept) {
+  const RidgeTargets targets(y, intercept);
+  // A singular matrix may pass for a definite one, with large coefficients. So without a penalty
+  // they must keep four more digits.
+  const double largest = gram.diagonal().maxCoeff() * (alpha == 0 ? 1e4 : 1);
+  std::optional<RidgeSolution> found;
+  if (const auto factor = factor_shifted(std::move(gram), alpha / weights.array()))
+    found = targets.solution(solve_columns(*factor, targets.sides()), largest);
+  if (!found && alpha > 0) fail_singular("kernel_ridge", alpha);
+  return found;
 }
 
 inline void fit_ridge(KernelRidge& ridge, RowMatrix gram, const RowMatrix& y,
                       const Eigen::VectorXd& weights, bool intercept) {
-  const RidgeTargets targets(y, intercept);
-  // A singular matrix may pass for a definite one, with large coefficients. So without a penalty
-  // they must keep four more digits.
-  const double largest = gram.diagonal().maxCoeff() * (ridge.alpha == 0 ? 1e4 : 1);
+  const char* const place = "kernel_ridge";
   const RowMatrix kept = ridge.alpha == 0 ? gram : RowMatrix();
-  if (const auto factor = factor_shifted(std::move(gram), ridge.alpha / weights.array());
-      factor && targets.set_solution(ridge, solve_columns(*factor, targets.sides()), largest))
+  if (auto found = definite_ridge(std::move(gram), y, weights, ridge.alpha, intercept)) {
+    set_solution(ridge, std::move(*found));
     return;
-  if (ridge.alpha > 0) fail_singular("kernel_ridge", ridge.alpha);
-  fit_least_norm(ridge, kept, y, weights, intercept);
+  }
+  // A direction that only rounding has hidden must not be dropped as if it were absent.
+  require_told_apart(kept, ridge.centres, place);
+  const double degree = ridge.kernel.polynomial_degree();
+  if (is_finite(degree) && ridge.centres.size() > 0 &&
+      has_mixed_units(ridge.centres.cwiseAbs().colwise().maxCoeff(), std::pow(1e5, 1 / degree)))
+    fail_mixed_units(place);
+  set_solution(ridge, least_norm_ridge(kept, y, weights, intercept));
 }
 
 // Calls fit(ridge, K, y, weights) on the samples whose weight is above 0. The others get the

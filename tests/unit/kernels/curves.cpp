@@ -56,10 +56,33 @@ TEST_CASE("least squares has its known errors past the rank, and its peak at it"
 TEST_CASE("the samples that a pool asks for suffice, also where the formula promises too much") {
   const RowMatrix x = normal(300, 1);
   const LearningCurve curve(MaternKernel(2.5, Sigma{1}), x, (2 * x).array().sin(), 0.01);
-  REQUIRE(curve.at(30, 0.01).test < 0.02);
+  REQUIRE(curve.formula(30, 0.01).test < 0.02);
   REQUIRE(curve.measured(30, 0.01).test > 0.025);
   const auto needed = static_cast<int>(curve.samples_needed(0.02, 0.01).value());
   CHECK(curve.measured(needed, 0.01, 100, Seed{5}).test == near(0.02, 0.2));
+}
+
+TEST_CASE("with one input a curve gives the error of fits, far above that of the formula") {
+  const RowMatrix x = normal(200, 1);
+  const RowMatrix y = (2 * x).array().sin();
+  const MaternKernel kernel(2.5, Sigma{1});
+  const LearningCurve curve(kernel, x, y);
+  std::vector<Eigen::Index> order(200);
+  std::iota(order.begin(), order.end(), 0);
+  Random random(Seed{7});
+  double error = 0;
+  for (int draw = 0; draw < 400; ++draw) {
+    random.shuffle<Eigen::Index>(order);
+    const RowMatrix inputs = detail::rows_at(x, order);
+    const RowMatrix targets = detail::rows_at(y, order);
+    const RowMatrix missed =
+        kernel_ridge(kernel, inputs.topRows(30), targets.topRows(30), 1e-4)(inputs) - targets;
+    error += missed.bottomRows(170).cwiseAbs2().mean() / 400;
+  }
+  REQUIRE(curve.formula(30, 1e-4).test < error / 10);
+  CHECK(curve.at(30, 1e-4).test == near(error, 0.25));
+  CHECK(curve.at(30, 1e-4).is_measured());
+  CHECK(curve.at(30.2, 1e-4).test == curve.at(30, 1e-4).test);
 }
 
 TEST_CASE("a pool predicts the errors of fits to its parts") {
@@ -81,6 +104,7 @@ TEST_CASE("a pool predicts the errors of fits to its parts") {
       measured.training += missed.topRows(n).cwiseAbs2().mean() / 30;
       measured.test += missed.bottomRows(300 - n).cwiseAbs2().mean() / 30;
     }
+    CHECK_FALSE(curve.at(n, 0.05).is_measured());
     CHECK(curve.at(n, 0.05).test == near(measured.test, 0.2));
     CHECK(curve.at(n, 0.05).training == near(measured.training, 0.2));
     CHECK(curve.measured(n, 0.05).test == near(measured.test, 0.1));
@@ -92,6 +116,7 @@ TEST_CASE("a pool predicts the errors of fits to its parts") {
 
   // Least squares on 8 inputs, from a kernel that is singular on the pool.
   const LearningCurve linear(LinearKernel{}, x, x.col(0), 0.04);
-  CHECK(linear.at(40, 0).test == near(0.04 * 40 / 32, 1e-3));
+  CHECK(linear.formula(40, 0).test == near(0.04 * 40 / 32, 1e-3));
+  CHECK(linear.measured(40, 0).test == near(0.04 * 40 / 32, 0.15));
   CHECK(linear.squared_norm() == near(1));
 }
