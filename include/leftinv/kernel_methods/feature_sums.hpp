@@ -133,7 +133,8 @@ class FeatureSums {
   // Each counts as often as its weight says.
   [[nodiscard]] std::int64_t rows() const { return std::llround(sums_(features_, features_)); }
 
-  // With a cluster, every process calls it, and all get the readout for the rows of all.
+  // With a cluster, every process calls it, and all get the readout for the rows of all. Without
+  // a penalty it is the best fit of least norm.
   [[nodiscard]] LinearReadout solve(const FeatureRidgeOptions& options) const {
     detail::require_penalty(options);
     if (!options.weights.empty())
@@ -199,6 +200,7 @@ class FeatureSums {
   }
 
   [[nodiscard]] LinearReadout solve_here(const FeatureRidgeOptions& options) const;
+  [[nodiscard]] RowMatrix least_norm_weights(bool centred, double scale) const;
   void add_products(const RowMatrix& z);
 
   Eigen::Index features_;
@@ -237,11 +239,29 @@ inline LinearReadout FeatureSums::solve_here(const FeatureRidgeOptions& options)
   const double scale = std::max(sums_.diagonal().head(m).maxCoeff(), system.diagonal().maxCoeff());
   const auto factor = detail::factor_shifted(
       std::move(system), Eigen::VectorXd::Constant(m, readout.alpha), margin * scale);
-  if (factor) readout.weights = detail::solve_columns(*factor, std::move(sides));
-  if (!factor || !readout.weights.allFinite()) detail::fail_singular(place, readout.alpha);
+  if (!factor && readout.alpha > 0) detail::fail_singular(place, readout.alpha);
+  readout.weights = factor ? detail::solve_columns(*factor, std::move(sides))
+                           : least_norm_weights(options.intercept, margin * scale);
+  if (!readout.weights.allFinite()) detail::fail_singular(place, readout.alpha);
   readout.offset = mean.tail(outputs_);
   for (Eigen::Index i = 0; i < m; ++i) readout.offset -= mean[i] * readout.weights.row(i);
   return readout;
+}
+
+// (F'WF)^+ F'Wy, where eigenvalues within the rounding of `scale` count as 0. A feature in small
+// units, or one that varies little beside its mean, would be dropped with them, and is refused.
+inline RowMatrix FeatureSums::least_norm_weights(bool centred, double scale) const {
+  const char* const place = "feature_ridge";
+  const Eigen::ArrayXd spreads = equations(true).system.diagonal();
+  const detail::NormalEquations all = equations(centred);
+  const Eigen::ArrayXd squares = all.system.diagonal();
+  const double least = 1e3 * detail::rounding_floor(features_) * scale;
+  if ((squares > 0 && squares < least).any()) detail::fail_mixed_units(place);
+  if ((spreads > 0 && spreads < least).any()) detail::fail_cancelled(place, squares.maxCoeff());
+  const Spectrum k = detail::spectrum_of(all.system, true, place, scale);
+  const Eigen::VectorXd inverse = (k.values.array() > 0).select(k.values.cwiseInverse(), 0);
+  return detail::times(
+      k.vectors, inverse.asDiagonal() * detail::times(detail::transposed(k.vectors), all.sides));
 }
 
 // Only the blocks on and above the diagonal are computed, and only that triangle is read.

@@ -207,11 +207,23 @@ TEST_CASE("ridge on streamed features equals its dual, also when two sets of sum
     const KernelRidge dual = kernel_ridge(LinearKernel{}, f, y, 30, {.intercept = intercept});
     CHECK(largest_gap(sums.solve({.alpha = 30, .intercept = intercept})(probes), dual(probes)) <
           1e-9);
+    // With fewer rows than features and no penalty, both give the fit of least norm.
+    const KernelRidge least =
+        kernel_ridge(LinearKernel{}, RowMatrix(f.bottomRows(70)), RowMatrix(y.bottomRows(70)), 0,
+                     {.intercept = intercept});
+    CHECK(largest_gap(others.solve({.intercept = intercept})(probes), least(probes)) < 1e-8);
   }
   const double trace = (f.rowwise() - f.colwise().mean()).squaredNorm();
   CHECK(sums.solve({.relative_alpha = 0.001, .intercept = true}).alpha ==
         doctest::Approx(0.001 * trace / 150));
-  CHECK_ERROR(others.solve({}), "Raise alpha");
+  CHECK_ERROR(others.solve({.alpha = 1e-20}), "Raise alpha");
+  const auto solve_for = [&](const RowMatrix& features) {
+    FeatureSums few(2, 2);
+    few.add(features, y);
+    return few.solve({});
+  };
+  CHECK_ERROR(solve_for(y * Eigen::Vector2d(1, 1e-9).asDiagonal()), "Scale the inputs");
+  CHECK_ERROR(solve_for(y.array() + 1e9), "Centre and scale");
   CHECK_ERROR(FeatureSums(3, 1).solve({.alpha = 1}), "at least one sample");
   CHECK_ERROR(sums += FeatureSums(3, 1), "expected sums of 150 features");
   CHECK_ERROR(sums.add(y, y), "expected 150 features");
