@@ -203,6 +203,11 @@ TEST_CASE("samples have the mean and the covariance, also where that is singular
                      process.covariance(data.probes)) < 0.03);
   CHECK(largest_gap(draws.row(5), draws.row(0)) < 1e-9);
   CHECK_ERROR(process.sample(data.probes, 1, Seed{}, 2), "an output from 0 to 1");
+  // Two points have a covariance of 32 bytes, but 320 bytes of kernel values with the centres.
+  const RowMatrix two = data.probes.topRows(2);
+  CHECK(process.covariance(two, {.max_bytes = 320}).rows() == 2);
+  CHECK_ERROR(process.covariance(two, {.max_bytes = 319}), "found 2 x 20");
+  CHECK_ERROR(process.sample(two, 1, Seed{}, 0, {.max_bytes = 319}), "found 2 x 20");
 }
 
 TEST_CASE("inducing points that span the kernel give the exact process, and fewer a lower bound") {

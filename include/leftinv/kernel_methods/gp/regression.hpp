@@ -48,14 +48,15 @@ class GaussianProcessRegression : public KernelExpansion {
   template <class X>
   [[nodiscard]] RowMatrix covariance(const Eigen::DenseBase<X>& x,
                                      const GramOptions& options = {}) const {
-    return covariance_at(detail::gram_points(x, options, "prediction"), options);
+    const RowMatrix points = joint_points(x, options, "covariance");
+    return covariance_at(points, to_centres(points, options), options);
   }
 
   // Draws of one output, with a row for each row of x and a column for each draw.
   template <class X>
   [[nodiscard]] RowMatrix sample(const Eigen::DenseBase<X>& x, int draws, Seed seed = {},
                                  int output = 0, const GramOptions& options = {}) const {
-    return sample_at(detail::gram_points(x, options, "sample"), draws, seed, output, options);
+    return sample_at(joint_points(x, options, "sample"), draws, seed, output, options);
   }
 
   struct Factors {
@@ -66,15 +67,24 @@ class GaussianProcessRegression : public KernelExpansion {
   [[nodiscard]] const Factors& factors() const { return *factors_; }
 
  private:
-  [[nodiscard]] RowMatrix whitened(const RowMatrix& x, const GramOptions& options) const {
-    return factors_->outer.forward_rows(detail::gram_of(kernel, x, centres, options, "prediction"));
+  // A joint prediction holds both k(x, x) and k(x, centres) whole, so max_bytes limits each.
+  template <class X>
+  [[nodiscard]] RowMatrix joint_points(const Eigen::DenseBase<X>& x, const GramOptions& options,
+                                       const char* place) const {
+    const Eigen::Index n = detail::IsOnePoint<X> ? 1 : x.rows();
+    detail::require_room(n, std::max(n, centres.rows()), options, place, "Ask for fewer points");
+    return detail::points_of(x, place);
+  }
+
+  [[nodiscard]] RowMatrix to_centres(const RowMatrix& x, const GramOptions& options) const {
+    return detail::gram_of(kernel, x, centres, options, "prediction");
   }
 
   [[nodiscard]] Eigen::VectorXd variance_at(const RowMatrix& x, const GramOptions& options) const {
     Eigen::VectorXd values(x.rows());
     const auto predict = [&](Eigen::Index top, Eigen::Index rows) {
       const RowMatrix points = x.middleRows(top, rows);
-      const RowMatrix u = whitened(points, detail::quietly);
+      const RowMatrix u = factors_->outer.forward_rows(to_centres(points, detail::quietly));
       Eigen::VectorXd left = detail::diagonal_of(kernel, points) - u.rowwise().squaredNorm();
       if (factors_->inner.size() > 0)
         left += factors_->inner.forward_rows(u).rowwise().squaredNorm();
@@ -85,8 +95,10 @@ class GaussianProcessRegression : public KernelExpansion {
     return values.cwiseMax(0);
   }
 
-  [[nodiscard]] RowMatrix covariance_at(const RowMatrix& x, const GramOptions& options) const {
-    const RowMatrix u = whitened(x, options);
+  // `cross` is k(x, centres).
+  [[nodiscard]] RowMatrix covariance_at(const RowMatrix& x, RowMatrix cross,
+                                        const GramOptions& options) const {
+    const RowMatrix u = factors_->outer.forward_rows(std::move(cross));
     RowMatrix values = detail::gram_of(kernel, x, x, options, "prediction");
     values -= detail::inner_products(u, u);
     if (factors_->inner.size() > 0) {
@@ -103,10 +115,12 @@ class GaussianProcessRegression : public KernelExpansion {
     if (draws < 0) detail::fail("sample: expected a number of draws from 0, found ", draws);
     if (output < 0 || output >= offset.size())
       detail::fail("sample: expected an output from 0 to ", offset.size() - 1, ", found ", output);
-    const RowMatrix c = covariance_at(x, options);
+    RowMatrix cross = to_centres(x, options);
+    const RowMatrix means = detail::times(cross, coefficients).rowwise() + offset;
+    const RowMatrix c = covariance_at(x, std::move(cross), options);
     const RowMatrix root =
         detail::root_of(c.diagonal(), [&](Eigen::Index i) { return c.row(i); }, c.rows(), 1e-10);
-    RowMatrix values = mean(x, options).col(output).replicate(1, draws);
+    RowMatrix values = means.col(output).replicate(1, draws);
     if (root.size() == 0 || draws == 0) return values;
     Random random(seed);
     RowMatrix white(draws, root.rows());
