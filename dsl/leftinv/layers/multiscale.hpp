@@ -8,6 +8,7 @@
 #include "leftinv/layers/act_norm.hpp"
 #include "leftinv/layers/by_channel.hpp"
 #include "leftinv/layers/convolution.hpp"
+#include "leftinv/layers/inner_shape.hpp"
 #include "leftinv/layers/on.hpp"
 #include "leftinv/layers/permute.hpp"
 #include "leftinv/layers/squeeze.hpp"
@@ -38,11 +39,9 @@ struct OnFirst {
       return refusal(Violation{Rule::m_channels_must_hold_the_first_n, x.channels, Count});
     }
     const detail::Summary inner = detail::analyse<Inner>(inner_setting(setting)).summary;
-    if (inner.violation) return refusal(inner.violation);
+    if (const Violation broken = detail::violation_of_shape(inner, x.with_channels(Count)))
+      return refusal(broken);
     const Space& y = inner.output;
-    if (y.kind != x.kind || y.channels != Count || y.height != x.height || y.width != x.width) {
-      return refusal(Violation{Rule::inner_network_must_keep_its_space});
-    }
     const auto [lower, upper] = inner.stretch;
     Description description{
         .output = x,

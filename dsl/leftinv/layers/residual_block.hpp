@@ -5,6 +5,7 @@
 
 #include "leftinv/language/chain.hpp"
 #include "leftinv/language/layer.hpp"
+#include "leftinv/layers/inner_shape.hpp"
 
 namespace leftinv {
 
@@ -22,13 +23,8 @@ struct ResidualBlock {
   }
   static constexpr Description describe(const Setting& setting) {
     const detail::Summary branch = detail::analyse<Inner>(inner_setting(setting)).summary;
-    if (branch.violation) return refusal(branch.violation);
     const Space& x = setting.input;
-    const Space& y = branch.output;
-    if (y.kind != x.kind || y.channels != x.channels || y.height != x.height ||
-        y.width != x.width) {
-      return refusal(Violation{Rule::inner_network_must_keep_its_space});
-    }
+    if (const Violation broken = detail::violation_of_shape(branch, x)) return refusal(broken);
     const Fact free = unknown("its branch may cancel its input");
     return {.output = x.with_domain({}), .injective = free, .onto = free};
   }
