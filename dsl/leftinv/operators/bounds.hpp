@@ -18,10 +18,10 @@ inline constexpr double rounding_margin = 1 + 1e-6;
 
 constexpr double largest_size(const Interval& a) { return std::max(-a.low, a.high); }
 
-// A zero factor wins over an infinite one.
+// A product in which 0 times infinity is 0.
 constexpr double scaled_by(double factor, double bound) { return factor == 0 ? 0 : factor * bound; }
 
-// While no value of u exceeds a radius in size.
+// Bounds that hold for all u with max |u| up to a given radius.
 struct KernelBound {
   double slope = 0;  // the Lipschitz constant in the maximum norm
   double size = 0;

@@ -24,7 +24,7 @@ double as_held(const auto& op, double exact) {
   return op.grid().is_from_file() ? exact : static_cast<NumberOf<decltype(op)>>(exact);
 }
 
-// That of node i, and 0 along an axis that the grid lacks.
+// A coordinate of node i as the model holds it, and 0 along an axis that the grid lacks.
 double held_coordinate(const auto& op, int i, int axis) {
   return axis < op.grid().dim() ? as_held(op, op.grid().node(i, axis)) : 0;
 }

@@ -148,7 +148,7 @@ struct Integrand
     return with_text(Rule::formula_must_be_defined_on_its_input);
   }
 
-  // At one ordinary pair of points. This only spares a user the later error on the grid.
+  // Tests one ordinary pair of points, to fail at compile time. The proof comes with the grid.
   static constexpr bool has_bounded_slope() {
     const auto range =
         Function::range_on(Function::box({}, Interval::point(0.625), Interval::point(0.375)));

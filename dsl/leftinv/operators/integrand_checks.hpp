@@ -43,7 +43,7 @@ void require_contraction(auto& op, const PairWeights& pairs, int channels) {
     const auto worst = std::ranges::max_element(bounds, {}, &KernelBound::slope);
     if (channels * worst->slope < 1) return;
     if (runs == 1024 || runs >= grid.size()) return require_below_1(channels * worst->slope);
-    // No shorter runs can help a node that fails with each source on its own.
+    // If a node fails even with a separate bound for each source, finer runs cannot help.
     if (runs >= 64)
       require_below_1(channels *
                       by_source.at(grid, static_cast<int>(worst - bounds.begin()), 0).slope);

@@ -114,7 +114,7 @@ struct IntegrandTerm : IntegrandValue<Formula> {
         values[i] = starts_at_x ? gaps[axis] : intervals::negate(gaps[axis]);
       } else {
         for (int slot = 0; slot < arity(node.op); ++slot) varies[i] |= varies[at[slot]];
-        // A choice may jump, which no derivative shows.
+        // A formula with branches may jump between them, and its derivative would not show that.
         const bool regular =
             node.op != Op::select && intervals::is_defined(node.op, values[at[0]], values[at[1]]);
         if (i <= code.results[0] && !regular) {

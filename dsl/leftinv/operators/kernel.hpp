@@ -77,7 +77,7 @@ constexpr Description with_free_weights(const Setting& setting) {
           .obstacle = Violation{Rule::free_weights_are_not_proved_injective}};
 }
 
-// A linear bijection whose singular values take the ratio that the setting has, if it has one.
+// A linear bijection. Under Conditioned, the setting's ratio bounds its condition number.
 constexpr Description adjustable_bijection(const Setting& setting, const char* reason) {
   if (setting.ratio == 0) return bijection(setting, reason);
   Description description = bijection(setting, "its singular values are bounded");

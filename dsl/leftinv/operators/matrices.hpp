@@ -191,7 +191,7 @@ class Stretched {
   double widest_;
 };
 
-// A ratio of 0 asks for no bounds.
+// A ratio of 0 leaves the singular values unbounded.
 template <double Ratio, class Op, class Matrices>
 auto invertible_stack(Op& op, const Matrices& raw, int n) {
   if constexpr (Ratio > 0) {

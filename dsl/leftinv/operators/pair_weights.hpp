@@ -12,7 +12,7 @@
 
 namespace leftinv::detail {
 
-// The y that count for an x.
+// Which points y the integral at x runs over.
 struct Sources {
   bool causal = false;                // only y < x
   double reach = Interval::infinity;  // only |x - y| <= reach
@@ -80,7 +80,7 @@ class PairWeights {
   std::vector<int> starts{0};  // the links of node i lie from starts[i] to before starts[i + 1]
   std::vector<int> neighbours;
   std::vector<double> window;
-  bool has_too_many = false;  // and then the lists are not whole
+  bool has_too_many = false;  // pairs within reach; the lists are then incomplete
 
  private:
   // From a few hundred nodes that are spread over the region.

@@ -20,7 +20,8 @@ struct Sigma {
   constexpr explicit Sigma(double sigma) : value(sigma) {}
 };
 
-// Of one weight. A bandwidth stands for the variance whose Fourier features have it.
+// The variance of one weight. Gamma{g} stands for 2 g and Sigma{s} for 1 / s^2: with those
+// variances, Fourier features approach the RBF kernel of that bandwidth.
 struct Variance {
   double value;
   bool is_per_input = false;

@@ -42,7 +42,7 @@ struct UnitLaw {
   bool has_phase = false;
 };
 
-// What a distribution need not repeat.
+// Defaults for the members of a weight distribution.
 struct DenseWeights {
   static constexpr bool is_dense = true;
   static constexpr bool is_independent = false;  // identically distributed, one by one

@@ -47,7 +47,7 @@ OperatorBounds operator_bounds(const Network<T>& network, const LayerOutline& la
   return found;
 }
 
-// Only the first layer that changes values is known to see the ball.
+// The radius holds only up to the first layer that changes values; later ones get all fields.
 template <class P, class T>
 void add_to_certificate(OperatorCertificate& certificate, const Network<T>& network,
                         const LayerOutline& layer) {

@@ -28,7 +28,7 @@ struct ApproximateInverse {
 
   static Eigen::VectorXd row_sums(const Eigen::MatrixXd& A) { return A.cwiseAbs().rowwise().sum(); }
 
-  // |R| v, for v >= 0. A zero entry wins over an infinite one.
+  // |R| v, for v >= 0, where 0 times infinity counts as 0.
   [[nodiscard]] Eigen::VectorXd through(const Eigen::VectorXd& v) const {
     Eigen::VectorXd result = Eigen::VectorXd::Zero(v.size());
     for (Eigen::Index i = 0; i < R.rows(); ++i) {

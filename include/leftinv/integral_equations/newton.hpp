@@ -14,7 +14,7 @@
 
 namespace leftinv {
 
-// Of the sum over all rows of <cotangent, u>, where u solves G(u) = z.
+// The gradients of <cotangent, u>, summed over the rows, where u solves G(u) = z.
 template <class T>
 struct PreimageGradient {
   Point<T> parameters;
@@ -29,7 +29,7 @@ constexpr auto as_surjection() {
                                             : Rule::preimage_needs_a_surjective_map}>();
 }
 
-// Its gradient is DG(u)' w.
+// The loss <G(u), w>, whose gradient in u is DG(u)' w.
 struct Pairing {
   static constexpr Side data = Side::input;
   static constexpr Side targets = Side::output;

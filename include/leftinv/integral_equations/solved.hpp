@@ -64,7 +64,7 @@ struct Equation {
     u = std::move(next);
     residual = G(u) - z;
   }
-  // Unless the solver has stalled.
+  // The status that the residual implies. Only a solver can tell that it has stalled.
   [[nodiscard]] SolverStatus status() const {
     const double size = largest_entry(residual);
     if (!is_finite(size) || !is_finite(largest_entry(u))) return SolverStatus::non_finite;

@@ -17,7 +17,7 @@
 namespace leftinv {
 namespace detail {
 
-// Both lists, in which the second use of a name ends in #2, and so on.
+// Both lists as one. A name that repeats gets the suffix #2, then #3, and so on.
 inline std::vector<Hyperparameter> joined(std::vector<Hyperparameter> all,
                                           const std::vector<Hyperparameter>& more) {
   all.insert(all.end(), more.begin(), more.end());

@@ -17,7 +17,7 @@
 
 namespace leftinv {
 
-// A number from 0 that a kernel depends on. One that is 0 is never fitted.
+// A nonnegative number that a kernel depends on. One that is 0 is never fitted.
 struct Hyperparameter {
   std::string name;
   double value = 0;

@@ -10,7 +10,7 @@
 
 namespace leftinv::detail {
 
-// Asks for huge pages in the whole ones of a new matrix. A refusal changes nothing but the speed.
+// Asks the system to back a new matrix with huge pages. A refusal changes only the speed.
 void expect_to_fill([[maybe_unused]] auto& matrix) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t page = std::size_t{2} << 20;

@@ -53,8 +53,8 @@ RowMatrix targets_of(const Eigen::DenseBase<Y>& y, Eigen::Index samples, const c
   return targets;
 }
 
-// Samples that a model in T will round. They must span a hundred of its steps; a few may be close
-// by chance.
+// Refuses samples that rounding to T would blur together: they must differ by 100 epsilon of their
+// size. Fewer than 8 are not tested, since they may be close by chance.
 template <class T, class X>
 void require_resolved(const Eigen::DenseBase<X>& x) {
   if constexpr (sizeof(T) < sizeof(typename X::Scalar)) {

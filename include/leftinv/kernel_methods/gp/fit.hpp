@@ -153,7 +153,7 @@ class ProcessFitter {
     return all;
   }
 
-  // Samples from all over take fine detail for noise. Neighbours show it.
+  // A fit to a thin sample mistakes fine detail for noise, so one start uses close neighbours.
   Candidate from_neighbours() {
     const SampleBand near = data_.sample(20 * first_samples).neighbourhood(first_samples / 2);
     return climb(ProcessProblem(near), start_near(typical_for(near), [] { return -shortening; }));

@@ -35,7 +35,7 @@ namespace detail {
 
 inline constexpr const char* process_place = "gaussian_process";
 
-// The kernel with its factor, which is its first hyperparameter. One that has it already keeps it.
+// The kernel times `scale`, its first hyperparameter. A kernel is never given two scales.
 inline AnyKernel with_scale(const AnyKernel& kernel, double scale) {
   require_positive(scale, process_place, "scale");
   const std::vector<Hyperparameter> all = kernel.hyperparameters();

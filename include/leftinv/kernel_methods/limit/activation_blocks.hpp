@@ -75,8 +75,8 @@ class Drives {
     }
     const double unequal = pair.u.spread - pair.v.spread;
     pair.distance = unequal * unequal + 2 * pair.spreads() * pair.angle.apart;
-    // More terms cost more than the quadrature that they spare, and for many pixels too much
-    // memory.
+    // Further terms would cost more time than the quadrature that they replace, and for many pixels
+    // too much memory.
     const std::size_t most_terms = spreads_.size() > 4096 ? 256 : 512;
     const auto expected = [&](std::size_t order) {
       if (series_.empty()) return order == 0 ? rule_->value(pair) : rule_->slope(pair);

@@ -17,8 +17,8 @@
 namespace leftinv {
 
 struct LimitOptions {
-  // Up to this many subsets of inputs or centres are all averaged. Of more, this many are sampled,
-  // and the error falls as its root.
+  // An average over at most this many subsets of inputs, or centres, is exact. If there are more,
+  // this many are sampled, and the error falls as 1 / sqrt(terms).
   int terms = 2000;
   Seed seed = {};
   // The random layer sees only -1 and 1, which gives sparse Gaussian weights an exact kernel.
