@@ -34,7 +34,7 @@ struct leftinv_model {
   std::shared_ptr<leftinv::detail::c_interface::Spares> spares =
       std::make_shared<leftinv::detail::c_interface::Spares>();
 
-  // Both belong to the numbers that the model had.
+  // Called when the model's numbers change, which makes both stale.
   void forget_probes_and_spares() {
     probes.clear();
     spares = std::make_shared<leftinv::detail::c_interface::Spares>();
@@ -46,7 +46,7 @@ namespace leftinv::detail::c_interface {
 inline thread_local std::string last_error;
 
 int guarded(const auto& work) {
-  watch.has_come = false;
+  watch.has_fired = false;
   stop_check = &stop_if_interrupted;
   try {
     work();

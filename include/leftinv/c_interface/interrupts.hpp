@@ -12,20 +12,20 @@ namespace leftinv::detail::c_interface {
 struct Watch {
   leftinv_interrupt interrupt{};
   std::chrono::steady_clock::time_point asked = std::chrono::steady_clock::now();
-  bool has_come = false;  // in this call, whose clearing up must not be interrupted too
+  bool has_fired = false;  // at most once a call, so that the clean-up is not interrupted too
 };
 
 inline thread_local Watch watch;
 
-// It asks seldom, since the caller may have to wait for a lock to answer.
+// The callback runs at most once a period, since Python's must wait for the interpreter lock.
 inline bool is_interrupted() {
   constexpr std::chrono::milliseconds period{50};
-  if (watch.interrupt.wanted == nullptr || watch.has_come ||
+  if (watch.interrupt.wanted == nullptr || watch.has_fired ||
       std::chrono::steady_clock::now() - watch.asked < period)
     return false;
   const bool wanted = watch.interrupt.wanted(watch.interrupt.user) != 0;
   watch.asked = std::chrono::steady_clock::now();
-  return watch.has_come = wanted;
+  return watch.has_fired = wanted;
 }
 
 [[noreturn]] inline void fail_as_interrupted() { fail("the call was interrupted"); }

@@ -1,4 +1,4 @@
-// Things that are slow to make and serve one thread at a time, kept between calls.
+// A pool of objects, such as an Objective, that are slow to make and serve one thread at a time.
 #pragma once
 
 #include <map>
@@ -11,7 +11,8 @@ namespace leftinv::detail::c_interface {
 
 class Spares {
  public:
-  // Calls work(thing), on one that was kept under that key or else on make(). A key has one type.
+  // Calls work(thing) on an object from the pool, or on make() if none is free under that key. The
+  // object then returns to the pool. All objects under one key must have the same type.
   void use(const std::string& key, const auto& make, const auto& work) {
     using Thing = decltype(make());
     std::shared_ptr<void> thing = take(key);

@@ -82,7 +82,8 @@ class Replacement {
     }
   }
 
-  // rename asks only the folder for leave. A file that nobody may write is safe from root too.
+  // rename checks only the folder's permissions, so the file's are checked here. A file with no
+  // write bit is refused even for root.
   void require_writable(const struct stat& file) const {
     if (!S_ISREG(file.st_mode)) {
       fail(name_, ": cannot write: expected a regular file, found a folder or a device");
@@ -91,8 +92,8 @@ class Replacement {
       fail(name_, ": cannot write: expected a writable file, found a read-only one");
   }
 
-  // The owner, the group and the permissions, as far as this user and file system allow. Another
-  // group gets only what everybody had.
+  // Copies the owner, the group and the permissions, as far as this user and file system allow. If
+  // the group cannot be kept, the new group gets only the rights that all users had.
   void inherit(const struct stat& file) const {
     const bool same_group = ::fchown(descriptor_, file.st_uid, file.st_gid) == 0 ||
                             ::fchown(descriptor_, ::geteuid(), file.st_gid) == 0;

@@ -95,7 +95,7 @@ inline bool is_name_of_labels(const Cell& cell) {
   return cell.text.empty() || (!cell.quoted && cell.text.starts_with("Unnamed: 0"));
 }
 
-// Fractions under no name may as well be measurements as labels.
+// An unnamed column with fractions may hold measurements, so it is not taken for row labels.
 inline bool has_fractions(const CsvLayout& layout, std::size_t column) {
   bool found = false;
   layout.for_each_row([&](const CsvRow& row) {
@@ -106,7 +106,7 @@ inline bool has_fractions(const CsvLayout& layout, std::size_t column) {
   return found;
 }
 
-// Beyond this many, columns without names are not levels of an index.
+// A pandas index may span several unnamed columns, but not more than this.
 inline constexpr std::size_t most_label_columns = 8;
 
 struct ColumnChoice {

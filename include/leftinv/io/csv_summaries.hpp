@@ -27,34 +27,34 @@ namespace leftinv::detail::csv {
 
 enum class Statistic : std::uint8_t { sum, mean, least, most, deviation, count, other };
 
-// Where a label that only one row bears shows a summary, without the evidence of its numbers. Max
-// and SD also name people and places, and Average is also a rating.
-enum class Telling : std::uint8_t { anywhere, below_the_samples, in_company };
+// When a label that occurs once marks a summary row, whatever the row's numbers are. Some words
+// need more evidence: Max and SD also name people and places, and Average is also a rating.
+enum class Trusted : std::uint8_t { anywhere, below_the_samples, beside_another_summary };
 
 struct SummaryWords {
   Statistic statistic;
-  Telling telling;
+  Trusted trusted;
   std::string_view labels;  // each ends with a bar
 };
 
 inline constexpr auto summary_words = [] {
   using enum Statistic;
-  using enum Telling;
+  using enum Trusted;
   return std::to_array<SummaryWords>({
       {sum, anywhere, "total|totals|grand total|subtotal|sub-total|sum|summe|gesamt|"},
-      {sum, in_company, "all|"},
+      {sum, beside_another_summary, "all|"},
       {mean, below_the_samples, "mean|average|avg|overall|mittelwert|moyenne|"},
       {least, below_the_samples, "minimum|"},
-      {least, in_company, "min|"},
+      {least, beside_another_summary, "min|"},
       {most, below_the_samples, "maximum|"},
-      {most, in_company, "max|"},
+      {most, beside_another_summary, "max|"},
       {deviation, anywhere, "stdev|stddev|std dev|std. dev|st. dev|standard deviation|"},
       {deviation, below_the_samples, "std|"},
-      {deviation, in_company, "sd|s.d|"},
+      {deviation, beside_another_summary, "sd|s.d|"},
       {count, below_the_samples, "count|"},
-      {count, in_company, "n|"},
+      {count, beside_another_summary, "n|"},
       {other, below_the_samples, "median|variance|standard error|stderr|iqr|95% ci|summary|"},
-      {other, in_company, "var|se|sem|cv|range|mode|25%|50%|75%|"},
+      {other, beside_another_summary, "var|se|sem|cv|range|mode|25%|50%|75%|"},
   });
 }();
 
@@ -193,16 +193,16 @@ class SummaryRows {
 
   [[nodiscard]] bool is_summary(const Label& label, const std::vector<Place>& places,
                                 const leftinv::Table& table) const {
-    const Telling telling = label.words->telling;
+    const Trusted trusted = label.words->trusted;
     const bool once = label.is_whole_cell && places.size() == 1;
     const bool below = is_below(label, places);
-    if (telling == Telling::anywhere && (once || label.text.starts_with("sub"))) return true;
-    if (telling == Telling::below_the_samples && below) return true;
-    if (telling == Telling::in_company && !below) return false;
-    const auto is_company = [&](const auto& other) {
+    if (trusted == Trusted::anywhere && (once || label.text.starts_with("sub"))) return true;
+    if (trusted == Trusted::below_the_samples && below) return true;
+    if (trusted == Trusted::beside_another_summary && !below) return false;
+    const auto is_another_summary = [&](const auto& other) {
       return other.second[0].row != places[0].row && is_below(other.first, other.second);
     };
-    if (below && std::ranges::any_of(found_, is_company)) return true;
+    if (below && std::ranges::any_of(found_, is_another_summary)) return true;
     for (const Place& place : places) {
       const RowRange range = place.row < first_sample_ ? samples_ : place.samples;
       if (!summarises(table, place.row, range, label.words->statistic, once ? 0.05 : 0.01))
@@ -211,7 +211,8 @@ class SummaryRows {
     return true;
   }
 
-  // Whatever its label is, or a mean if it alone has none.
+  // Whether the last row holds the sums of the columns, under any label. If it is the only row
+  // without a label, their means count too.
   [[nodiscard]] bool ends_with_sums(const leftinv::Table& table) const {
     const auto is = [&](Statistic statistic, double tolerance) {
       return summarises(table, last_.row, last_.samples, statistic, tolerance);

@@ -32,7 +32,7 @@ class ImportedFile {
 
   [[nodiscard]] const std::string& place() const { return place_; }
 
-  // With a line for each outermost layer.
+  // `struct Flow : TYPE {};`, with each outermost layer on a line of its own.
   [[nodiscard]] std::string declaration() const {
     std::string text = "struct Flow : ";
     int depth = 0;
