@@ -93,8 +93,10 @@ class TorchModule(torch.nn.Module):
     def rsample(self, shape: int | Sequence[int] = (), context: Tensor | None = None) -> Tensor:
         """As in torch.distributions, `shape` comes before the axes of the contexts.
 
-        The noise is torch's. The choice of a mixture's component has no gradient.
+        The noise is torch's.
         """
+        if torch.is_grad_enabled():
+            self._require_frozen_mixture_weights()
         model = self._first
         batch = (shape,) if isinstance(shape, int) else tuple(shape)
         require_context(context, model.context_size)
@@ -122,6 +124,16 @@ class TorchModule(torch.nn.Module):
             flags = (name for name in model.block_names() if name.endswith(".ready"))
             model.set_blocks({name: np.maximum(model.block(name), 1) for name in flags})
         return model
+
+    def _require_frozen_mixture_weights(self) -> None:
+        """They only choose a sample's component, so its gradient would miss their effect."""
+        for name, block in self.blocks.items():
+            if name.endswith("_logits") and block.numel() > 1 and block.requires_grad:
+                raise Error(
+                    "rsample: expected frozen weights of the GaussianMixture, since samples have "
+                    "no gradient for them, found trainable ones. "
+                    f"Call module.blocks[{name!r}].requires_grad_(False)"
+                )
 
     def _parameter_vector(self) -> Tensor:
         return torch.cat([self.fixed[:0], *(block.flatten() for block in self.blocks.values())])
