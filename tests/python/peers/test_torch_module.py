@@ -107,5 +107,17 @@ def test_what_it_cannot_do_is_refused(flow):
         module.log_prob(x, torch.ones(4))
 
 
-def test_the_manual_runs(tmp_path):
-    subprocess.run([sys.executable, "-c", "\n".join(manual_blocks())], cwd=tmp_path, check=True)
+def test_rsample_needs_the_weights_of_a_mixture_frozen():
+    module = leftinv.Model("Bijective<Base<GaussianMixture<2>>, On<Vec<2>>>").to_torch()
+    with pytest.raises(leftinv.Error, match="'0_logits'"):
+        module.rsample(3)
+    assert module.sample(3).shape == (3, 2)
+    module.blocks["0_logits"].requires_grad_(False)
+    module.rsample(3).sum().backward()
+    assert module.blocks["0_means"].grad.sum().item() == pytest.approx(6)
+
+
+@pytest.mark.parametrize("page", ["python.md", "pytorch.md"])
+def test_the_manual_runs(tmp_path, page):
+    program = "\n".join(manual_blocks(page))
+    subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
