@@ -2,8 +2,11 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <bit>
 #include <cmath>
 #include <concepts>
+#include <cstdint>
+#include <limits>
 #include <string_view>
 #include <variant>
 #include <vector>
@@ -18,13 +21,46 @@ namespace leftinv::detail::exact {
 
 using Rows = std::vector<Halfspace<BigInteger>>;
 
+// Code that is linked with -ffast-math, even in a shared library, can make the whole process read
+// subnormal numbers as zero. A proof would then be about other weights. So floats are converted by
+// their bits, and subnormal doubles are refused in such a process.
+inline double exact_double(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  if ((bits >> 23 & 0xff) != 0) return static_cast<double>(value);
+  const double size = (bits & 0x7fffff) * 0x1p-149;
+  return bits >> 31 != 0 ? -size : size;
+}
+
+inline void require_no_flushed_entry(const Eigen::MatrixXd& matrix) {
+  const volatile double least = std::numeric_limits<double>::denorm_min();
+  if (least > 0) return;
+  for (Eigen::Index k = 0; k < matrix.size(); ++k) {
+    const auto bits = std::bit_cast<std::uint64_t>(matrix(k));
+    if ((bits >> 52 & 0x7ff) != 0 || bits << 1 == 0) continue;
+    fail("certificates: expected no subnormal double, since this process reads them as zero ",
+         "(is it linked with -ffast-math?), found one at (", k % matrix.rows(), ", ",
+         k / matrix.rows(), ")");
+  }
+}
+
+inline Eigen::MatrixXd exact_doubles(const Eigen::MatrixXf& floats) {
+  Eigen::MatrixXd doubles(floats.rows(), floats.cols());
+  for (Eigen::Index k = 0; k < floats.size(); ++k) doubles(k) = exact_double(floats(k));
+  return doubles;
+}
+
+inline Eigen::MatrixXd exact_doubles(Eigen::MatrixXd doubles) {
+  require_no_flushed_entry(doubles);
+  return doubles;
+}
+
 // The expression is evaluated in its own precision first, as it would be if it were stored.
 template <class Derived>
 Eigen::MatrixXd widened(const Eigen::MatrixBase<Derived>& matrix) {
   using Scalar = typename Derived::Scalar;
   static_assert(std::same_as<Scalar, float> || std::same_as<Scalar, double>,
                 "certificates take matrices of float or double");
-  return matrix.eval().template cast<double>();
+  return exact_doubles(Eigen::MatrixX<Scalar>(matrix));
 }
 
 inline void require_finite(std::string_view name, const Eigen::MatrixXd& matrix) {
@@ -47,6 +83,7 @@ inline Eigen::VectorXd checked_vector(std::string_view name, const Eigen::Matrix
          vector.cols());
   }
   require_finite(name, vector);
+  require_no_flushed_entry(vector);
   return Eigen::Map<const Eigen::VectorXd>(vector.data(), length);
 }
 

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "leftinv/certify/input.hpp"
 #include "leftinv/model/model.hpp"
 
 namespace leftinv::detail::exact {
@@ -44,14 +45,15 @@ struct LayerNumbers {
     const NamedBlock& found = network->block(layer().path + "." + name);
     const Eigen::Map<const Batch<T>> numbers(network->stored().data() + found.offset, found.rows,
                                              found.columns);
-    return numbers.template cast<double>();
+    return widened(numbers);
   }
 
   [[nodiscard]] Eigen::MatrixXd matrix(const char* name) const {
-    return exposed_matrix(*network, layer().path + "." + name).template cast<double>();
+    return widened(exposed_matrix(*network, layer().path + "." + name));
   }
 
-  // P is this layer, which has an inverse. The result keeps a copy of its numbers.
+  // Runs this layer as a network of its own, on a copy of its numbers. P is its placed type, which
+  // must have an inverse.
   template <class P>
   [[nodiscard]] SampleMap alone(Task task) const {
     using Kinds = typename KindsOf<List<P>>::Type;

@@ -9,6 +9,10 @@
 #include <string>
 #include <vector>
 
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
 #include "leftinv/certify/rank.hpp"
 #include "oracles.hpp"
 #include "support/keys.hpp"
@@ -192,6 +196,38 @@ TEST_CASE("bad input is an error, never a verdict") {
   CHECK_THROWS_AS(certify(W, b, {.budget = {.seconds = not_a_number}}), Error);
   CHECK_THROWS_AS(certify_linear(infinite * W), Error);
 }
+
+#ifdef __SSE2__
+// While it lives, the processor reads subnormal numbers as zero, as after linking with -ffast-math.
+class FlushingSubnormals {
+ public:
+  FlushingSubnormals() { _mm_setcsr(before_ | flush_results | flush_operands); }
+  ~FlushingSubnormals() { _mm_setcsr(before_); }
+  FlushingSubnormals(const FlushingSubnormals&) = delete;
+  FlushingSubnormals& operator=(const FlushingSubnormals&) = delete;
+
+ private:
+  static constexpr unsigned flush_results = 0x8000;
+  static constexpr unsigned flush_operands = 0x40;
+  unsigned before_ = _mm_getcsr();
+};
+
+TEST_CASE("a process that flushes subnormal numbers gets no false verdict") {
+  const float tiny = 3 * std::numeric_limits<float>::denorm_min();
+  const Eigen::MatrixXf W{{1}, {-1}};
+  const Eigen::VectorXf gap{{0, -tiny}};  // both outputs are 0 from -tiny to 0
+  const Eigen::MatrixXf faint{{1}, {-tiny}};
+  const MatrixXd fainter{{1}, {-std::numeric_limits<double>::denorm_min()}};
+
+  const FlushingSubnormals flushing;
+  CHECK(certify(W, gap).refuted());
+  const LayerCertificate answer = certify(faint, Eigen::VectorXf::Zero(2));
+  CHECK(answer.proved());
+  CHECK(answer.weights()(1, 0) == -3 * 0x1p-149);
+  CHECK_THROWS_AS(certify(fainter, VectorXd::Zero(2)), Error);
+  CHECK_THROWS_AS(certify(W, gap, {.domain = Ball{fainter.row(1), 1}}), Error);
+}
+#endif
 
 TEST_CASE("column rank is exact, and a failure comes with a kernel vector") {
   Draw draw(7);
