@@ -134,8 +134,8 @@ constexpr FormulaFacts facts_of(const Formula& formula, const Interval& x = {}) 
 
 namespace detail {
 
-// A constant evaluation of its own, with its own share of the compiler's limits, which all who ask
-// the same then share.
+// A variable template, so that each formula and domain is proved once, in a constant evaluation
+// that has the compiler's limit on steps to itself.
 template <auto formula, Interval Domain>
 inline constexpr FormulaFacts known_facts = facts_of(formula, Domain);
 

@@ -37,8 +37,8 @@ struct Symbols {
   Table<Symbol, capacity> symbol;
   int count = 1;
   int variables = 1;  // they come first
-  int highest = 0;    // of the variables that are mentioned
-  int mentions = 0;   // of variables
+  int highest = 0;    // the largest index of a variable that occurs
+  int mentions = 0;   // how many times variables occur
   Flaw flaw = Flaw::none;
   Note flawed;             // the constant, or the name of the symbol
   double wide_factor = 0;  // a constant factor or divisor outside the range of float, if any

@@ -40,8 +40,8 @@ constexpr Scalar possible_value(const Scalar& node, const Scalar& value, const I
   return if_less(value, 0, not_a_number, abs(value));
 }
 
-// An end of the domain that can be tried. Rounding must not carry a y that
-// belongs to it, or lies inside, beyond the values that the nodes have there.
+// Clamps the steps of an inverse at one end of the domain, if the formula has a value there. For a
+// y in the range, rounding could otherwise push a step past that end, as to the root of -1e-17.
 class DomainEnd {
  public:
   constexpr DomainEnd(const Study& study, const Ranges& ranges, const Trends& trends,

@@ -6,7 +6,7 @@
 // solved for x_j, with the earlier equations solved anew for each trial. That leaves it increasing
 // in x_j, also where an earlier x stays at an end of the box, so each search keeps a bracket.
 // Rounding in an inner equation can stop them near the root. Newton's method then starts again from
-// there, in turns with negative numbers.
+// there, and the turn counter is negative while it does.
 #pragma once
 
 #include "leftinv/formula/calculus.hpp"

@@ -31,7 +31,8 @@ constexpr bool is_regular(const Scalar& node, const Ranges& ranges, algebra::Bud
   return is_defined();
 }
 
-// The latest node through which alone `node` depends on those in `is_unknown`, or -1.
+// The gate of `node`: the latest node that lies on every path from it down to an unknown input, or
+// -1. So `node` is a function of its gate and of known values.
 constexpr int gate_below(const Scalar& node, const auto& is_unknown) {
   Table<bool, formula_capacity> is_pending{};
   int pending = 1;
@@ -67,7 +68,8 @@ class Prover {
   [[nodiscard]] constexpr const Ranges& ranges() const { return ranges_; }
   [[nodiscard]] constexpr const Trends& trends() const { return trends_; }
 
-  // The first node that may be undefined or may jump, or one past y. The rest assumes the latter.
+  // The first node that may be undefined or may jump, or y.index + 1 if there is none. The other
+  // methods assume that there is none.
   constexpr int first_irregular() {
     int index = 0;
     const auto tighten_to = [&](const Scalar& operand, double level) { tighten(operand, level); };

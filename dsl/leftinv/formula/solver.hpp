@@ -37,7 +37,8 @@ struct Search {
   static constexpr int at_limit = 3;
   static constexpr int failed = 4;
 
-  // After Newton's turns, a double takes at most 140 to be bracketed and twice 70 to be bisected.
+  // Newton's method gets the first turns. After them, bracketing a double takes at most 140 turns,
+  // and bisecting it at most twice 70.
   static constexpr int newton_turns = 24;
   static constexpr int most_turns = 320;
 

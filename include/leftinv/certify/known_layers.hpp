@@ -34,7 +34,7 @@ Residual<N, Hidden, Activation, Bound> known_base(
 template <class Base>
 struct Again : Base {};
 
-// Its `forward` is ambiguous if L has one of its own.
+// Tells whether L has replaced the `forward` of Base: just then a call through this is ambiguous.
 template <class L, class Base>
 struct BesideItsBase : L, Again<Base> {};
 

@@ -58,7 +58,7 @@ class Allowance {
   std::int64_t nodes_ = 0;
 };
 
-// At several sites a stage is not the whole map.
+// Only on vectors: on an image or a field, `stage` is the map of one site and not of the sample.
 inline bool is_piecewise_linear(const Unit& unit) {
   return unit.stage && unit.layer.input.kind == Space::Kind::vec;
 }
@@ -139,7 +139,7 @@ class ModelProof {
     finding_.layer_collision = collision;
     blame(unit);
     for (std::size_t later = k; later < units_.size() && !finding_.fact.refuted(); ++later) {
-      // Invariance of domain.
+      // No continuous injection lowers the dimension (invariance of domain).
       if (units_[later].layer.output.size() >= input_.size()) continue;
       finding_.fact = refuted("a width is below the input dimension");
       if (later > k) finding_.layer_collision.reset();

@@ -15,7 +15,7 @@
 
 namespace leftinv::detail::exact {
 
-// No row appears twice.
+// A row that is always active, or a row with its opposite `partner`. No row is in two covers.
 struct Cover {
   std::size_t row = 0;
   std::optional<std::size_t> partner;
@@ -65,7 +65,7 @@ inline std::vector<Cover> find_covers(const Rows& rows, const ExactDomain& domai
   return covers;
 }
 
-// True is a proof; false is not.
+// Whether the covers have rank n modulo the prime. True proves rank n; false proves nothing.
 inline bool covers_span(const Rows& rows, const std::vector<Cover>& covers, std::size_t n,
                         Meter& meter) {
   if (covers.size() < n) return false;

@@ -70,7 +70,7 @@ template <class T, bool Runs, class... Ps>
 std::vector<Unit> units_of(List<Ps...> placed, const Network<T>& network,
                            const std::vector<std::size_t>& positions);
 
-// With `Runs`, the unit can be inverted.
+// With `Runs`, the unit also gets the code that evaluates and inverts it, which bounds do not need.
 template <class T, bool Runs, class P>
 Unit unit_of(const Network<T>& network, std::size_t position) {
   using L = typename Known<P, T>::Layer;

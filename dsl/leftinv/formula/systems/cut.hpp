@@ -26,7 +26,7 @@ struct Nodes {
   constexpr void push(int node) {
     if (!(is_full |= count == capacity)) at[count++] = node;
   }
-  // To a list that is a set in rising order.
+  // Inserts a node, unless it is there, and keeps a sorted list sorted.
   constexpr void add(int node) {
     if (has(node)) return;
     push(node);
@@ -37,7 +37,7 @@ struct Nodes {
   }
 };
 
-// `from` as functions of `to` and `given`.
+// The nodes `from`, as functions of the unknown nodes `to` and the known nodes `given` below them.
 struct Cut {
   Tape* tape;
   Nodes from;

@@ -36,7 +36,7 @@ class Frontier {
     return ranges_[node];
   }
 
-  // It is no variable, and does not follow from the rest.
+  // Whether slot i is still to be undone: it is no variable, and the other slots do not give it.
   [[nodiscard]] constexpr bool is_open(int i) const {
     const Scalar node = (*this)[i];
     if (needs_[node.index] != slot(i)) return false;
@@ -56,7 +56,7 @@ class Frontier {
   [[nodiscard]] constexpr bool is_unknown(int node, Slots taken) const {
     return (needs_[node] & (taken | unreached)) != 0;
   }
-  // A node that depends on no variable, and one that depends on no parameter either.
+  // A fixed node depends on no variable. A number depends on no parameter either.
   [[nodiscard]] constexpr bool is_fixed(int node) const { return variable_in_[node] < 0; }
   [[nodiscard]] constexpr bool is_number(const Scalar& node) const {
     for (int k = 0; k < arity(node.op()); ++k) {

@@ -103,7 +103,8 @@ class LinearRule {
     return determinant;
   }
 
-  // Gauss-Jordan steps on numbers with bounds on their errors. No pivot's bound may reach it.
+  // Gauss-Jordan steps on numbers with bounds on their errors. Each pivot must exceed four times
+  // its error, which proves that it is not zero.
   constexpr Scalar invert_numbers(const Square<int>& matrix, int k, int* inverse) {
     Square<algebra::Rounded> left{};
     Square<double> right{};

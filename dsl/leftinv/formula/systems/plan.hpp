@@ -36,7 +36,7 @@ struct Step {
   Rule rule;
   Span from;
   Span to;
-  Span given;  // the known nodes that it reads, but for those that only parameters decide
+  Span given;  // the known nodes that it reads; one that only parameters decide is recomputed
   Span more;
   int determinant;  // a node
   int solver;       // its number among the steps that need a solver, from 1; or 0

@@ -49,7 +49,7 @@ constexpr bool undo_operation(Frontier& frontier, int i, bool tries_algebra) {
 }
 
 // `image` gets the image of the formula if that is exact, and is otherwise empty.
-// `gates` remembers what has failed.
+// gates[node] is one more than the gate that was last tried for it, so that none is tried twice.
 constexpr bool undo_formula(Frontier& frontier, int i, int* gates, PlainInterval& image) {
   const Scalar node = frontier[i];
   const int gate = gate_below(node, [&](int index) { return frontier.is_unknown(index, slot(i)); });
