@@ -1,4 +1,5 @@
-// Injective flows and the manifolds that they learn. docs/manifolds.md describes them.
+// Injective flows and the manifolds that they learn. docs/manifolds.md describes them, and
+// docs/derivatives.md describes `jacobian` and `push_forward`.
 #pragma once
 
 #include "leftinv/images.hpp"

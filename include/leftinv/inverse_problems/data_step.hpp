@@ -21,7 +21,7 @@ struct Accuracy {
   int steps = 100;
 };
 
-// It refers to the data.
+// The data must outlive it.
 class DataStep {
  public:
   // Each solve starts at z plus the share `memory` of the last x - z, which is the pull of the

@@ -1,6 +1,6 @@
-// The likelihood of u, where x = u + e and e is normal with covariance C. With D taken as
-// |B x - t|^2 / 2, it is r' S^-1 r / 2 at r = B u - t. That is exact for linear physics under
-// normal noise. Otherwise B and t are renewed as the search goes on.
+// -ln of the likelihood of u, where x = u + e and e is normal with covariance C. With the data term
+// D taken as |B x - t|^2 / 2, it is r' S^-1 r / 2, where r = B u - t and S = B C B' + I. That is
+// exact for linear physics under normal noise. Otherwise B and t are renewed as the search goes on.
 #pragma once
 
 #include <Eigen/Core>
@@ -16,7 +16,7 @@
 
 namespace leftinv::detail {
 
-// Of one row, and for one thread. C may be empty, and is then zero.
+// That likelihood for one row; one thread uses it at a time. An empty C counts as zero.
 class Marginal {
  public:
   // `shared`, if there is one, has the B of this row.
@@ -75,7 +75,7 @@ class Marginal {
   mutable PastSolutions past_;
 };
 
-// Of every row. It refers to the measurements.
+// Makes the Marginal of any row. The measurements must outlive it.
 class Marginals {
  public:
   Marginals(const Measurements& measured, Covariance c) : measured_(&measured), c_(std::move(c)) {

@@ -25,8 +25,8 @@ struct PoissonNoise {
 
 namespace detail {
 
-// The events of a unit process before the time `mean`. For a large mean, the normal limit with its
-// skew is as good.
+// A Poisson count: the events of a process of rate 1 before the time `mean`. A large mean takes the
+// normal approximation instead, with a correction for the skew.
 inline double poisson_count(double mean, Random& random) {
   if (mean > 300) {
     const double z = random.normal();

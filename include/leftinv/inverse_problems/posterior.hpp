@@ -31,7 +31,8 @@ struct Posterior : RestoreReport {
 namespace detail {
 
 // W with W'W = (J' B' S^-1 B J + I / temperature)^-1: the covariance of z if f were linear. It only
-// sets the pace, so J is a secant, which sees across the creases of a ReLU.
+// preconditions the chains, so J may be a wide difference, which averages over the creases of
+// ReLUs.
 template <class T>
 Batch<double> spread_at(const Mapping<T>& f, const Marginal& marginal, const Eigen::RowVectorXd& z,
                         double temperature) {

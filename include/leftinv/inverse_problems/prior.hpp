@@ -85,7 +85,7 @@ inline FitGap measure_residual(PriorStatistics& statistics, RowSource gaps, cons
   return gap;
 }
 
-// A manifold that has learned its own rows by heart also has the wrong tangents. So a share of the
+// A manifold that has overfitted its training rows also has the wrong tangents. So a share of the
 // variance passes from the latents to the normal prior. It grows with the gap between the two kinds
 // of row, and fades if the manifold is much better than a flat one of its dimension n.
 inline void lean_on_covariance(PriorStatistics& statistics, const FitGap& gap, Index n) {

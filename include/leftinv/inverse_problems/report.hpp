@@ -17,12 +17,12 @@ struct RestoreReport : SearchReport {
 
 namespace detail {
 
-// Of `count` numbers that should be standard normal.
+// The root mean square of `count` numbers that should be standard normal.
 struct RootMeanSquare {
   double size = 0;
   Index count = 1;
 
-  // Half as large again allows for the model's errors, and three deviations for chance.
+  // The limit is 1.5 rather than 1 for the model's errors, plus three standard errors for chance.
   [[nodiscard]] bool is_plausible() const {
     return size <= 1.5 + 3 / std::sqrt(2 * static_cast<double>(count));
   }
@@ -44,7 +44,7 @@ inline void mark_non_finite(RestoreReport& report, Index row) {
   report.convergence[row].converged = false;
 }
 
-// After the search of that row. Threads may judge different rows at once.
+// Sets the status of a row after its search. Threads may judge different rows at once.
 inline void judge(RestoreReport& report, Index row, const RootMeanSquare& misfit,
                   const RootMeanSquare& latents) {
   report.misfits[row] = misfit.size;

@@ -44,7 +44,7 @@ void check_problem(const Prior<F, T>& prior, const Measurements& measured) {
   check_statistics(prior.statistics, measured.sensors.inputs(), "prior");
 }
 
-// What needs no prior: the back-projection, or 0 for nonlinear physics.
+// An estimate that needs no prior: the back-projection, or 0 for nonlinear physics.
 inline Eigen::VectorXd plain_estimate(const Measurements& measured, Index row) {
   const Sensor& sensor = measured.sensors[row];
   if (!sensor.is_linear()) return Eigen::VectorXd::Zero(sensor.inputs());
@@ -53,7 +53,7 @@ inline Eigen::VectorXd plain_estimate(const Measurements& measured, Index row) {
                                 counts.exposure);
 }
 
-// Of the noise of one row, in the units of the physics.
+// The mean variance of the noise of one row, in the units of the physics.
 inline double mean_variance(const Measurements& measured, Index row) {
   if (const auto& counts = measured.noise.poisson())
     return std::max(measured.y.row(row).mean(), 1.0) / std::pow(counts->exposure, 2);
@@ -81,7 +81,7 @@ void put_row(const Samples<T>& to, Index row, const Eigen::VectorXd& numbers) {
   for (Index i = 0; i < to.columns; ++i) to(row, i) = static_cast<T>(numbers[i]);
 }
 
-// It refers to the measurements and the options.
+// Solves rows under an injective prior. The measurements and the options must outlive it.
 template <class T>
 class Restorer {
  public:

@@ -26,7 +26,7 @@ struct Solution {
   Eigen::VectorXd judged = x;  // whose misfit decides the status
 };
 
-// It refers to the prior and the data.
+// The prior and the data must outlive it.
 class Splitting {
  public:
   Splitting(const PriorSum& prior, const Space& space, const DataTerm& data)
@@ -53,7 +53,7 @@ class Splitting {
     return found;
   }
 
-  // Those of the learned term that finds x least likely.
+  // The size of the latents of x, under the learned term that finds x least likely.
   RootMeanSquare latents(const Eigen::VectorXd& x) {
     RootMeanSquare worst;
     Random random(Seed{}, 0x6c6174);

@@ -45,7 +45,7 @@ inline void check_statistics(const PriorStatistics& statistics, Index size,
     fail(place, ", temperature: expected a positive number, found ", statistics.temperature);
 }
 
-// They must be a normal prior on their own.
+// Throws unless they have a mean and a covariance, and so are a normal prior on their own.
 inline void require_moments(const PriorStatistics& statistics) {
   if (statistics.mean.size() == 0)
     fail("prior: expected the mean and covariance of the data, found none");
@@ -61,7 +61,7 @@ Batch<To> rows_at(const Samples<const T>& all, std::span<const Index> rows) {
   return chosen;
 }
 
-// It refers to the columns.
+// The columns must outlive the result.
 template <class T>
 RowSource source_of(const Columns<T>& columns) {
   return {counted_rows(columns), columns[x_column].columns,

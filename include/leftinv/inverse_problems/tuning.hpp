@@ -32,6 +32,7 @@ double mean_psnr(const Eigen::MatrixBase<Found>& found, const Eigen::MatrixBase<
 
 namespace detail {
 
+// A setting to tune, and its limits.
 struct Dial {
   double* value;
   double least;

@@ -30,17 +30,17 @@ struct Convergence {
   bool converged = false;
   int evaluations = 0;
   double objective = 0;
-  RowStatus status = RowStatus::non_finite;  // at the start; else converged or out_of_steps
+  RowStatus status = RowStatus::non_finite;  // stays so if the first value is not finite
 };
 
-// Of a search for each row.
+// The report of one search for each row.
 struct SearchReport : RowReport {
   std::vector<Convergence> convergence = {};
 };
 
 namespace detail {
 
-// Once all searches have ended, since they run in any order.
+// Collects the status of each row. Call it after all searches, since threads end them in any order.
 inline void summarise(SearchReport& report) {
   for (const Convergence& each : report.convergence) report.add_row(each.status);
 }

@@ -52,7 +52,8 @@ auto samples_for(const Evaluator& model, const X& x, const char* what) {
       (Outputs ? stages.back() : stages.front()).extents(Outputs), what);
 }
 
-// Off the range, a left inverse may leave the domain. An open end is approached, not reached.
+// Clamps z to the domain, which the left inverse of a point off the range may leave. At an open end
+// the result lies just inside.
 template <class T>
 T inside(T z, const Interval& domain) {
   const auto low = static_cast<T>(domain.low);
@@ -80,8 +81,7 @@ auto decoded(const Model<F, T>& model, std::type_identity_t<Batch<T, latent_size
   return near;
 }
 
-// |f(z) - y|^2 / 2 for the rows of y. Beyond its domain, f has the values of the nearest point in
-// it.
+// |f(z) - y|^2 / 2 for the rows of y, with z clamped to the domain of f.
 template <class T>
 Landscape squared_distance(const Mapping<T>& f, const Space& space, Batch<double> y) {
   return

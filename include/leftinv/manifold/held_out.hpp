@@ -18,9 +18,9 @@ struct HeldOut {
   std::vector<Index> unseen;
 };
 
-// The choice goes by a row's place among those that count, so the first rows of a table are split
-// as in the whole. Steps of the golden ratio spread it evenly, without a period. Rows of a few
-// numbers fill their space, and none is held out if there are ten for each number.
+// Among the rows of non-zero weight, row i is held out if the fractional part of (i + 1) * 0.618 is
+// below 1/5. That spreads them evenly without a short period, and adding rows changes no earlier
+// choice. None is held out of narrow rows that fill their space, at ten rows for each number.
 template <class T>
 HeldOut hold_out_rows(const Columns<T>& columns) {
   const std::vector<Index> rows = counted_rows(columns);
@@ -46,7 +46,7 @@ struct FitGap {
   double unseen = 0;
   double ratio = 1;  // of their geometric means, which outliers move little
 
-  // The manifold has learned too little of the rows themselves to tell them from others.
+  // It fits held-out rows nearly as well as training rows, so it has not overfitted.
   [[nodiscard]] bool is_slight() const { return ratio >= 0.9; }
 };
 

@@ -81,7 +81,7 @@ Batch<T> latents_at(const Model<F, T>& model, const Batch<double>& coordinates) 
 template <class T>
 class Mapping {
  public:
-  // Without `pulls` it gives only values, and takes half the memory.
+  // If `pulls` is false, `pull` must not be called, and the mapping takes half the memory.
   template <Direction Way, class F>
   static Mapping of(const Model<F, T>& model, Index rows, bool pulls = true) {
     const Network<T>& network = Access::network(model);
@@ -130,7 +130,7 @@ class Mapping {
   Index width_;
 };
 
-// Checks every number.
+// A copy in double. It throws if a number is not finite.
 template <class T>
 Batch<double> finite_rows(const Samples<const T>& rows, const char* what) {
   require_finite_entries(rows, what);

@@ -31,7 +31,7 @@ auto unread_context(const Evaluator& model, Index rows) {
   return context_for<typename Evaluator::Scalar>(Access::manner(model).context, rows);
 }
 
-// A left inverse need not give a point of the set.
+// Moves each latent to the nearest point of the model space, which a left inverse may miss.
 template <class Evaluator, class T>
 Batch<T> on_base([[maybe_unused]] const Evaluator& model, Batch<T> z) {
   if constexpr (HasModelSpace<typename Evaluator::Type>) {

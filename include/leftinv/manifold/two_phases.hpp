@@ -40,8 +40,8 @@ struct TwoPhaseReport {
 
 namespace detail {
 
-// The mean of (g(g^-1(x)) - x)^2, or its logarithm. The floor of that keeps a sample that is fitted
-// exactly from taking over.
+// The mean of (g(g^-1(x)) - x)^2, or its logarithm. A small floor is added before the logarithm, or
+// a sample that is fitted exactly would dominate the loss.
 template <class T>
 LossText error_of_generator(std::size_t cut, bool logarithmic) {
   const auto record = [=](Tracer& tracer, Handle data, Handle /*targets*/) {
@@ -60,6 +60,7 @@ LossText error_of_generator(std::size_t cut, bool logarithmic) {
   return {record, Side::output};
 }
 
+// -ln of the density that the base and h give a code.
 template <class T>
 LossText surprise_of_codes(std::size_t cut) {
   const auto record = [=](Tracer& tracer, Handle codes, Handle /*targets*/) {
@@ -116,7 +117,8 @@ FitGap gap_of_generator(const Network<T>& network, std::size_t cut, const Column
   });
 }
 
-// The last bits of codes depend on the build, so they are known by the data and by g.
+// Checkpoints and ranks compare their data. The last bits of the codes depend on the build, so a
+// fingerprint of the data and of g stands for them.
 template <class T>
 std::string origin_of_codes(const Network<T>& network, const TrainingData<T>& data,
                             const FitOptions& options) {
@@ -134,10 +136,10 @@ struct PhasePlan {
   TrainingData<T> data;
   LossText loss;
   FitOptions options;
-  // If there are any, the first fit sets its scales from these rows, and the start competes with
-  // the steps for the best validation loss.
+  // The rows from which layers such as ActNorm take their scales. If there are any, the starting
+  // parameters are kept unless a step has a better validation loss.
   std::vector<Index> opening = {};
-  // If there is one, the start also wins unless half of the gain carries over to held-out rows.
+  // If set, they are also kept if held-out rows gain less than half as much as training rows.
   std::function<FitGap()> gap = {};
 
   // It trains on `training`, and validates on `validation` unless it was given rows for that.
@@ -156,7 +158,7 @@ struct PhasePlan {
   }
 };
 
-// A step of length 0, which sets what a first fit sets. Returns the validation loss.
+// The validation loss before training. One step at the rate 0 sets the scales, and nothing else.
 template <class T>
 double first_loss(Network<T>& network, const PhasePlan<T>& phase, const Columns<T>& all) {
   FitOptions still = phase.options;
@@ -169,7 +171,7 @@ double first_loss(Network<T>& network, const PhasePlan<T>& phase, const Columns<
   return train(network, data, phase.loss, still).best_validation_loss;
 }
 
-// Calls start() and trains. A phase that is refused before its first step takes the start back.
+// Calls start() and trains. If the phase throws before its first step, start() is undone.
 template <class T>
 FitReport run_phase(Network<T>& network, const auto& start, const PhasePlan<T>& phase,
                     const Columns<T>& all) {
@@ -210,7 +212,7 @@ inline void freeze_shared_embedding(const Outline& outline, std::size_t cut, Fit
     options.frozen.push_back(first.path);
 }
 
-// What would otherwise be found only after phase one.
+// Refuses bad options for phase two before any time is spent on phase one.
 template <class T>
 void check_second_phase(const Network<T>& network, const TrainingData<T>& data,
                         const TwoPhases& phases) {
@@ -225,7 +227,7 @@ void check_second_phase(const Network<T>& network, const TrainingData<T>& data,
   }
 }
 
-// A run that began in format version 1 trains on every row, and ends as it began.
+// A checkpoint of format version 1 held out no rows, so a run that resumes from one holds out none.
 template <class T>
 HeldOut split_for(const TrainingData<T>& data, const TwoPhases& phases) {
   const std::vector<Index> rows = counted_rows(data.columns);
