@@ -13,20 +13,23 @@ namespace {
 using gnuplot::join;
 using gnuplot::literal;
 
-// Every panel starts from these settings.
-constexpr const char* look = R"(look = "set border linecolor '#878787'; \
-  set tics out nomirror scale 0.5 textcolor '#1e1e1e'; set grid linetype 1 linecolor '#e8e8e8'; \
-  set title font ',12' offset 0,-0.5; set key noenhanced bmargin center horizontal maxcols 2 Left reverse samplen 2; \
-  set autoscale noextend; set offsets graph 0.04, graph 0.04, graph 0.04, graph 0.04"
+// What the panels share. `spacing` is a round step that puts two to five ticks on a length.
+constexpr const char* look = R"(set border linecolor '#878787'; set title font ',12' offset 0,-0.5
+set tics out nomirror scale 0.5 textcolor 'black' format '%.10g'
+set grid linetype 1 linecolor '#e8e8e8'; set offsets graph 0.04, graph 0.04, graph 0.04, graph 0.04
+set key noenhanced bmargin center horizontal maxcols 2 Left reverse samplen 2
+spacing(length) = (p = 10.0**floor(log10(length)), length > 5*p ? 2*p : length > 2*p ? p : p/2)
 )";
 
-// gnuplot refuses to choose a range where there are no points.
-std::string settings_of(char name, const Axis& axis, bool has_points) {
-  std::string text = join("set ", name, "label ", literal(axis.label), '\n');
-  if (axis.log) text += join("set logscale ", name, '\n');
-  if (has_points && !axis.limits) return text;
-  const auto [low, high] = axis.limits.value_or(Range{1, 10});
-  return join(text, "set ", name, "range [", low, ':', high, "]\n");
+std::string settings_of(char name, Axis axis, bool has_points) {
+  // gnuplot cannot choose a range for no points, and its own ticks crowd a narrow panel.
+  if (!has_points && !axis.limits) axis.limits = {1, 10};
+  const auto [low, high] = axis.limits.value_or(Range{});
+  return join("set ", name, "label ", literal(axis.label), axis.log ? "; set" : "; unset",
+              " logscale ", name, "; set ", name, "range ",
+              axis.limits ? join('[', low, ':', high, ']') : "[*:*] noextend", "; set ", name,
+              "tics ",
+              axis.limits && !axis.log ? join("spacing(", high - low, ")\n") : "autofreq\n");
 }
 
 }  // namespace
@@ -108,7 +111,7 @@ Panel& Panel::equal_scales() {
 
 Panel& Figure::panel(const std::string& title, Axis x, Axis y) {
   Panel& panel = panels_.emplace_back();
-  panel.settings_ = "set title " + literal(title) + '\n';
+  panel.settings_ = "set size noratio; set title " + literal(title) + '\n';
   panel.x_ = std::move(x);
   panel.y_ = std::move(y);
   return panel;
@@ -129,14 +132,14 @@ void Figure::save(const std::filesystem::path& path) const {
   for (const Panel& panel : panels_) {
     const bool has_points = !panel.marks_.empty();
     script +=
-        join("\neval look\n", panel.settings_, settings_of('x', panel.x_, has_points),
+        join("\n", panel.settings_, settings_of('x', panel.x_, has_points),
              settings_of('y', panel.y_, has_points), has_points ? "plot" : "plot NaN notitle");
     for (const auto& [block, how] : panel.marks_) {
       const std::string name = join("$data", ++blocks);
       data += name + block;
       script += join(" \\\n  ", name, ' ', how, ',');
     }
-    script += "\nunset logscale; set size noratio\n";
+    script += '\n';
   }
   gnuplot::draw(path, columns * layout_.panel_width,
                 rows * (layout_.panel_height + 20 * legend_rows),

@@ -75,7 +75,8 @@ TEST_CASE("data may be empty, constant or not finite") {
   }
   figure.panel("").heat_map(Eigen::Matrix2d::Zero(), {0, 1}, {0, 1});
   figure.panel("").heat_map(Eigen::Matrix2d{{nan, inf}, {0, 1}}, {0, 1}, {0, 1});
-  figure.panel("").scatter({nan, 1}, {1, 1}, {.color = examples::colors::purple, .size = 5});
+  // This point shows only if the panel inherits neither a range nor a logarithmic scale.
+  figure.panel("").scatter({nan, -50}, {1, -50}, {.color = examples::colors::purple, .size = 5});
   figure.save(scratch.path("odd.png"));
   CHECK(count_of(examples::colors::purple, scratch.path("odd.png")) > 0);
 }
