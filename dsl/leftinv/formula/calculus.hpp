@@ -119,7 +119,7 @@ constexpr Scalar rounding_of(const Scalar& y) {
   for (int index = 0; index <= y.index; ++index) {
     const Scalar node(*y.tape, index);
     errors.add(node, abs(node));
-    const int varying = node.op() < Op::add && arity(node.op()) == 2 ? 1 : arity(node.op());
+    const int varying = needs_constant(node.op()) ? 1 : arity(node.op());
     for (int slot = first_differentiable_slot(node.op()); slot < varying; ++slot) {
       const Scalar error = errors.of(node.operand(slot));
       // The slope of a power overflows long before the power does.

@@ -82,7 +82,7 @@ constexpr Limit limit_of_function(Op op, const Limit& a, const Interval& range, 
 constexpr Limit limit_through(const Scalar& node, const Limit& a, const Limit& b,
                               const Ranges& ranges) {
   const Scalar second = node.operand(1);
-  if (node.op() < Op::add)
+  if (!has_several_variables(node.op()))
     return limit_of_function(node.op(), a, ranges[node.operand(0)], second.value());
   switch (node.op()) {
     case Op::add: return limit_of_sum(a, b);
@@ -108,7 +108,8 @@ constexpr Limit limit_of(const Scalar& node, double end, const NodeSums& slopes,
     return Limit::at(slope.low > 0 ? end : -end);
   }
   const Limit a = limit_of(node.operand(0), end, slopes, ranges);
-  const Limit b = node.op() < Op::add ? a : limit_of(node.operand(1), end, slopes, ranges);
+  const Limit b =
+      has_several_variables(node.op()) ? limit_of(node.operand(1), end, slopes, ranges) : a;
   if (node.op() != Op::select) return limit_through(node, a, b, ranges);
   const Limit gap = limit_of_sum(a, b.negated());
   if (gap.kind == Limit::Kind::unknown || !gap.value.nonzero()) return {};

@@ -19,6 +19,7 @@
 
 namespace leftinv::detail {
 
+// The predicates below rely on this order. Files store names, so the numbers may change.
 enum class Op : std::uint8_t {
   input,
   constant,
@@ -53,6 +54,15 @@ constexpr int arity(Op op) {
 
 // An operation whose second operand must be known when it is traced.
 constexpr bool needs_constant(Op op) { return op >= Op::pow && op < Op::add; }
+
+// Whether more than one of its operands may vary.
+constexpr bool has_several_variables(Op op) { return op >= Op::add; }
+
+// + - * /
+constexpr bool is_arithmetic(Op op) { return op >= Op::add && op <= Op::divide; }
+
+// A function of one variable, other than -a and |a|.
+constexpr bool is_elementary_function(Op op) { return op > Op::abs && op < Op::add; }
 
 constexpr const char* name_of(Op op) {
   switch (op) {
@@ -139,8 +149,8 @@ constexpr const Increasing& increasing(Op op) {
 
 // Its slope jumps, or is infinite, where its first operand is 0, or equals the second of a select.
 constexpr bool has_kink(Op op) {
-  return op == Op::abs || op == Op::rectify || op == Op::select ||
-         (op >= Op::root && op <= Op::soft_clip);
+  return op == Op::abs || op == Op::rectify || op == Op::select || op == Op::root ||
+         op == Op::leaky_rectify || op == Op::soft_clip;
 }
 
 inline constexpr double erf_slope = 1.1283791670955126;  // 2 / sqrt pi, rounded

@@ -74,7 +74,7 @@ constexpr Peeled peel(const Scalar& node, const Scalar& target, const NodeSums& 
   if (node.op() == Op::input) return {y, true};
   const Scalar a = node.operand(0);
   const Scalar b = node.operand(1);
-  if (node.op() < Op::add) {
+  if (!has_several_variables(node.op())) {
     const Peeled inner = undo_function(node.op(), y, ranges[a], b.value());
     return inner.found ? peel(a, inner.value, slopes, ranges, amend) : inner;
   }

@@ -22,7 +22,9 @@ enum class RowStatus : std::uint8_t {
   unexplained,  // no answer fits both the measurements and the prior
 };
 
-constexpr bool succeeded(RowStatus status) { return status <= RowStatus::converged; }
+constexpr bool succeeded(RowStatus status) {
+  return status == RowStatus::ok || status == RowStatus::found || status == RowStatus::converged;
+}
 
 constexpr const char* to_string(RowStatus status) {
   switch (status) {

@@ -10,25 +10,25 @@
 
 namespace leftinv::detail {
 
-// One function of the header. `values` or `number` is null where it gives none.
+// One function of the header. `values` names its array of results, and `number` its one further
+// number for each sample. Either is null if the function has none.
 struct CFunction {
   const char* name;
   Task task;
-  bool reads_output;
   const char* values;
   const char* number;
-  bool is_score =
-      false;  // then `values` is the gradient of the number, and the context has one too
+  // Then `values` is the gradient of the number, and a context gets a gradient too.
+  bool is_score = false;
 };
 
 inline constexpr std::array<CFunction, 7> c_functions{{
-    {"forward", Task::forward, false, "y", nullptr},
-    {"inverse", Task::inverse, true, "x", nullptr},
-    {"forward_with_log_det", Task::forward_with_log_det, false, "y", "log_det"},
-    {"inverse_with_log_det", Task::inverse_with_log_det, true, "x", "log_det"},
-    {"log_det", Task::forward_with_log_det, false, nullptr, "log_det"},
-    {"log_prob", Task::log_prob, true, nullptr, "log_prob"},
-    {"score", Task::log_prob, true, "y_gradient", "log_prob", true},
+    {"forward", Task::forward, "y", nullptr},
+    {"inverse", Task::inverse, "x", nullptr},
+    {"forward_with_log_det", Task::forward_with_log_det, "y", "log_det"},
+    {"inverse_with_log_det", Task::inverse_with_log_det, "x", "log_det"},
+    {"log_det", Task::forward_with_log_det, nullptr, "log_det"},
+    {"log_prob", Task::log_prob, nullptr, "log_prob"},
+    {"score", Task::log_prob, "y_gradient", "log_prob", /*is_score=*/true},
 }};
 
 enum class CArrays : std::uint8_t { as_parameters, as_arguments, from_row };
@@ -43,11 +43,11 @@ LEFTINV_SETUP inline std::string c_arrays(const CText& c, const CFunction& f, bo
     if (form == CArrays::as_arguments) return name + ", ";
     return name + " + row" + (size.empty() ? "" : " * " + c.macro() + size) + ", ";
   };
-  std::string text =
-      array("const ", f.reads_output ? "y" : "x", f.reads_output ? "_OUTPUTS" : "_INPUTS");
+  std::string text = array("const ", reads_output(f.task) ? "y" : "x",
+                           reads_output(f.task) ? "_OUTPUTS" : "_INPUTS");
   if (has_context) text += array("const ", "context", "_CONTEXT");
   if (f.values != nullptr)
-    text += array("", f.values, f.reads_output && !f.is_score ? "_INPUTS" : "_OUTPUTS");
+    text += array("", f.values, reads_output(f.task) && !f.is_score ? "_INPUTS" : "_OUTPUTS");
   if (f.is_score && has_context) text += array("", "context_gradient", "_CONTEXT");
   if (f.number != nullptr && with_number) text += array("", f.number, "");
   return text;

@@ -152,7 +152,7 @@ extern "C++" {
   }
 
   void copy_inputs(const CFunction& f, const Program& program, const char* sample) {
-    copy(program.inputs[0], f.reads_output ? "y" : "x", sample, true);
+    copy(program.inputs[0], reads_output(f.task) ? "y" : "x", sample, true);
     if (has_context()) copy(program.inputs[1], "context", sample, true);
   }
 

@@ -17,15 +17,14 @@ LEFTINV_SETUP inline std::string c_operation(const CText& c, const Node& node,
   if (node.op == Op::negate) return "(-" + operand(0) + ")";
   if (node.op == Op::select)
     return "(" + operand(0) + " < " + operand(1) + " ? " + operand(2) + " : " + operand(3) + ")";
-  if (node.op >= Op::add) return "(" + operand(0) + name + operand(1) + ")";
+  if (is_arithmetic(node.op)) return "(" + operand(0) + name + operand(1) + ")";
   return name + c.suffix() + "(" + operand(0) + (node.op == Op::pow ? ", " + operand(1) : "") + ")";
 }
 
 // The same for the vectors of c_vectors.hpp, which have only the operators of arithmetic.
 LEFTINV_SETUP inline std::string c_vector_operation(const CText& c, const Node& node,
                                                     const std::vector<std::string>& texts) {
-  if (node.op == Op::negate || (node.op >= Op::add && node.op <= Op::divide))
-    return c_operation(c, node, texts);
+  if (node.op == Op::negate || is_arithmetic(node.op)) return c_operation(c, node, texts);
   std::string text = c.filled("$") + (node.op == Op::select ? "if_less" : name_of(node.op));
   for (int slot = 0; slot < arity(node.op); ++slot)
     text += (slot == 0 ? "(" : ", ") + texts[node.operand[slot]];

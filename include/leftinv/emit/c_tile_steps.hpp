@@ -53,7 +53,7 @@ class CTileSteps {
     const bool is_trifle =
         y.size() == 1 && nodes.size() < 16 &&
         std::ranges::none_of(
-            nodes, [](const Node& node) { return node.op > Op::abs && node.op < Op::add; });
+            nodes, [](const Node& node) { return is_elementary_function(node.op); });
     if (is_trifle || !std::ranges::all_of(nodes, &has_vector_c, &Node::op)) return {};
 
     CText c(functions_.is_float(), functions_.name());

@@ -19,7 +19,12 @@ namespace leftinv::detail {
 
 class TapeFunction;
 
-enum class Direction : std::uint8_t { forward, inverse };
+// Model files store these numbers.
+enum class Direction : std::uint8_t { forward = 0, inverse = 1 };
+
+constexpr Direction opposite(Direction way) {
+  return way == Direction::forward ? Direction::inverse : Direction::forward;
+}
 
 // One call of a primitive. It states no shape: the primitive checks its inputs and gives its own.
 struct Statement {

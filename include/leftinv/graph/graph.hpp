@@ -17,11 +17,26 @@
 
 namespace leftinv::detail {
 
-// When a value is computed: once from buffers, whenever parameters change, for each tile of
-// samples, or after the last tile from totals over all of them.
-enum class Phase : std::uint8_t { fixed, prepared, sample, finish };
+// When a value is computed. They are in the order of time, so a result has the greatest phase of
+// its inputs.
+enum class Phase : std::uint8_t {
+  fixed,     // once, from constants, buffers and frozen parameters
+  prepared,  // whenever the parameters change
+  sample,    // for each tile of samples
+  finish,    // after the last tile, from totals
+};
 
-enum class Arena : std::uint8_t { stored, derived, scratch, totals };
+constexpr bool depends_on_samples(Phase phase) {
+  return phase == Phase::sample || phase == Phase::finish;
+}
+
+// The array in which a value lies.
+enum class Arena : std::uint8_t {
+  stored,   // the model's parameters and buffers
+  derived,  // constants, and shared values that are computed from others
+  scratch,  // the values of the present tile
+  totals,   // sums over all samples, such as the gradient of a parameter
+};
 
 // Numbers lie as [row][site][lane], with a lane for each sample of a tile. A matrix that all
 // samples share has one lane, and its columns are the sites.
@@ -129,7 +144,7 @@ class Graph {
   // Lets per-sample work be recorded again, in a new order, and not be merged with what is there.
   LEFTINV_SETUP void forget_sample_work() {
     std::erase_if(by_hash_, [&](const auto& entry) {
-      return instructions_[entry.second].phase >= Phase::sample;
+      return depends_on_samples(instructions_[entry.second].phase);
     });
   }
 

@@ -143,7 +143,7 @@ class Recording : public Builder {
       if (notes_segments && is_whole) {
         // The terms so far are added up, so that they need not be kept.
         if (terms != nullptr) *terms = {{total(*terms)}, {}};
-        const Direction back = way == Direction::forward ? Direction::inverse : Direction::forward;
+        const Direction back = opposite(way);
         segments.push_back(
             {start, graph().instruction_count(), x, y,
              [this, i, back](const Rows& rows) { return through(i, back, rows, nullptr); }});

@@ -47,9 +47,9 @@ auto samples_for(const Evaluator& model, const X& x, const char* what) {
   static_assert(may_have_width<X, layout.size>(),
                 "a batch has a column for each number of a sample, and a point is Point<T, N>");
   const auto stages = Access::stages(model);
-  return hold<typename Evaluator::Scalar>(
-      x, is_point<X, layout.size, layout.rank>(),
-      (Outputs ? stages.back() : stages.front()).extents(Outputs), what);
+  return hold<typename Evaluator::Scalar>(x, is_point<X, layout.size, layout.rank>(),
+                                          Outputs ? stages.back().output() : stages.front().input(),
+                                          what);
 }
 
 // Clamps z to the domain, which the left inverse of a point off the range may leave. At an open end

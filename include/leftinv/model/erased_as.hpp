@@ -70,8 +70,8 @@ class ErasedNetwork : public Erased<T> {
   void attach(Network<T>& network) {
     network_ = &network;
     stages_ = {{{&network}}};
-    this->inputs = stages_[0].extents(false).numbers();
-    this->outputs = stages_[0].extents(true).numbers();
+    this->inputs = stages_[0].input().numbers();
+    this->outputs = stages_[0].output().numbers();
     this->context_size = network.outline().context_size;
     this->injective = claims().injective;
     this->surjective = claims().surjective;

@@ -1,4 +1,5 @@
-// Runs a task through one or more networks. Between two of them lie only the rows of one tile.
+// Runs a task through one network, or through a composition of several. A composition takes one
+// tile of rows at a time, so the values between two networks need little memory.
 #pragma once
 
 #include <cmath>
@@ -15,19 +16,28 @@
 
 namespace leftinv::detail {
 
+// One network of a route, which may run backwards. "Input" and "output" are those of the stage.
 template <class T>
 struct Stage {
   const Network<T>* network = nullptr;
   bool inverted = false;
 
-  [[nodiscard]] const Space& space(bool of_output) const {
-    return of_output != inverted ? network->outline().output : network->outline().input;
+  [[nodiscard]] const Space& input_space() const {
+    return inverted ? network->outline().output : network->outline().input;
   }
-  [[nodiscard]] Extents extents(bool of_output) const {
-    return extents_of(space(of_output), network->grid());
+  [[nodiscard]] const Space& output_space() const {
+    return inverted ? network->outline().input : network->outline().output;
+  }
+  [[nodiscard]] Extents input() const { return extents_of(input_space(), network->grid()); }
+  [[nodiscard]] Extents output() const { return extents_of(output_space(), network->grid()); }
+
+  // What to ask of the network in order to get `task` from the stage.
+  [[nodiscard]] Task network_task(Task task) const {
+    return inverted ? with_directions_swapped(task) : task;
   }
 };
 
+// The first `normals` columns are standard normal, and the others are uniform on (0, 1).
 template <class T>
 void draw_noise(const Samples<T>& noise, Index normals, Random& random) {
   for (Index row = 0; row < noise.rows; ++row) {
@@ -49,26 +59,29 @@ class Route {
     if (stages.size() > 1) require_one_grid();
   }
 
-  [[nodiscard]] Extents input() const { return stages_.front().extents(false); }
-  [[nodiscard]] Extents output() const { return stages_.back().extents(true); }
+  [[nodiscard]] Extents input() const { return stages_.front().input(); }
+  [[nodiscard]] Extents output() const { return stages_.back().output(); }
 
-  [[nodiscard]] const Space& space(bool of_output) const {
-    return (of_output ? stages_.back() : stages_.front()).space(of_output);
-  }
+  [[nodiscard]] const Space& input_space() const { return stages_.front().input_space(); }
+  [[nodiscard]] const Space& output_space() const { return stages_.back().output_space(); }
 
   [[nodiscard]] std::size_t workspace_size() const;
 
+  // `first` gets the values, or the log-density. `second` gets the log-det, if the task has one.
   void run(Task task, const Samples<const T>& input, const Samples<T>& first,
            const Samples<T>& second = {}) const;
 
   // Fills z with samples of the first network's base.
   void draw_latents(Seed seed, const Samples<T>& z) const;
 
-  // For x = inverse(y). `tolerance` is relative to 1 plus the size of x.
+  // For x = inverse(y). `onto` says that the route is proved to reach every y of its output space.
+  // `tolerance` is relative to 1 plus the size of x.
   [[nodiscard]] InverseChecks check_inverse(const Samples<const T>& y, const Samples<const T>& x,
                                             bool onto, double tolerance) const;
 
-  // By forward mode; each call prepares its programs. Results have no gaps between their rows.
+  // The next three use forward mode, and each call prepares its programs. Their results have no
+  // gaps between the rows.
+  //
   // Row i is J v_i at x_i.
   void push_forward(const Samples<const T>& x, const Samples<const T>& v, T* out) const;
   // The columns of the Jacobian at one point, as rows.
@@ -82,7 +95,6 @@ class Route {
   void require_one_grid() const;
   [[nodiscard]] std::size_t scratch() const;
   [[nodiscard]] Index widest() const;
-  static Task turned(Task task, bool inverted);
   void run_on_threads(Task task, const Traffic<T>& traffic) const;
   void run_here(Task task, const Traffic<T>& traffic, ScratchMemory<T>* workspace) const;
   void run_through(Task task, const Traffic<T>& traffic, T* memory) const;

@@ -20,7 +20,7 @@ class Readers {
     for (int index = graph.instruction_count(); index-- > 0;) {
       const Instruction& next = graph.instruction(index);
       const auto results = std::span(counts_).subspan(next.first_output, next.outputs);
-      if (next.phase < Phase::sample || std::ranges::max(results) == 0) continue;
+      if (!depends_on_samples(next.phase) || std::ranges::max(results) == 0) continue;
       needed_.push_back(index);
       for (const View& input : next.inputs) note_read(input);
     }

@@ -43,7 +43,7 @@ class Algebra : public Atoms {
     const Op op = (*this)[index].op;
     if (op == Op::exp) return Sign::of(1);
     const Sign plainly = Sign::of(range(index));
-    if (plainly.is_strict() || op <= Op::constant || op == Op::sin || op == Op::cos) return plainly;
+    if (plainly.is_strict() || arity(op) == 0 || op == Op::sin || op == Op::cos) return plainly;
     const Fraction& argument = (*this)[index].argument;
     const Sign inner = sign(op == Op::log ? argument - 1 : argument, relations);
     return inner.is_mixed() ? plainly : inner;

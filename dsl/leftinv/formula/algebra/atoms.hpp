@@ -33,7 +33,7 @@ class Atoms : public Ring {
     if (count_ == most_atoms) fail();
     if (failed()) return 0;
     atoms_[count_] = {op, argument, only(count_) | inside(argument), plain(range), node};
-    if (op > Op::constant) stale_ |= only(count_);
+    if (arity(op) > 0) stale_ |= only(count_);
     return count_++;
   }
 

@@ -55,8 +55,8 @@ class LinearRule {
     if (node.op() == Op::negate) return -a;
     const Scalar b = offset_of(cut, node.operand(1));
     Tape& tape = *node.tape;
-    const bool vanishes =
-        node.op() >= Op::multiply && (tape.equals(a.index, 0) || tape.equals(b.index, 0));
+    const bool is_product = node.op() == Op::multiply || node.op() == Op::divide;
+    const bool vanishes = is_product && (tape.equals(a.index, 0) || tape.equals(b.index, 0));
     return vanishes ? node.constant(0) : Scalar(tape, tape.apply(node.op(), a.index, b.index));
   }
 

@@ -18,7 +18,7 @@ constexpr bool undo_operation(Frontier& frontier, int i, bool tries_algebra) {
   const Scalar node = frontier[i];
   const Op op = node.op();
   const bool is_first = frontier.is_unknown(node.operand(0).index, slot(i));
-  const bool is_binary = op >= Op::add;
+  const bool is_binary = has_several_variables(op);
   if (op == Op::select ||
       (is_binary && is_first == frontier.is_unknown(node.operand(1).index, slot(i))))
     return false;

@@ -96,7 +96,7 @@ class Undoing {
   constexpr Scalar undo_operation(const Step& step) {
     const Scalar node(replay_.tape(), plan_.node(step.from, 0));
     const Scalar y = value(step.from, 0);
-    if (node.op() >= Op::add)
+    if (has_several_variables(node.op()))
       return undo_arithmetic(node.op(), y, node.operand(0).index == plan_.node(step.to, 0),
                              value(step.given, 0));
     const Scalar possible =

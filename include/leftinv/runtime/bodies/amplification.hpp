@@ -33,19 +33,18 @@ class Amplification {
     for (std::size_t turn = stages.size(); turn-- > 0;) {
       const Stage<T>& stage = stages[turn];
       const auto text = [&](Tracer& tracer) -> Ports {
-        const auto input = [&](bool of_output) {
-          const Space& space = stage.space(of_output);
+        const auto input = [&](const Space& space) {
           return tracer.input(space.channels, sites_of(space, stage.network->grid()));
         };
-        const Handle from = input(true);
-        const Handle u = input(false);
-        const Handle to = tracer.ask(stage.inverted ? Task::forward : Task::inverse, from).first;
+        const Handle from = input(stage.output_space());
+        const Handle u = input(stage.input_space());
+        const Handle to = tracer.ask(stage.network_task(Task::inverse), from).first;
         const std::array both{to, u};
         const Handle product = tracer.call("map", both, {}, {&trace_of<Operation<Op::multiply>>});
         return {{from, u}, {to, tracer.gradient(tracer.call("sum", {&product, 1}, {}, {}), from)}};
       };
-      Step& step = steps_.emplace_back(Step{
-          {*stage.network, text, y.rows}, values, Matrix(y.rows, stage.extents(false).numbers())});
+      Step& step = steps_.emplace_back(
+          Step{{*stage.network, text, y.rows}, values, Matrix(y.rows, stage.input().numbers())});
       if (turn > 0)
         step.procedure.run({values, step.result.view(), context_}, {step.result.room(), {}});
       values = step.result.view();

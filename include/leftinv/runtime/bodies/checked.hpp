@@ -87,9 +87,9 @@ InverseChecks Route<T>::check_inverse(const Samples<const T>& y, const Samples<c
                                       bool onto, double tolerance) const {
   if (!is_finite(tolerance) || tolerance < 0)
     fail("tolerance: expected a finite number from 0, found ", tolerance);
-  Probe<T> near_x(x, space(false));
-  Probe<T> x_again(x, space(false));
-  Probe<T> near_y(y, space(true));
+  Probe<T> near_x(x, input_space());
+  Probe<T> x_again(x, input_space());
+  Probe<T> near_y(y, output_space());
   const auto round_trip = [&](const Samples<const T>& from) {
     run(Task::forward, from, near_y.room());
     run(Task::inverse, near_y.rows(), x_again.room());
@@ -134,18 +134,18 @@ InverseChecks Route<T>::check_inverse(const Samples<const T>& y, const Samples<c
 
   for (Index row = 0; row < y.rows; ++row) {
     const double size = near_y.size(row).length;
-    InverseStatus status = InverseStatus::ok;
+    RowStatus status = RowStatus::ok;
     if (checks.distance[row] > tolerance * size + std::min(tolerance, unit[row]))
-      status = onto ? InverseStatus::inaccurate : InverseStatus::outside_range;
+      status = onto ? RowStatus::inaccurate : RowStatus::outside_range;
     const double allowed = tolerance * (1 + near_x.size(row).largest);
     if (checks.round_trip[row] > allowed) {
-      status = InverseStatus::inaccurate;
+      status = RowStatus::inaccurate;
     } else if (near_x.excess(row) > allowed) {
-      status = InverseStatus::outside_range;
+      status = RowStatus::outside_range;
     }
-    if (!finite[row]) status = InverseStatus::non_finite;
-    if (status != InverseStatus::ok && is_finite(size) && near_y.excess(row) > 0)
-      status = InverseStatus::outside_range;
+    if (!finite[row]) status = RowStatus::non_finite;
+    if (status != RowStatus::ok && is_finite(size) && near_y.excess(row) > 0)
+      status = RowStatus::outside_range;
     checks.add_row(status);
   }
   return checks;

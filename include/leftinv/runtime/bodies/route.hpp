@@ -42,6 +42,7 @@ void Route<T>::draw_latents(Seed seed, const Samples<T>& z) const {
   run(Task::latent, noise.read_only(), z);
 }
 
+// See run_through for what a composition keeps in it.
 template <class T>
 std::size_t Route<T>::workspace_size() const {
   return scratch() + (stages_.size() > 1 ? static_cast<std::size_t>(tile * (2 * widest() + 2)) : 0);
@@ -50,17 +51,18 @@ std::size_t Route<T>::workspace_size() const {
 template <class T>
 void Route<T>::run(Task task, const Samples<const T>& input, const Samples<T>& first,
                    const Samples<T>& second) const {
-  // One sample takes so little time that copying its descriptions would count.
+  // A short cut for one plain sample, which is so quick that setting up a Traffic would show.
   const Samples<const T>& context = manner_.context;
   if (stages_.size() == 1 && input.rows == 1 && input.is_at_most_a_plain_row() &&
       first.is_at_most_a_plain_row() && second.is_at_most_a_plain_row() &&
       context.is_at_most_a_plain_row()) {
-    const auto [network, inverted] = stages_.front();
+    const Stage<T>& stage = stages_.front();
     ScratchMemory<T>* const given = manner_.workspace.get();
     ScratchMemory<T>& memory = given != nullptr ? *given : ScratchMemory<T>::of_this_thread();
-    return network->run_one(
-        turned(task, inverted), input.data, context.data, first.columns > 0 ? first.data : nullptr,
-        second.columns > 0 ? second.data : nullptr, memory.reserve(network->scratch()));
+    return stage.network->run_one(stage.network_task(task), input.data, context.data,
+                                  first.columns > 0 ? first.data : nullptr,
+                                  second.columns > 0 ? second.data : nullptr,
+                                  memory.reserve(stage.network->scratch()));
   }
   const Traffic<T> traffic{input, context_for<T>(manner_.context, input.rows), first, second};
   if (manner_.threads == 1 || input.rows <= tile)
@@ -78,7 +80,7 @@ std::size_t Route<T>::scratch() const {
 template <class T>
 Index Route<T>::widest() const {
   Index most = input().numbers();
-  for (const Stage<T>& stage : stages_) most = std::max(most, stage.extents(true).numbers());
+  for (const Stage<T>& stage : stages_) most = std::max(most, stage.output().numbers());
   return most;
 }
 
@@ -98,30 +100,28 @@ template <class T>
 void Route<T>::run_here(Task task, const Traffic<T>& traffic, ScratchMemory<T>* workspace) const {
   if (workspace == nullptr) workspace = &ScratchMemory<T>::of_this_thread();
   T* const memory = workspace->reserve(workspace_size());
-  if (stages_.size() == 1 || task > Task::log_prob) {
+  if (stages_.size() == 1 || runs_only_base(task)) {
     const Stage<T>& stage = stages_.front();
-    return stage.network->run(turned(task, stage.inverted), traffic, memory);
+    return stage.network->run(stage.network_task(task), traffic, memory);
   }
   for (Index done = 0; done < traffic.input.rows; done += tile) {
     run_through(task, traffic.part(done, std::min(tile, traffic.input.rows - done)), memory);
   }
 }
 
-// Exchanges forward and inverse.
-template <class T>
-Task Route<T>::turned(Task task, bool inverted) {
-  return static_cast<Task>(static_cast<int>(task) ^ (inverted && task < Task::log_prob ? 1 : 0));
-}
-
-// The density is that of the first network, carried through the others.
+// Takes at most one tile through all the stages. The density of a composition is that of its first
+// network, plus the log-dets of the others' inverses.
+//
+// `memory` holds the networks' scratch, one stage's log-dets, their running totals, and two tiles
+// of values that take turns as the input and the output of a stage.
 template <class T>
 void Route<T>::run_through(Task task, const Traffic<T>& traffic, T* memory) const {
   const bool density = task == Task::log_prob;
   const Task each = density ? Task::inverse_with_log_det : task;
-  const bool back = each == Task::inverse || each == Task::inverse_with_log_det;
-  const bool adds = each >= Task::forward_with_log_det;
+  const bool back = reads_output(each);
+  const bool sums_log_dets = gives_log_det(each);
   const Index rows = traffic.input.rows;
-  const Samples<T> term{memory + scratch(), rows, adds ? 1 : 0, 1};
+  const Samples<T> term{memory + scratch(), rows, sums_log_dets ? 1 : 0, 1};
   T* const total = term.data + tile;
   std::fill_n(total, rows, T{0});
   const auto between = [&](std::size_t turn) {
@@ -132,26 +132,26 @@ void Route<T>::run_through(Task task, const Traffic<T>& traffic, T* memory) cons
   for (std::size_t turn = 0; turn < stages_.size(); ++turn) {
     const bool last = turn + 1 == stages_.size();
     const Stage<T>& stage = stages_[back ? stages_.size() - 1 - turn : turn];
-    const Index width = stage.extents(!back).numbers();
+    const Index width = (back ? stage.input() : stage.output()).numbers();
     const Samples<T> next = last ? traffic.first : Samples<T>{between(turn), rows, width, width};
     if (density && turn > 0)
-      keep_to_stage(stage.space(true), {between(turn - 1), rows, values.columns, values.columns},
+      keep_to_stage(stage.output_space(), {between(turn - 1), rows, values.columns, values.columns},
                     total);
     if (last && density) {
       stage.network->run(task, {values, traffic.context, term, {}}, memory);
     } else {
-      stage.network->run(turned(each, stage.inverted), {values, traffic.context, next, term},
-                         memory);
+      stage.network->run(stage.network_task(each), {values, traffic.context, next, term}, memory);
     }
-    for (Index row = 0; adds && row < rows; ++row) total[row] += term(row, 0);
+    for (Index row = 0; sums_log_dets && row < rows; ++row) total[row] += term(row, 0);
     values = next.read_only();
   }
   const Samples<T>& sums = density ? traffic.first : traffic.second;
-  for (Index row = 0; adds && row < rows; ++row) sums(row, 0) = total[row];
+  for (Index row = 0; sums_log_dets && row < rows; ++row) sums(row, 0) = total[row];
   if (density) keep_to_support(traffic.input, sums);
 }
 
-// Takes back what rounding has carried out of a network's values. Beyond that there is no density.
+// Clamps values that rounding has carried just outside a stage's output space. A row that lies
+// further out has no density, so its total becomes minus infinity.
 template <class T>
 void Route<T>::keep_to_stage(const Space& space, const Samples<T>& values, T* total) const {
   const Supports<T> supports(space, values.columns);
@@ -168,7 +168,7 @@ void Route<T>::keep_to_stage(const Space& space, const Samples<T>& values, T* to
 // As Passes::on_support does for a single model.
 template <class T>
 void Route<T>::keep_to_support(const Samples<const T>& y, const Samples<T>& log_prob) const {
-  const Supports<T> supports(space(true), y.columns);
+  const Supports<T> supports(output_space(), y.columns);
   for (Index row = 0; row < y.rows; ++row) {
     log_prob(row, 0) = on_support(supports, y.part(row, 1), log_prob(row, 0));
   }

@@ -41,15 +41,15 @@ class Tangents {
       : context_(context_for<T>(manner.context, points)) {
     for (const Stage<T>& stage : stages) {
       const auto text = [&](Tracer& tracer) -> Ports {
-        const Space& space = stage.space(false);
+        const Space& space = stage.input_space();
         const int sites = sites_of(space, stage.network->grid());
         const Handle x = tracer.input(space.channels, sites);
         const Handle v = tracer.input(space.channels, sites);
-        const Handle y = tracer.ask(stage.inverted ? Task::inverse : Task::forward, x).first;
+        const Handle y = tracer.ask(stage.network_task(Task::forward), x).first;
         return {{x, v}, {y, tracer.tangent(y, x, v)}};
       };
       stages_.emplace_back(*stage.network, text, products);
-      widths_.push_back(stage.extents(true).numbers());
+      widths_.push_back(stage.output().numbers());
     }
   }
 

@@ -46,7 +46,8 @@ struct PickSites {
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) {
-    at.add(0, record(at.op(), at.seed(), at.in(1), at.in(0).sites, adjoint - at.option()));
+    at.add(0, record(at.op(), at.seed(), at.in(1), at.in(0).sites,
+                     at.option() == adjoint ? 0 : adjoint));
   }
 
  private:

@@ -20,7 +20,7 @@ struct Reorder {
     return record(op, x, order, in.integer(0, 0, undo));
   }
 
-  static constexpr int undo = 1;
+  static constexpr int undo = 1;  // the option for y_order(i) = x_i
 
   LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& order, int option) {
     const View rows = op.view(x);
@@ -43,7 +43,7 @@ struct Reorder {
   }
 
   LEFTINV_SETUP static void pull(Pullback& at) {
-    at.add(0, record(at.op(), at.seed(), at.in(1), undo - at.option()));
+    at.add(0, record(at.op(), at.seed(), at.in(1), at.option() == undo ? 0 : undo));
   }
 
   static void push(Pushforward& at) { at.repeat_on_tangents(2); }
