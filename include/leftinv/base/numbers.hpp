@@ -10,6 +10,11 @@ namespace leftinv::detail {
 // Loops may read and write this many numbers past the end of a value.
 inline constexpr std::size_t padding = 16;
 
+// The least multiple of `padding` that is at least `count`.
+constexpr std::size_t rounded_to_padding(std::size_t count) {
+  return (count + padding - 1) / padding * padding;
+}
+
 template <class T>
 struct LineAllocator {
   using value_type = T;  // NOLINT(readability-identifier-naming)

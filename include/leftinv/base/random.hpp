@@ -71,4 +71,16 @@ class Random {
   bool has_spare_ = false;
 };
 
+// The streams that the runtime takes from a user's seed. Stream 0 fills a new model. Seeded results
+// depend on these numbers.
+namespace detail::streams {
+inline constexpr std::uint64_t latents = 1;
+inline constexpr std::uint64_t dequantisation = 1;
+inline constexpr std::uint64_t validation_split = 2;
+inline constexpr std::uint64_t first_batches =
+    3;  // plus the epoch, or the step if batches are streamed
+inline constexpr std::uint64_t chains = 7;
+inline constexpr std::uint64_t scouts = 8;
+}  // namespace detail::streams
+
 }  // namespace leftinv

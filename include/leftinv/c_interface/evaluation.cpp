@@ -116,7 +116,7 @@ int leftinv_sample(const leftinv_model* model, std::int64_t rows, std::uint64_t 
     auto all = table_at(y, rows, any.outputs(), "output");
     const ContextRows contexts(any.context_size(), context, context_rows, rows);
     const NoiseSizes sizes = noise_sizes(any);
-    Random random(Seed{seed}, 1);  // as AnyModel::sample draws
+    Random random(Seed{seed}, streams::latents);  // as AnyModel::sample draws
     in_parts(any, rows, [&](Index first, Index count) {
       Batch<T> noise(count, sizes.all());
       draw_noise(rows_in(noise), sizes.normal, random);

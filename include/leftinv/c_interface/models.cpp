@@ -185,7 +185,7 @@ int leftinv_set_numbers(leftinv_model* model, const double* numbers) {
   return with(model, [&]<class T>(AnyModel<T>& any) {
     const Outline& outline = network_of(any).outline();
     const auto given =
-        roundable<T>(outline, std::span(present(numbers, "numbers"), outline.numbers));
+        checked_for_rounding<T>(outline, std::span(present(numbers, "numbers"), outline.numbers));
     const std::vector<T> rounded(given.begin(), given.end());
     changing(any, [&](Network<T>& network) { network.store(rounded, "numbers"); });
     model->forget_probes_and_spares();

@@ -64,7 +64,7 @@ class HouseholderQr {
     for (int first = 0; first < n; first += panel_columns) {
       const Panel<T> panel = a_.at(first);
       for (int done = 0; done < first; done += panel_columns)
-        reflections(done).apply(panel.from_row(done), true);
+        reflections(done).apply(panel.from_row(done), /*transposed=*/true);
       triangulate(panel.from_row(first), square(first));
       couple_reflections(panel.from_row(first), couplings_.at(0).row(first));
     }
@@ -78,7 +78,7 @@ class HouseholderQr {
       const Panel<T> x = columns.at(0);
       substitute(x, first);
       for (int top = (n_ - 1) / panel_columns * panel_columns; top >= 0; top -= panel_columns)
-        reflections(top).apply(x.from_row(top), false);
+        reflections(top).apply(x.from_row(top), /*transposed=*/false);
       columns.store(Strided<U>{&out(0, first), out.row_step, out.column_step});
     }
   }

@@ -44,7 +44,8 @@ struct Frame {
   // With zeros for a last, partial vector. An odd count spreads the channels over the cache's sets.
   [[nodiscard]] int sites(int lanes) const {
     constexpr int vector = static_cast<int>(padding);
-    return (2 * first_site() + span() + (lanes % vector == 0 ? 0 : vector)) | 1;
+    const int least = 2 * first_site() + span() + (lanes % vector == 0 ? 0 : vector);
+    return least % 2 == 0 ? least + 1 : least;
   }
 };
 
@@ -132,16 +133,19 @@ struct Settling {
   static constexpr T stalled = 1024 * std::numeric_limits<T>::epsilon();
 };
 
-// One step of Adam. The gradient is first multiplied by `shrink`.
+// One step of Adam:
+//   g = gradient_factor gradient
+//   mean += (1 - beta1) (g - mean),  square += (1 - beta2) (g^2 - square)
+//   after = decay_factor before - rate mean / (root_correction sqrt(square) + epsilon)
 template <class T>
 struct AdamStep {
-  T shrink;
-  T fresh1;
-  T fresh2;
-  T rate;
-  T unbias;
+  T gradient_factor;
+  T one_minus_beta1;
+  T one_minus_beta2;
+  T rate;  // with the correction of the mean's bias
+  T root_correction;
   T epsilon;
-  T keep;
+  T decay_factor;
 };
 
 template <class T>

@@ -11,10 +11,6 @@
 
 namespace leftinv::detail {
 
-inline std::string c_each(int count) {
-  return "for (int j = 0; j < " + std::to_string(count) + "; ++j) ";
-}
-
 // Opens a loop over the full panels, and then a block for the last one. In each it calls
 // body(first column, columns, entry), where entry(row, column) counts within the panel.
 void c_each_panel(const Operand& matrix, CText& c, const auto& body) {
@@ -47,9 +43,10 @@ inline void c_store_rectified(const Call& call, CText& c, const std::string& to,
 LEFTINV_SETUP inline void c_sums(const Call& call, CText& c, int size, const std::string& row,
                                  const std::string& site, const std::string& weight) {
   c.line(c.real(), " sum[", size, "];");
-  c.line(c_each(size), "sum[j] = ", call.in.size() > 2 ? c.entry(call.in[2], row) : "0", ";");
+  c.line(CText::each("j", size), "sum[j] = ", call.in.size() > 2 ? c.entry(call.in[2], row) : "0",
+         ";");
   c.open("for (int k = 0; k < ", call.in[1].rows, "; ++k)");
-  c.line(c_each(size), "sum[j] += ", weight, " * ", c.entry(call.in[1], "k", site), ";");
+  c.line(CText::each("j", size), "sum[j] += ", weight, " * ", c.entry(call.in[1], "k", site), ";");
   c.close();
   c.open("for (int j = 0; j < ", size, "; ++j)");
   c_store_rectified(call, c, c.entry(call.out[0], row, site), "sum[j]");
@@ -65,14 +62,14 @@ LEFTINV_SETUP inline void c_dots(const Call& call, CText& c) {
   c_each_panel(call.in[0], c, [&](const std::string& first, int columns, const auto& entry) {
     const auto add = [&](int count, const std::string& start) {
       const std::string k = c.index({{start, 1}, {"j", 1}});
-      c.line(c_each(count), "sum[j] += ", entry(row, k), " * ",
+      c.line(CText::each("j", count), "sum[j] += ", entry(row, k), " * ",
              c.entry(call.in[1], c.index({{first, 1}, {k, 1}})), ";");
     };
     add(size, c.index({{c.loop("k", columns / size), size}}));
     c.close();
     if (columns % size > 0) add(columns % size, std::to_string(columns - columns % size));
   });
-  c.line(c_each(size), "total += sum[j];");
+  c.line(CText::each("j", size), "total += sum[j];");
   c_store_rectified(call, c, c.entry(call.out[0], row), "total");
   c.close();
 }

@@ -152,14 +152,15 @@ extern "C++" {
   }
 
   void copy_inputs(const CFunction& f, const Program& program, const char* sample) {
-    copy(program.inputs[0], reads_output(f.task) ? "y" : "x", sample, true);
-    if (has_context()) copy(program.inputs[1], "context", sample, true);
+    copy(program.inputs[0], reads_output(f.task) ? "y" : "x", sample, /*inwards=*/true);
+    if (has_context()) copy(program.inputs[1], "context", sample, /*inwards=*/true);
   }
 
   void copy_outputs(const CFunction& f, const Program& program, const char* sample) {
-    if (f.values != nullptr) copy(program.outputs[0], f.values, sample, false);
-    if (f.is_score && has_context()) copy(program.outputs[1], "context_gradient", sample, false);
-    if (f.number != nullptr) copy(program.outputs.back(), f.number, sample, false);
+    if (f.values != nullptr) copy(program.outputs[0], f.values, sample, /*inwards=*/false);
+    if (f.is_score && has_context())
+      copy(program.outputs[1], "context_gradient", sample, /*inwards=*/false);
+    if (f.number != nullptr) copy(program.outputs.back(), f.number, sample, /*inwards=*/false);
   }
 
   [[nodiscard]] std::string title(int layer) const {
@@ -179,7 +180,7 @@ extern "C++" {
   void write_tile(const CFunction& f, const Program& program,
                   const std::vector<std::string>& calls) {
     bool is_in_loop = false;
-    const auto loop = [&](bool is_needed) {
+    const auto set_in_loop = [&](bool is_needed) {
       if (std::exchange(is_in_loop, is_needed) == is_needed) return;
       if (!is_needed) return c_.close();
       c_.open("for (long sample = 0; sample < count; ++sample)");
@@ -193,16 +194,16 @@ extern "C++" {
     c_.line(real_,
             " *const tile = scratch + (0 - (__UINTPTR_TYPE__)scratch) % 64 / sizeof *scratch;");
     c_.line("(void)w;");
-    loop(true);
+    set_in_loop(true);
     copy_inputs(f, program, "sample");
     int layer = nothing;
     for (std::size_t i = 0; i < calls.size(); ++i) {
       const Step& step = program.steps[i];
-      loop(calls[i].empty());
+      set_in_loop(calls[i].empty());
       if (std::exchange(layer, step.layer) != step.layer) c_.comment(title(layer));
       calls[i].empty() ? write_step(step) : c_.line(calls[i]);
     }
-    loop(true);
+    set_in_loop(true);
     copy_outputs(f, program, "sample");
     c_.close(2);
     c_.line();
@@ -261,23 +262,24 @@ static __global__ void %0_%1_kernel(const %2 *w, long long rows,
 
   void write_callers(const CFunction& f) {
     const std::string function = name_ + "_" + f.name;
-    const bool gives = f.number != nullptr;
-    const std::string result = gives ? real_ : "void";
-    const std::string parameters = arrays(f, CArrays::as_parameters, false);
-    const std::string arguments = arrays(f, CArrays::as_arguments, false);
+    const bool returns_number = f.number != nullptr;
+    const std::string result = returns_number ? real_ : "void";
+    const std::string parameters = arrays(f, CArrays::as_parameters, /*with_number=*/false);
+    const std::string arguments = arrays(f, CArrays::as_arguments, /*with_number=*/false);
     // With the size in its parameter, a compiler can warn of a score that is given only SCRATCH.
     const std::string s = real_ + (f.is_score ? " s[" + macro_ + "_SCORE_SCRATCH]" : " *s");
     const std::string restricted = real_ + " *" + macro_ + "_RESTRICT ";
     c_.line();
     c_.line(macro_, "_API ", macro_, "_DEVICE ", result, " ", function, "_using(");
     c_.open("    const ", restricted, "w, ", parameters, restricted, "s)");
-    if (gives) c_.line(real_, " number = 0;");
-    c_.fill("$%0(w, 1, %1%2s);", {f.name, arguments, gives ? "&number, " : ""});
-    if (gives) c_.line("return number;");
+    if (returns_number) c_.line(real_, " number = 0;");
+    c_.fill("$%0(w, 1, %1%2s);", {f.name, arguments, returns_number ? "&number, " : ""});
+    if (returns_number) c_.line("return number;");
     c_.close();
     c_.line();
     c_.open(macro_, "_API ", result, " ", function, "(", parameters, s, ")");
-    c_.line(gives ? "return " : "", function, "_using(", name_, "_weights, ", arguments, "s);");
+    c_.line(returns_number ? "return " : "", function, "_using(", name_, "_weights, ", arguments,
+            "s);");
     c_.close();
     c_.line();
     c_.open(macro_, "_API void ", function, "_batch(long rows, ", arrays(f, CArrays::as_parameters),

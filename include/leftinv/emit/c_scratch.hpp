@@ -20,7 +20,8 @@ class CScratch {
 
   // From one sample of a tile to the next. An odd number of cache lines spreads over all its sets.
   [[nodiscard]] std::size_t pitch(const Program& program) const {
-    return ((program.scratch + line_ - 1) / line_ | 1) * line_;
+    const std::size_t lines = (program.scratch + line_ - 1) / line_;
+    return (lines % 2 == 0 ? lines + 1 : lines) * line_;
   }
 
   // Defines the sizes, and @TILE_name for each function. A tile has a line to spare, so that it can
@@ -32,9 +33,10 @@ class CScratch {
       return std::clamp<std::size_t>((most_lines - 1) * line_ / pitch(program), 1, most_samples);
     };
     const auto define = [&](const auto& samples, const auto& need, const auto& size_of) {
-      c.line("#define ", c.macro(), "_SCRATCH ", size_of(largest(need, false)));
+      c.line("#define ", c.macro(), "_SCRATCH ", size_of(largest(need, /*with_score=*/false)));
       if (!programs_.back().outputs.empty())
-        c.line("#define ", c.macro(), "_SCORE_SCRATCH ", size_of(largest(need, true)));
+        c.line("#define ", c.macro(), "_SCORE_SCRATCH ",
+               size_of(largest(need, /*with_score=*/true)));
       for (std::size_t i = 0; i < programs_.size(); ++i) {
         if (!programs_[i].outputs.empty())
           c.fill("#define @TILE_%0 %1", {c_functions[i].name, samples(programs_[i])});

@@ -99,6 +99,12 @@ class CText {
     return count == 1 ? "0" : name;
   }
 
+  // The head of a loop whose body follows on the same line.
+  LEFTINV_SETUP static std::string each(const std::string& name, int count) {
+    return "for (int " + name + " = 0; " + name + " < " + std::to_string(count) + "; ++" + name +
+           ") ";
+  }
+
   // The sum of text times coefficient.
   LEFTINV_SETUP static std::string index(
       std::initializer_list<std::pair<std::string, std::ptrdiff_t>> terms) {

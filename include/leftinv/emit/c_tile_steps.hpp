@@ -50,11 +50,11 @@ class CTileSteps {
   LEFTINV_SETUP std::string map(const Call& call) {
     const Operand& y = call.out[0];
     const std::vector<Node>& nodes = call.function->routine();
-    const bool is_trifle =
+    const bool is_too_small =
         y.size() == 1 && nodes.size() < 16 &&
         std::ranges::none_of(
             nodes, [](const Node& node) { return is_elementary_function(node.op); });
-    if (is_trifle || !std::ranges::all_of(nodes, &has_vector_c, &Node::op)) return {};
+    if (is_too_small || !std::ranges::all_of(nodes, &has_vector_c, &Node::op)) return {};
 
     CText c(functions_.is_float(), functions_.name());
     std::string parameters;
@@ -103,7 +103,7 @@ class CTileSteps {
     c.open(c.filled("for (unsigned first = 0; first < runs; first += @LANES / run)"));
     c.fill("$lanes at;");
     c.fill("$find_lanes(&at, first, runs, %0, run, pitch);", {rows});
-    const std::vector<std::string> results = c_routine(c, *call.function, in, true);
+    const std::vector<std::string> results = c_routine(c, *call.function, in, /*on_vectors=*/true);
     for (std::size_t i = 0; i < results.size(); ++i)
       c.fill("@WIDEST($put)(y%0, &at, 0, %1);", {std::to_string(i), results[i]});
     c.close(2);

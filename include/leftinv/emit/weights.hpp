@@ -25,7 +25,7 @@ void append_panels(std::span<Program> programs, const Memory& memory, std::vecto
       const T* const from = memory.at<T>(b);
       const auto [place, is_new] = places.try_emplace({from, b.stride, b.rows, b.sites});
       if (is_new) {
-        if (b.size() >= 64) weights.resize((weights.size() + padding - 1) / padding * padding);
+        if (b.size() >= 64) weights.resize(rounded_to_padding(weights.size()));
         place->second = std::ssize(weights);
         const CPanels panels(b, sizeof(T) == sizeof(float));
         for (int panel = 0; panel <= panels.full; ++panel) {
@@ -70,8 +70,7 @@ std::vector<T> pack_weights(std::span<Program> programs, const Memory& memory) {
   for (const Reach& next : reaches) {
     if (next.arena != run.arena || next.first >= run.end) {
       // Long stretches start at a whole vector.
-      if (next.end - next.first >= 64)
-        weights.resize((weights.size() + padding - 1) / padding * padding);
+      if (next.end - next.first >= 64) weights.resize(rounded_to_padding(weights.size()));
       run = {next.arena, next.first, next.first, nullptr};
     }
     const T* const arena = memory.at<T>(*next.operand) - next.operand->offset;

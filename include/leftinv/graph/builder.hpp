@@ -166,6 +166,8 @@ class Builder {
     return {record("gather", {runs.begin(), runs.end()}, x), 0, 1, x.rows};
   }
 
+  View dense_view(const Rows& x) { return view(x, /*dense=*/true); }
+
   // The first output of an instruction whose outputs are shaped like `like`. It runs no earlier
   // than `like` or any input.
   LEFTINV_SETUP int record(std::string_view name, std::vector<View> inputs, Rows like,
@@ -218,7 +220,8 @@ class Builder {
     std::vector<View> views;
     for (const Rows& input : inputs) {
       const bool read = name != "map" || function->reads(static_cast<int>(views.size()));
-      views.push_back(read ? view(broadcast(input, like, true)) : View{.rows = like.rows});
+      views.push_back(read ? view(broadcast(input, like, /*lazily=*/true))
+                           : View{.rows = like.rows});
     }
     return record(name, std::move(views), like, {.function = function}, function->outputs());
   }
@@ -246,7 +249,7 @@ class Builder {
         fail("expected a shared bias of ", like.rows, " rows, found ", bias->rows);
       }
       like.phase = std::max(like.phase, bias->phase);
-      inputs.push_back(view(*bias, true));
+      inputs.push_back(dense_view(*bias));
     }
     return whole(record("affine", std::move(inputs), like, {{option}}));
   }
@@ -257,8 +260,8 @@ class Builder {
     const Rows flipped =
         whole(record("transpose", {view(b)}, flipped_shape, {{lanes_become_rows}}));
     const Rows like{{a.rows, b.rows}, std::max(a.phase, b.phase)};
-    return whole(
-        record("affine", {view(a), view(flipped)}, like, {}, 1, like.phase == Phase::sample));
+    return whole(record("affine", {view(a), view(flipped)}, like, {}, 1,
+                        /*is_total=*/like.phase == Phase::sample));
   }
 
   // Exchanges rows and sites.
@@ -284,6 +287,11 @@ class Builder {
       views.push_back(view(term));
     }
     return whole(record("sum", std::move(views), like, {}, 1, is_total));
+  }
+
+  // One number for each sample: the sum over its rows and sites.
+  Rows sum_of_entries(const Rows& x) {
+    return x.rows * x.sites == 1 ? x : sum({&x, 1}, {1, 1, x.lanes});
   }
 
  private:

@@ -23,8 +23,11 @@ struct UnlessOutside {
   static constexpr int inputs = 3;
   static constexpr int outputs = 1;
   static constexpr void trace(const Scalar* in, Scalar* out) {
-    const Scalar& never = in[1];
-    out[0] = if_less(in[0], 1, if_less(never, in[2], in[2], never), in[0] + never);
+    const Scalar& outsiders = in[0];
+    const Scalar& minus_infinity = in[1];
+    const Scalar& v = in[2];
+    out[0] = if_less(outsiders, 1, if_less(minus_infinity, v, v, minus_infinity),
+                     outsiders + minus_infinity);
   }
 };
 

@@ -26,13 +26,13 @@ struct Pass {
 
 class Passes {
  public:
-  explicit Passes(Recording& recording) : op_(recording) {}
+  explicit Passes(Recording& recording) : recording_(recording) {}
 
   // Through the outermost layers [first, last).
   LEFTINV_SETUP Pass part(Direction way, std::size_t first, std::size_t last, const Rows& x) {
     LogDetTerms terms;
-    const Rows y = op_.walk(way, first, last, x, &terms);
-    return {y, op_.total(terms)};
+    const Rows y = recording_.walk(way, first, last, x, &terms);
+    return {y, recording_.total(terms)};
   }
 
   LEFTINV_SETUP Pass answer(Task task, const Rows& x) {
@@ -43,9 +43,9 @@ class Passes {
   }
 
   LEFTINV_SETUP Pass pass(Direction way, const Rows& x) {
-    const Outline& outline = op_.outline();
+    const Outline& outline = recording_.outline();
     const Shape expected =
-        shape_of(way == Direction::forward ? outline.input : outline.output, op_.grid());
+        shape_of(way == Direction::forward ? outline.input : outline.output, recording_.grid());
     if (x.rows != expected.rows || x.sites != expected.sites) {
       fail(way == Direction::forward ? "forward" : "inverse", ": expected ",
            expected.rows * expected.sites, " numbers a sample in ", expected.rows,
@@ -55,20 +55,20 @@ class Passes {
   }
 
   LEFTINV_SETUP Rows base_log_prob(const Rows& z) {
-    return on_support(op_.outline().input, z, base_formula(z));
+    return on_support(recording_.outline().input, z, base_formula(z));
   }
 
   // If the network fills the box of its values, only rounding can take z out of its own. Otherwise
   // y is in the image just if each layer's inverse gives a value of the layer before.
   LEFTINV_SETUP Rows log_prob(const Rows& y) {
-    const Outline& outline = op_.outline();
-    const std::size_t first_visit = op_.visits().size();
+    const Outline& outline = recording_.outline();
+    const std::size_t first_visit = recording_.visits().size();
     const auto [z, log_det] = pass(Direction::inverse, y);
-    Rows value = op_.add(base_formula(z), log_det);
-    if (!op_.definition().claims.fills) {
+    Rows value = recording_.add(base_formula(z), log_det);
+    if (!recording_.definition().claims.fills) {
       value = within(outline.input, z, value);
-      for (std::size_t i = first_visit + 1; i < op_.visits().size(); ++i) {
-        const Visit visit = op_.visits()[i];
+      for (std::size_t i = first_visit + 1; i < recording_.visits().size(); ++i) {
+        const Visit visit = recording_.visits()[i];
         if (std::ranges::find(outline.top, visit.layer) != outline.top.end() &&
             visit.direction == Direction::inverse)
           value = within(outline.layers[visit.layer].output, visit.values, value);
@@ -79,20 +79,20 @@ class Passes {
 
   // A sample of the base, from the rows that its Noise counts. Rounding may reach an open end.
   LEFTINV_SETUP Rows latent(const Rows& noise) {
-    const std::optional<Script>& script = op_.definition().from_noise;
+    const std::optional<Script>& script = recording_.definition().from_noise;
     if (!script) return noise;
     const auto nearest = [](auto z, auto least, auto greatest) {
       return if_less(z, least, least, if_less(greatest, z, greatest, z));
     };
-    const auto [least, greatest] = ends_of(op_.outline().input);
-    return map(nearest, op_.run(*script, noise), least, greatest);
+    const auto [least, greatest] = ends_of(recording_.outline().input);
+    return map(nearest, recording_.run(*script, noise), least, greatest);
   }
 
  private:
   template <class Function>
   Rows apply(const auto&... tensors) {
     const std::array in{tensors...};
-    return op_.whole(op_.map(tape_function<Function>(), in));
+    return recording_.whole(recording_.map(tape_function<Function>(), in));
   }
 
   template <class Lambda, class... Tensors>
@@ -100,11 +100,9 @@ class Passes {
     return apply<Traced<Lambda, sizeof...(Tensors)>>(tensors...);
   }
 
-  Rows sum(const Rows& x) { return x.rows * x.sites == 1 ? x : op_.sum({&x, 1}, {1, 1, x.lanes}); }
-
   std::pair<Rows, Rows> ends_of(const Space& space, bool with_slack = false) {
     const int count = space.is_uniform() ? 1 : space.channels;
-    op_.charge(count, 2 * sizeof(double));
+    recording_.charge(count, 2 * sizeof(double));
     std::vector<double> least;
     std::vector<double> greatest;
     const auto add = [&](auto support) {
@@ -113,12 +111,12 @@ class Passes {
       greatest.push_back(support.greatest);
     };
     for (int i = 0; i < count; ++i)
-      op_.is_float() ? add(Support<float>(space.domain_of(i)))
-                     : add(Support<double>(space.domain_of(i)));
+      recording_.is_float() ? add(Support<float>(space.domain_of(i)))
+                            : add(Support<double>(space.domain_of(i)));
     const auto column = [&](const std::vector<double>& ends) {
-      if (count == 1) return op_.scalar(ends[0]);
-      return op_.whole(
-          op_.graph().constant({count}, std::make_shared<const std::vector<double>>(ends)));
+      if (count == 1) return recording_.scalar(ends[0]);
+      return recording_.whole(
+          recording_.graph().constant({count}, std::make_shared<const std::vector<double>>(ends)));
     };
     return {column(least), column(greatest)};
   }
@@ -132,29 +130,30 @@ class Passes {
     const auto choose = [](auto outsiders, auto v) {
       return if_less(outsiders, 1, v, -Interval::infinity);
     };
-    const auto [least, greatest] = ends_of(space, true);
-    return map(choose, sum(map(outside, x, least, greatest)), value);
+    const auto [least, greatest] = ends_of(space, /*with_slack=*/true);
+    return map(choose, recording_.sum_of_entries(map(outside, x, least, greatest)), value);
   }
 
   Rows base_formula(const Rows& z) {
-    const std::optional<Script>& script = op_.definition().log_density;
+    const std::optional<Script>& script = recording_.definition().log_density;
     if (!script) fail("expected a model with a base distribution, found none");
-    return op_.run(*script, z);
+    return recording_.run(*script, z);
   }
 
   // The log-density at y, where its formula gave `value`. It is NaN just if y or the context has a
   // NaN. It is minus infinity outside the support, and where a far tail overflowed the formula.
   Rows on_support(const Space& space, const Rows& y, const Rows& value) {
     const auto [least, greatest] = ends_of(space);
-    Rows count = sum(apply<Outsider>(y, least, greatest));
-    if (op_.context().rows > 0) {
+    Rows count = recording_.sum_of_entries(apply<Outsider>(y, least, greatest));
+    if (recording_.context().rows > 0) {
       const auto only_nan = [](auto v) { return if_less(-1, abs(v), 0, v); };
-      count = op_.add(count, sum(map(only_nan, op_.context())));
+      count = recording_.add(count, recording_.sum_of_entries(map(only_nan, recording_.context())));
     }
-    return apply<UnlessOutside>(count, op_.scalar(-std::numeric_limits<double>::infinity()), value);
+    return apply<UnlessOutside>(count, recording_.scalar(-std::numeric_limits<double>::infinity()),
+                                value);
   }
 
-  Recording& op_;
+  Recording& recording_;
 };
 
 }  // namespace leftinv::detail

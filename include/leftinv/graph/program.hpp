@@ -26,7 +26,7 @@ struct Memory {
   int samples = 1;  // the first lanes of the tile, which the others repeat the last of
 
   template <class T>
-  Memory(const T* stored, const T* derived, T* scratch, T* totals = nullptr)
+  Memory(const T* stored, const T* derived, T* scratch = nullptr, T* totals = nullptr)
       // NOLINTNEXTLINE(*-const-cast): a per-sample program writes only to scratch and totals
       : base{const_cast<T*>(stored), const_cast<T*>(derived), scratch, totals} {}
 

@@ -21,6 +21,11 @@ inline Shape shape_of(const Space& space, const Grid& grid, int lanes = 1) {
   return {space.channels, sites_of(space, grid), lanes};
 }
 
+// For a Recording in which no block is trained.
+inline std::vector<bool> all_frozen(const Outline& outline) {
+  return std::vector<bool>(outline.blocks.size(), true);
+}
+
 // The terms of ln |det| of one pass through a network.
 struct LogDetTerms {
   std::vector<Rows> added;
@@ -65,7 +70,7 @@ class Recording : public Builder {
   [[nodiscard]] const Grid& grid() const { return definition_.grid; }
   // A loss stands outside all layers, and is told of the first.
   [[nodiscard]] const LayerOutline& layer() const {
-    return outline().layers[places_.empty() ? 0 : places_.back().layer];
+    return outline().layers[entered_.empty() ? 0 : entered_.back().layer];
   }
   [[nodiscard]] const std::vector<Visit>& visits() const { return visits_; }
   // The matrices that layers compute from their blocks, for users to read.
@@ -126,7 +131,7 @@ class Recording : public Builder {
     std::vector<Rows> tensors{x};
     for (const Statement& statement : script.statements)
       tensors.push_back(execute(statement, tensors));
-    if (!places_.empty()) fail("expected a script that leaves each layer, found one that stays");
+    if (!entered_.empty()) fail("expected a script that leaves each layer, found one that stays");
     if (script.result < 0 || script.result >= std::ssize(tensors))
       fail("expected one of the script's tensors as its result, found ", script.result);
     return tensors[script.result];
@@ -179,7 +184,7 @@ class Recording : public Builder {
   }
 
  private:
-  struct Place {
+  struct Entered {
     std::size_t layer;
     Direction direction;
   };
@@ -199,30 +204,30 @@ class Recording : public Builder {
   }
 
   void go_into(int position, Direction way, const Rows& values) {
-    charge(2, sizeof(Visit) + sizeof(Place));
+    charge(2, sizeof(Visit) + sizeof(Entered));
     visits_.push_back({static_cast<std::size_t>(position), way, values});
-    places_.push_back({static_cast<std::size_t>(position), way});
+    entered_.push_back({static_cast<std::size_t>(position), way});
     enter(position);
   }
 
   void come_out() {
-    if (places_.empty()) fail("leave: expected a layer that was entered, found none");
-    places_.pop_back();
-    enter(places_.empty() ? nothing : static_cast<int>(places_.back().layer));
+    if (entered_.empty()) fail("leave: expected a layer that was entered, found none");
+    entered_.pop_back();
+    enter(entered_.empty() ? nothing : static_cast<int>(entered_.back().layer));
   }
 
   // A term of the forward map's log-det counts against an inverse.
   void add_log_det(Rows term, int copies) {
-    if (terms_ == nullptr || places_.empty()) return;
+    if (terms_ == nullptr || entered_.empty()) return;
     if (term.phase != Phase::sample) term = affine(scalar(copies), sum({&term, 1}, {1}));
     charge(2, sizeof(Rows));
-    (places_.back().direction == Direction::forward ? terms_->added : terms_->subtracted)
+    (entered_.back().direction == Direction::forward ? terms_->added : terms_->subtracted)
         .push_back(term);
   }
 
   const Definition& definition_;
   std::vector<bool> frozen_;
-  std::vector<Place> places_;
+  std::vector<Entered> entered_;
   Rows context_;
   Rows features_;
   LogDetTerms* terms_ = nullptr;

@@ -13,15 +13,21 @@
 namespace leftinv::detail {
 
 struct Line {
-  static constexpr Op output = Op::amend;  // which no routine has; it writes its operand out
+  // Writes its operand to an output. It borrows the number of an Op that lowering always removes.
+  static constexpr Op output = Op::amend;
+  // For `held`: no operand is the result of the line before.
   static constexpr int no_operand = 4;
+  // The entry of `operand` that says which input or output a line reads or writes.
+  static constexpr int port = 3;
+
+  // One number for the interpreter's switch. `held` is the operand that is still in registers.
   static constexpr int code_of(Op op, int held) {
     return static_cast<int>(op) * (no_operand + 1) + held;
   }
 
-  int code;               // of its operation, and of which operand is the result of the line before
+  int code;
   int to;                 // a slot, or -1
-  Table<int, 4> operand;  // slots; the last is the position of an input or output
+  Table<int, 4> operand;  // slots
   double value;           // of a constant
 };
 
@@ -54,7 +60,7 @@ class SlotCode {
                 {},
                 node.value};
       if (node.op == Op::input || node.op == Line::output)
-        line.operand[3] = static_cast<int>(node.value);
+        line.operand[Line::port] = static_cast<int>(node.value);
       int position = 0;
       for (const int operand : operands_of(node)) {
         line.operand[position++] = std::max(slot_of[operand], 0);

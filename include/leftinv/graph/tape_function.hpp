@@ -31,7 +31,7 @@ class TapeFunction {
                nodes_.data(), results_.data(), trace.course},
         loops_(loops),
         routine_results_(results_.size()) {
-    routine_ = on_new_tape(true, [&](Tape& tape, Node* nodes) {
+    routine_ = on_new_tape(/*verbatim=*/true, [&](Tape& tape, Node* nodes) {
       return lower(trace, tape, nodes, routine_results_.data());
     });
     slot_code_ = {routine_, routine_results_};
@@ -76,7 +76,7 @@ class TapeFunction {
     if (inputs > most_operands)
       fail("scalar function: expected at most ", most_operands, " inputs, found ", inputs);
     std::vector<int> results(outputs);
-    const std::vector<Node> nodes = on_new_tape(false, [&](Tape& tape, Node* room) {
+    const std::vector<Node> nodes = on_new_tape(/*verbatim=*/false, [&](Tape& tape, Node* room) {
       return record_trace(tape, inputs, outputs, function, room, results.data());
     });
     const auto size = static_cast<int>(nodes.size());

@@ -69,7 +69,9 @@ int lanes_for(const Definition& definition) {
       weights += block.size();
       widest = std::max<std::size_t>(widest, block.rows);
     }
-    return 64 * widest > std::max(weights, (std::size_t{256} << 10U) / sizeof(T)) ? 32 : 64;
+    constexpr std::size_t cache_bytes = 256 * std::size_t{1024};
+    const bool is_tile_too_large = 64 * widest > std::max(weights, cache_bytes / sizeof(T));
+    return is_tile_too_large ? 32 : 64;
   }
   return sites <= 1024 ? cpu<T>().vector_size : 1;
 }
@@ -112,7 +114,7 @@ struct Compiled {
 // After only unfrozen parameters have changed.
 template <class T>
 void update_derived(const Preparation& preparation, const T* stored, Numbers<T>& derived) {
-  preparation.prepared.run(Memory(stored, derived.data(), static_cast<T*>(nullptr)));
+  preparation.prepared.run(Memory(stored, derived.data()));
 }
 
 // The numbers that a Preparation derives from the stored ones, after any of those has changed.
@@ -123,7 +125,7 @@ void reset_derived(const Preparation& preparation, const T* stored, Numbers<T>& 
     T* next = derived.data() + constant.offset;
     for (const double entry : *constant.entries) *next++ = static_cast<T>(entry);
   }
-  preparation.fixed.run(Memory(stored, derived.data(), static_cast<T*>(nullptr)));
+  preparation.fixed.run(Memory(stored, derived.data()));
   update_derived(preparation, stored, derived);
 }
 

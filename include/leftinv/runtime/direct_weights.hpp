@@ -69,7 +69,7 @@ LEFTINV_SETUP std::vector<bool> direct_weights(const Network<T>& network) {
     number = nearest_half(static_cast<T>(8 * random.uniform() - 4));
   Numbers<T> derived;
   reset_derived(planner.preparation(), stored.data(), derived);
-  const Memory memory(stored.data(), derived.data(), static_cast<T*>(nullptr));
+  const Memory memory(stored.data(), derived.data());
 
   std::vector<bool> marked(graph.value_count());
   for (std::size_t i = 0; i < matrices.size(); ++i) {

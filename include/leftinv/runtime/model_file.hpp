@@ -59,7 +59,8 @@ LEFTINV_SETUP TensorFile model_file(const Definition& model, const T* stored,
 // data, and go on in them.
 inline void add_neutral_units(TensorFile& file, const Outline& outline) {
   for (const LayerOutline& layer : outline.layers) {
-    for (std::size_t i = 0; holds_units(layer) && i < 3; ++i) {
+    if (!holds_units(layer)) continue;
+    for (std::size_t i = 0; i < 3; ++i) {  // centre, spread and ready
       const NamedBlock& block = outline.blocks[layer.first_block + i];
       const std::vector<double> numbers(block.size(), block.name.ends_with(".centre") ? 0 : 1);
       if (!numbers.empty())

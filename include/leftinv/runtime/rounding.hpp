@@ -81,7 +81,8 @@ void require_resolved_biases(const Outline& outline, std::span<const Number> num
 
 // Returns the stored numbers of a model, if it can hold them as T.
 template <class T, class Number>
-std::span<const Number> roundable(const Outline& outline, std::span<const Number> numbers) {
+std::span<const Number> checked_for_rounding(const Outline& outline,
+                                             std::span<const Number> numbers) {
   if constexpr (sizeof(T) < sizeof(Number)) {
     // A model that was stored in float always opens.
     const bool rounds =

@@ -85,7 +85,8 @@ class Scatter {
   // The matrix becomes its eigenvectors, as rows. Those that count come first, as in `values_`.
   void diagonalise(Numbers<double>& matrix, Index size) {
     values_.assign(size, 0);
-    if (size > 0 && !factorisations().symmetric_eigen(size, matrix.data(), values_.data(), true))
+    if (size > 0 &&
+        !factorisations().symmetric_eigen(size, matrix.data(), values_.data(), /*vectors=*/true))
       fail("principal components: expected finite values, found others");
     std::ranges::reverse(values_);
     for (Index k = 0; k < size / 2; ++k)

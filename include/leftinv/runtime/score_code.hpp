@@ -16,8 +16,7 @@ struct ScoreCode {
   std::size_t scratch = 0;
 
   LEFTINV_SETUP ScoreCode(const Definition& definition, int lanes, const Primitives& primitives) {
-    Recording recording(primitives, definition, lanes,
-                        std::vector<bool>(definition.outline.blocks.size(), true));
+    Recording recording(primitives, definition, lanes, all_frozen(definition.outline));
     std::vector<Signature> widths;
     for (const int width : widths_up_to(lanes, definition.outline.parameters, primitives)) {
       recording.lanes = width;

@@ -28,8 +28,9 @@ using Programs = std::vector<Program>;
 inline std::vector<int> widths_up_to(int tile_lanes, std::size_t parameters,
                                      const Primitives& primitives) {
   const int size = primitives.vector_size;
+  const bool is_small_model = parameters <= 1U << 17U;
   std::vector<int> widths{1};
-  for (const int lanes : {size, parameters <= 1U << 17U ? 2 * size : size, tile_lanes}) {
+  for (const int lanes : {size, is_small_model ? 2 * size : size, tile_lanes}) {
     if (lanes > widths.back() && lanes <= tile_lanes) widths.push_back(lanes);
   }
   return widths;
@@ -87,7 +88,9 @@ inline const Program& program_for(std::span<const Program> programs, Index left)
     for (const Program& narrower : programs.first(rest < rows ? i : 0))
       of_rest = std::min(of_rest, cost_of(narrower, rest));
     const double cost = cost_of(program, rows - rest) + of_rest;
-    if (cost <= least) least = cost, best = &program;
+    if (cost > least) continue;
+    least = cost;
+    best = &program;
   }
   return cost_of(single, rows) <= least ? single : *best;
 }

@@ -51,11 +51,13 @@ class BySample {
       : op_(op),
         readers_(op.graph(), outputs),
         lanes_(lanes),
-        size_(vector_size),
+        vector_size_(vector_size),
         forms_(op.graph().value_count()) {}
 
   [[nodiscard]] Shape shape(int value) const { return op_.graph().value(value).shape; }
-  [[nodiscard]] PanelLayout layout(int features) const { return PanelLayout::of(features, size_); }
+  [[nodiscard]] PanelLayout layout(int features) const {
+    return PanelLayout::of(features, vector_size_);
+  }
 
   // All the features of a value that each sample has.
   [[nodiscard]] bool is_whole(const View& view) const {
@@ -86,8 +88,8 @@ class BySample {
 
   [[nodiscard]] bool gains_by_sample(const Instruction& product) const {
     const View& x = product.inputs[1];
-    return is_whole(x) && shape(product.first_output).rows > (least_vectors - 1) * size_ &&
-           (skips_zeros(x) || (lanes_ == size_ && x.rows >= least_features));
+    return is_whole(x) && shape(product.first_output).rows > (least_vectors - 1) * vector_size_ &&
+           (skips_zeros(x) || (lanes_ == vector_size_ && x.rows >= least_features));
   }
 
   void note_wishes(const Instruction& old) {
@@ -133,7 +135,7 @@ class BySample {
     std::vector<View> bias(old.inputs.begin() + 2, old.inputs.end());
     Form& form = forms_[result];
 
-    if (is_contiguous && outputs <= size_ && x.rows >= 2 * size_) {
+    if (is_contiguous && outputs <= vector_size_ && x.rows >= 2 * vector_size_) {
       const Rows rows = is_transposed ? op_.transpose(op_.rows_of(w)) : op_.rows_of(w);
       if (rectifier == nullptr && !bias.empty() && may_end_in_dots(x, outputs)) {
         form.in_lanes = record_with_dots(features.value, rows, bias[0]);
@@ -178,7 +180,7 @@ class BySample {
     const Rows wide =
         op_.transpose(op_.stride(op_.transpose(w), 0, 1, w.sites, shape(product).rows));
     joined.inputs.push_back(
-        op_.view(op_.stride(wide, 0, 1, w.rows, ending_dots_for(w.rows, size_)), true));
+        op_.dense_view(op_.stride(wide, 0, 1, w.rows, ending_dots_for(w.rows, vector_size_))));
     joined.inputs.push_back(bias);
     return op_.record("panel_product", std::move(joined.inputs), {{w.rows}, Phase::sample},
                       std::move(joined.attributes));
@@ -227,7 +229,7 @@ class BySample {
     const bool is_transposed =
         PanelOptions::from(pack.attributes.options).has(PanelOptions::is_transposed);
     if (!is_product(back) || back.inputs.size() > 2 || g.step != 1 || skips_zeros(g) ||
-        g.rows < least_vectors * size_ ||
+        g.rows < least_vectors * vector_size_ ||
         readers_.matrix_of(back) != std::pair(pack.inputs[0], !is_transposed))
       return false;
     form.in_lanes = op_.record("gated_dots", {{packed, 0, 1, 1}, in_lanes(g), in_lanes(h)},
@@ -269,7 +271,7 @@ class BySample {
       x = op_.view(op_.scalar(1));
     } else if (old.primitive->name == "affine") {
       x = readers_.producer(old.inputs[1].value).inputs[0];
-      const bool gains = lies_by_sample(x) && skips_zeros(x) && g.rows > size_;
+      const bool gains = lies_by_sample(x) && skips_zeros(x) && g.rows > vector_size_;
       if (!lies_by_sample(g) && !gains) return false;
     } else {
       return false;
@@ -277,9 +279,9 @@ class BySample {
     const PanelLayout panels = layout(g.rows);
     const PanelOptions options{0, panels.panels, panels.vectors,
                                skips_zeros(x) ? PanelOptions::is_sparse : 0};
-    const int total =
-        op_.record("panel_outer", {by_sample(g), in_lanes(x)},
-                   {{x.rows, panels.columns()}, Phase::sample}, {options.all()}, 1, true);
+    const int total = op_.record("panel_outer", {by_sample(g), in_lanes(x)},
+                                 {{x.rows, panels.columns()}, Phase::sample}, {options.all()}, 1,
+                                 /*is_total=*/true);
     forms_[old.first_output].in_lanes = op_.view(op_.transpose(op_.whole(total))).value;
     return true;
   }
@@ -293,7 +295,7 @@ class BySample {
     if (view.value == nothing || view.value >= std::ssize(forms_)) return view;
     Form& form = forms_[view.value];
     if (form.in_lanes == nothing && form.is_made_by_sample) {
-      const int rows = (shape(view.value).rows + size_ - 1) / size_ * size_;
+      const int rows = (shape(view.value).rows + vector_size_ - 1) / vector_size_ * vector_size_;
       form.in_lanes = op_.record("to_lanes", {{form.by_sample, 0, 1, lanes_}},
                                  {{rows, 1, lanes_}, Phase::sample});
     }
@@ -315,7 +317,7 @@ class BySample {
   Builder& op_;
   Readers readers_;
   int lanes_;
-  int size_;
+  int vector_size_;
   std::vector<Form> forms_;
 };
 

@@ -33,7 +33,7 @@ struct Preparation {
 
 inline std::size_t room_for(const Shape& shape) {
   const std::size_t spill = static_cast<std::size_t>(shape.width()) % padding == 0 ? 0 : padding;
-  return (shape.size() + padding - 1) / padding * padding + spill;
+  return rounded_to_padding(shape.size()) + spill;
 }
 
 class Planner {
@@ -203,12 +203,12 @@ class Planner {
   }
 
   [[nodiscard]] Operand operand(const View& view) const {
-    if (view.value == nothing) return {{view.rows}, Arena::derived, true};
+    if (view.value == nothing) return {{view.rows}, Arena::derived, /*absent=*/true};
     const Value& value = graph_.value(view.value);
     const std::ptrdiff_t width = value.shape.width();
     return {{view.rows, value.shape.sites, value.shape.lanes},
             value.arena,
-            false,
+            /*absent=*/false,
             static_cast<std::ptrdiff_t>(offsets_[view.value]) + view.first * width,
             view.step * width};
   }

@@ -18,19 +18,19 @@ class Pullback {
   // Differentiates with respect to the unfrozen parameters and to the values `sources`.
   LEFTINV_SETUP Pullback(Builder& builder, const std::vector<View>& sources)
       : builder_(builder),
-        again_(builder),
+        recomputation_(builder),
         sources_(sources),
         instructions_(builder.graph().instruction_count()),
         active_(builder.graph().value_count()),
         cotangents_(active_.size()) {
     const Graph& graph = builder.graph();
-    for (const View& source : sources) active_[source.value] = 1;
+    for (const View& source : sources) active_[source.value] = true;
     for (int index = 0; index < graph.value_count(); ++index) {
       const Value& value = graph.value(index);
-      if (value.arena == Arena::stored && value.phase == Phase::prepared) active_[index] = 1;
+      if (value.arena == Arena::stored && value.phase == Phase::prepared) active_[index] = true;
       if (value.producer == nothing) continue;
       for (const View& input : graph.instruction(value.producer).inputs) {
-        if (is_active(input)) active_[index] = 1;
+        if (is_active(input)) active_[index] = true;
       }
     }
   }
@@ -41,7 +41,7 @@ class Pullback {
     accumulate(output, output_seed);
     for (int index = instructions_; index-- > 0;) {
       for (; !segments.empty() && segments.back().end > index; segments.pop_back()) {
-        again_.replay(segments.back());
+        recomputation_.replay(segments.back());
       }
       current_ = builder_.graph().instruction(index);
       bool reached = false;
@@ -70,8 +70,8 @@ class Pullback {
   [[nodiscard]] const Attributes& attributes() const { return current_.attributes; }
   [[nodiscard]] int option() const { return attributes().options[0]; }
   [[nodiscard]] int inputs() const { return static_cast<int>(current_.inputs.size()); }
-  Rows in(int i) { return again_.stand_in(builder_.rows_of(current_.inputs[i])); }
-  Rows out(int i = 0) { return again_.stand_in(builder_.whole(current_.first_output + i)); }
+  Rows in(int i) { return recomputation_.stand_in(builder_.rows_of(current_.inputs[i])); }
+  Rows out(int i = 0) { return recomputation_.stand_in(builder_.whole(current_.first_output + i)); }
   Rows seed(int i = 0) { return cotangent(current_.first_output + i); }
   [[nodiscard]] bool wants(int i) const { return is_active(current_.inputs[i]); }
   // Adds to the cotangent of input i, summing over whatever that input was repeated along.
@@ -79,7 +79,7 @@ class Pullback {
 
  private:
   [[nodiscard]] bool is_active(const View& view) const {
-    return view.value != nothing && active_[view.value] != 0;
+    return view.value != nothing && active_[view.value];
   }
 
   void forget(int value) {
@@ -121,10 +121,10 @@ class Pullback {
   }
 
   Builder& builder_;
-  Recomputation again_;
+  Recomputation recomputation_;
   std::vector<View> sources_;
   int instructions_;
-  std::vector<int> active_;
+  std::vector<bool> active_;  // whether a value depends on a source or on a trained block
   std::vector<std::vector<Row>> cotangents_;  // for each value, a row or nothing for each row
   Instruction current_;
 };

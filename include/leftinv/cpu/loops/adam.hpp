@@ -20,15 +20,16 @@ template <class T>
 [[gnu::always_inline]] inline void adam_vector(const AdamStep<T>& step, const AdamArrays<T>& a,
                                                std::size_t i) {
   using V = Vector<T>;
-  const V g = flushed(V::load_unaligned(a.gradient + i) * step.shrink, static_cast<T>(1e-17));
+  const V g =
+      flushed(V::load_unaligned(a.gradient + i) * step.gradient_factor, static_cast<T>(1e-17));
   V mean = V::load_unaligned(a.mean + i);
   V square = V::load_unaligned(a.square + i);
-  mean = flushed(mean + (g - mean) * step.fresh1, static_cast<T>(1e-25));
-  square = flushed(square + (g * g - square) * step.fresh2, static_cast<T>(1e-34));
+  mean = flushed(mean + (g - mean) * step.one_minus_beta1, static_cast<T>(1e-25));
+  square = flushed(square + (g * g - square) * step.one_minus_beta2, static_cast<T>(1e-34));
   mean.store_unaligned(a.mean + i);
   square.store_unaligned(a.square + i);
-  (V::load_unaligned(a.before + i) * step.keep -
-   quotient(mean * step.rate, square_root(square) * step.unbias + step.epsilon))
+  (V::load_unaligned(a.before + i) * step.decay_factor -
+   quotient(mean * step.rate, square_root(square) * step.root_correction + step.epsilon))
       .store_unaligned(a.after + i);
 }
 

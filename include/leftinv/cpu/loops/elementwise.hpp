@@ -72,10 +72,11 @@ void run_map(const Call& call, const Memory& memory) {
 
 inline constexpr int most_staged_vectors = 32;
 
-inline constexpr auto advances = [] {
-  std::array<std::array<int, most_operands>, 2> all{};
-  all[0].fill(vector_size<float>);
-  all[1].fill(vector_size<double>);
+// For inputs that all move on by one vector.
+template <class T>
+inline constexpr auto vector_advances = [] {
+  std::array<int, most_operands> all{};
+  all.fill(vector_size<T>);
   return all;
 }();
 
@@ -102,7 +103,7 @@ void run_map_of_columns(const Call& call, const Memory& memory) {
   T** next_out = out;
   for (const Operand& operand : call.out) *next_out++ = memory.at<T>(operand);
   const FunctionLoop<T> loop(call);
-  loop(in, advances[sizeof(T) / 8].data(), out, (rows + size - 1) / size);
+  loop(in, vector_advances<T>.data(), out, (rows + size - 1) / size);
 }
 
 inline bool is_shared(const Operand& in) { return in.width() == 1 && !in.absent; }
@@ -160,7 +161,7 @@ void run_map_by_sample(const Call& call, const Memory& memory) {
   const int columns = call.options[0];
   const int runs = columns == call.out[0].stride ? 1 : memory.samples;
   for (int run = 0; run < runs; ++run)
-    run_entries<T>(call, memory, loop, run, memory.samples / runs * columns, false);
+    run_entries<T>(call, memory, loop, run, memory.samples / runs * columns, /*down=*/false);
 }
 
 template <class T>

@@ -87,7 +87,8 @@ template <class T>
   const T* const panels =
       packed + packed_header + options.panels * options.vectors * vector_size<T>;
   if constexpr (reads_halves<T>) {
-    if (packed[0] > 0) return gated_dots<T>(call, memory, reinterpret_cast<const Half*>(panels));
+    if (holds_halves(packed))
+      return gated_dots<T>(call, memory, reinterpret_cast<const Half*>(panels));
   }
   gated_dots<T>(call, memory, panels);
 }

@@ -28,6 +28,12 @@ template <class T>
 inline constexpr bool reads_halves = false;
 #endif
 
+// Reads the header of a packed matrix; see graph/panel_layout.hpp.
+template <class T>
+[[gnu::always_inline]] inline bool holds_halves(const T* packed) {
+  return packed[0] > 0;
+}
+
 template <class T, class Weight>
 [[gnu::always_inline]] inline Vector<T> load_weights(const Weight* from) {
   if constexpr (std::is_same_v<Weight, T>) {

@@ -34,8 +34,8 @@ template <class T, int Block>
     for (const Line& line : code.lines) {
       switch (line.code) {
         case Line::code_of(Op::input, Line::no_operand): {
-          const std::ptrdiff_t step = advance[line.operand[3]];
-          const T* const from = in[line.operand[3]] + turn * step;
+          const std::ptrdiff_t step = advance[line.operand[Line::port]];
+          const T* const from = in[line.operand[Line::port]] + turn * step;
           LEFTINV_UNROLL for (int k = 0; k < Block; ++k) held[k] = load_lanes(from + k * step);
           // Lines wait for each other, so a miss of the cache would not be hidden.
           LEFTINV_UNROLL for (int k = 0; Block > 1 && k < Block; k += 64 / sizeof(V))
@@ -46,7 +46,7 @@ template <class T, int Block>
           LEFTINV_UNROLL for (int k = 0; k < Block; ++k) held[k] = slots[line.operand[0]][k];
           [[fallthrough]];
         case Line::code_of(Line::output, 0): {
-          T* const to = out[line.operand[3]] + turn * vector_size<T>;
+          T* const to = out[line.operand[Line::port]] + turn * vector_size<T>;
           LEFTINV_UNROLL for (int k = 0; k < Block; ++k)
               store_lanes(held[k], to + k * vector_size<T>);
           break;

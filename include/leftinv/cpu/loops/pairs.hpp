@@ -45,11 +45,12 @@ class Pairs {
     const std::ptrdiff_t n = walk_.channels() * nodes;
     each_vector(walk_.rows(), [&](int row, int first) {
       T* const corner = matrix + walk_.row_of(0, row) * nodes * n + walk_.row_of(1, row) * nodes;
-      walk_.visit(row, true, first, 0, walk_.end_for(first), nullptr, [&](const Pair& pair) {
-        walk_.each_lane(pair.kept(pair.weight * walk_.result(0, pair)), first, [&](int i, T value) {
-          corner[i * n + walk_.other_of(pair, i - first)] += value;
-        });
-      });
+      walk_.visit(
+          row, /*holds_x=*/true, first, 0, walk_.end_for(first), nullptr, [&](const Pair& pair) {
+            walk_.each_lane(
+                pair.kept(pair.weight * walk_.result(0, pair)), first,
+                [&](int i, T value) { corner[i * n + walk_.other_of(pair, i - first)] += value; });
+          });
     });
   }
 
@@ -71,16 +72,17 @@ class Pairs {
       };
       Table<V, most_pair_inputs> held;
       std::fill_n(held, count, V(T{0}));
-      walk_.visit(row, true, first, 0, walk_.end_for(first), seed_of, [&](const Pair& pair) {
-        for (int k = 0; k < count; ++k) {
-          const V term = pair.kept(walk_.result(k, pair));
-          if (walk_.goes_with_x(k)) {
-            held[k] += term;
-          } else if (walk_.is_wanted(k)) {
-            walk_.add_to_running(out, places[k], pair, term);
-          }
-        }
-      });
+      walk_.visit(row, /*holds_x=*/true, first, 0, walk_.end_for(first), seed_of,
+                  [&](const Pair& pair) {
+                    for (int k = 0; k < count; ++k) {
+                      const V term = pair.kept(walk_.result(k, pair));
+                      if (walk_.goes_with_x(k)) {
+                        held[k] += term;
+                      } else if (walk_.is_wanted(k)) {
+                        walk_.add_to_running(out, places[k], pair, term);
+                      }
+                    }
+                  });
       for (int k = 0; k < count; ++k) {
         if (walk_.goes_with_x(k))
           walk_.each_lane(held[k], first, [&](int i, T value) { out(places[k], i) += value; });
@@ -96,14 +98,16 @@ class Pairs {
       Table<int, most_pair_inputs> places;
       for (int k = 0; k < walk_.inputs(); ++k) sums[k] = V(T{0}), places[k] = walk_.row_of(k, row);
       const auto seed_of = [](const Pair& pair) { return pair.weight; };
-      walk_.visit(row, true, first, 0, walk_.end_for(first), seed_of, [&](const Pair& pair) {
-        for (int k = 0; k < walk_.inputs(); ++k) {
-          if (tangents[k] == nullptr) continue;
-          V term = walk_.result(k, pair);
-          if (!walk_.goes_with_x(k)) term *= walk_.running(*tangents[k], places[k], pair);
-          sums[k] += pair.kept(term);
-        }
-      });
+      walk_.visit(row, /*holds_x=*/true, first, 0, walk_.end_for(first), seed_of,
+                  [&](const Pair& pair) {
+                    for (int k = 0; k < walk_.inputs(); ++k) {
+                      if (tangents[k] == nullptr) continue;
+                      V term = walk_.result(k, pair);
+                      if (!walk_.goes_with_x(k))
+                        term *= walk_.running(*tangents[k], places[k], pair);
+                      sums[k] += pair.kept(term);
+                    }
+                  });
       for (int k = 0; k < walk_.inputs(); ++k) {
         if (tangents[k] == nullptr) continue;
         walk_.each_lane(sums[k], first, [&](int i, T value) {

@@ -231,11 +231,11 @@ void run_panel_product(const Call& call, const Memory& memory) {
   const T* const bias = packed + packed_header;
   const Operand& x = call.in[1];
   const bool by_sample = options.has(PanelOptions::x_by_sample);
-  multiply_panels<T>({memory.samples, options, memory.at<T>(x), by_sample ? x.stride : 1,
-                      by_sample ? 1 : x.stride, bias + options.panels * width, width,
-                      options.features * width, packed[0] != 0, bias, memory.at<T>(call.out[0]),
-                      call.out[0].stride, call.function ? &call.slope : nullptr,
-                      call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr});
+  multiply_panels<T>(
+      {memory.samples, options, memory.at<T>(x), by_sample ? x.stride : 1, by_sample ? 1 : x.stride,
+       bias + options.panels * width, width, options.features * width, holds_halves(packed), bias,
+       memory.at<T>(call.out[0]), call.out[0].stride, call.function ? &call.slope : nullptr,
+       call.in.size() > 2 ? memory.at<T>(call.in[2]) : nullptr});
 }
 
 template <class T>
@@ -253,8 +253,8 @@ void run_panel_outer(const Call& call, const Memory& memory) {
   const Operand& x = call.in[1];
   multiply_panels<T>({x.rows, options, memory.at<T>(x), x.stride, x.lanes == 1 ? 0 : 1,
                       memory.at<T>(seed), seed.stride,
-                      std::ptrdiff_t{options.vectors} * vector_size<T>, false, nullptr,
-                      memory.at<T>(call.out[0]), call.out[0].stride});
+                      std::ptrdiff_t{options.vectors} * vector_size<T>, /*has_halves=*/false,
+                      /*bias=*/nullptr, memory.at<T>(call.out[0]), call.out[0].stride});
 }
 
 }  // namespace leftinv::detail::LEFTINV_SET

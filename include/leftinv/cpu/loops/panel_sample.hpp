@@ -64,7 +64,7 @@ template <class T, int Vectors, bool IsSparse, int Dots = 0>
     };
     using Narrow = std::conditional_t<reads_halves<T>, Half, T>;
     const T* const rows = bias + panels * width;
-    if (reads_halves<T> && packed[0] > 0) {
+    if (reads_halves<T> && holds_halves(packed)) {
       add(reinterpret_cast<const Narrow*>(rows));
     } else {
       add(rows);

@@ -33,6 +33,7 @@ LEFTINV_SETUP void write_state(const Checkpoint& checkpoint, const TrainingState
   add("losses", state.report.losses);
   add("validation_losses", state.report.validation_losses);
   add("loss_values", state.identity.losses);
+  // read_state names these four.
   add("position", std::vector<double>{static_cast<double>(state.report.best_step),
                                       state.report.stopped_early ? 1.0 : 0.0, state.gradient_scale,
                                       state.deals_every_row ? 1.0 : 0.0});
@@ -77,18 +78,21 @@ LEFTINV_SETUP bool read_state(const Checkpoint& checkpoint, TrainingState<T>& st
   if (!is_version_1) std::swap_ranges(state.best.begin(), state.best.end(), state.stored.begin());
   take("mean", state.mean);
   take("square", state.square);
-  take("losses", report.losses, true);
-  take("validation_losses", report.validation_losses, true);
-  if (!is_version_1) take("loss_values", state.identity.losses, true);
+  take("losses", report.losses, /*any_length=*/true);
+  take("validation_losses", report.validation_losses, /*any_length=*/true);
+  if (!is_version_1) take("loss_values", state.identity.losses, /*any_length=*/true);
   std::vector<double> position(is_version_1 ? 2 : 4);
   take("position", position);
-  position.resize(4, 1);
-  if (position[0] < 0 || position[0] > report.steps())
-    fail(place, ": expected a best step up to ", report.steps(), ", found ", position[0]);
-  report.best_step = static_cast<int>(position[0]);
-  if (position[2] <= 0) fail(place, ": expected a positive gradient scale, found ", position[2]);
+  position.resize(4, 1);  // version 1 has a gradient scale of 1, and deals out every row
+  const double best_step = position[0];
+  const double gradient_scale = position[2];
+  if (best_step < 0 || best_step > report.steps())
+    fail(place, ": expected a best step up to ", report.steps(), ", found ", best_step);
+  report.best_step = static_cast<int>(best_step);
+  if (gradient_scale <= 0)
+    fail(place, ": expected a positive gradient scale, found ", gradient_scale);
   report.stopped_early = position[1] != 0;
-  state.gradient_scale = position[2];
+  state.gradient_scale = gradient_scale;
   state.deals_every_row = position[3] != 0;
   for (const double loss : report.validation_losses)
     report.best_validation_loss = std::min(report.best_validation_loss, loss);

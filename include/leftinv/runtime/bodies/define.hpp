@@ -73,7 +73,7 @@ LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outl
   definition.description = description_from(definition.outline, *text.summary);
 
   // Scripts are the same for any lanes and either precision. These serve to find their shapes.
-  Recording recording(text.primitives, definition, 2);
+  Recording recording(text.primitives, definition, /*tile_lanes=*/2);
   Tracing tracing(recording);
   const std::vector<std::size_t>& top = definition.outline.top;
   const auto declared = [&](const NetworkText::Declared& where,
@@ -87,8 +87,9 @@ LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outl
     for (std::size_t turn = 0; texts != nullptr && turn < top.size(); ++turn) {
       const LayerOutline& layer = definition.outline.layers[top[turn]];
       all.push_back(tracing.script_of(
-          recording.input(way == Direction::forward ? layer.input : layer.output),
-          [&](Handle x) { return tracing.walk(texts + turn, way, {&top[turn], 1}, x, true); }));
+          recording.input(way == Direction::forward ? layer.input : layer.output), [&](Handle x) {
+            return tracing.walk(texts + turn, way, {&top[turn], 1}, x, /*adds_log_det=*/true);
+          }));
     }
   };
   definition.features = declared(text.features, recording.input(definition.outline.context_size));

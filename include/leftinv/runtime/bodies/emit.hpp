@@ -19,8 +19,7 @@ namespace leftinv::detail {
 template <class T>
 LEFTINV_SETUP std::string c_header(const Network<T>& network, const std::string& name) {
   require_c_identifier(name);
-  Recording recording(all_primitives<T>(), network.definition(), 1,
-                      std::vector<bool>(network.outline().blocks.size(), true));
+  Recording recording(all_primitives<T>(), network.definition(), 1, all_frozen(network.outline()));
   recording.is_for_c = true;
   const Signatures tasks = record_tasks(recording);
   // A model whose gradient cannot be written keeps its other functions.
@@ -48,7 +47,7 @@ LEFTINV_SETUP std::string c_header(const Network<T>& network, const std::string&
 
   CText c(recording.is_float(), name);
   std::vector<std::string> weights;
-  const Memory memory(network.stored().data(), derived.data(), static_cast<T*>(nullptr));
+  const Memory memory(network.stored().data(), derived.data());
   for (const T weight : pack_weights<T>(programs, memory)) weights.push_back(c.number(weight));
   CHeader(c, network.definition(), programs).write(weights, no_score);
   return c.text();

@@ -69,7 +69,8 @@ LEFTINV_SETUP inline std::shared_ptr<Definition> take_definition(TensorFile& fil
   if (graph.empty() || graph.mapped().dtype != "U8")
     fail("expected the tensor ", graph_tensor, " of bytes, found none");
   const auto definition = std::make_shared<Definition>(read_graph(graph.mapped().bytes));
-  definition->memory_limit = memory > 0 ? memory : (std::size_t{256} << 20U) + 64 * bytes;
+  constexpr std::size_t mebibyte = 1 << 20;
+  definition->memory_limit = memory > 0 ? memory : 256 * mebibyte + 64 * bytes;
   if (definition->outline.input.kind == Space::Kind::field) definition->grid = take_grid(file);
   validate(*definition);
   return definition;

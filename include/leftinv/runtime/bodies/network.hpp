@@ -38,14 +38,14 @@ template <class T>
 template <class Number>
 LEFTINV_SETUP void Network<T>::start_with(std::span<const Number> numbers) {
   stored_.resize(numbers.size() + padding);
-  std::ranges::transform(roundable<T>(outline(), numbers), stored_.begin(),
+  std::ranges::transform(checked_for_rounding<T>(outline(), numbers), stored_.begin(),
                          [](Number each) { return static_cast<T>(each); });
   check(stored(), "model");
   lanes_ = lanes_for<T>(*definition_);
   compiled_ = std::make_shared<const Compiled>(*definition_, lanes_, all_primitives<T>());
   scratch_ = compiled_->scratch;
   score_code_ = std::make_shared<Once<ScoreCode>>();
-  note_change(true);
+  note_change(/*of_buffers=*/true);
   reset_derived(compiled_->preparation, stored_.data(), derived_);
 }
 
@@ -92,7 +92,7 @@ const NamedBlock& Network<T>::block(std::string_view name) const {
 
 template <class T>
 LEFTINV_SETUP ExposedMatrix<T> Network<T>::matrix(std::string_view name) const {
-  const Memory memory(stored_.data(), derived_.data(), static_cast<T*>(nullptr));
+  const Memory memory(stored_.data(), derived_.data());
   std::string known;
   for (const auto& [its_name, operand] : compiled_->exposed) {
     known += " " + its_name;

@@ -46,7 +46,8 @@ Components components_at(const LayerOutline& layer, const Selection<T>& rows,
                          const auto& values_of) {
   constexpr Index spare = 32;  // components, which make the leading ones more accurate
   const Index channels = layer.output.channels;
-  const Index most = std::clamp<Index>((1 << 21) / channels, 1, 256);
+  constexpr Index most_numbers = 1 << 21;  // in one part
+  const Index most = std::clamp<Index>(most_numbers / channels, 1, 256);
   Scatter scatter(channels, layer.input.channels + spare);
   for (Index first = 0; first < rows.size(); first += most) {
     const Selection<T> part = rows.part(first, std::min(most, rows.size() - first));

@@ -28,7 +28,7 @@ LEFTINV_SETUP Procedure<T>::Procedure(const Network<T>& network,
                                       const std::function<Ports(Tracer&)>& text, Index rows)
     : lanes_(lanes_for_rows(network.lanes(), rows, all_primitives<T>())) {
   Recording recording(all_primitives<T>(), network.definition(), lanes_,
-                      std::vector<bool>(network.outline().blocks.size(), true));
+                      all_frozen(network.outline()));
   const Rows context = recording.context_input();
   Tracing tracing(recording);
   const Ports ports = text(tracing);

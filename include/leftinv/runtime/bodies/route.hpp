@@ -37,7 +37,7 @@ void Route<T>::draw_latents(Seed seed, const Samples<T>& z) const {
   const Index width = (counts.normal + counts.uniform) * sites;
   std::vector<T> numbers(static_cast<std::size_t>(z.rows * width));
   const Samples<T> noise{numbers.data(), z.rows, width, width};
-  Random random(seed, 1);
+  Random random(seed, streams::latents);
   draw_noise(noise, counts.normal * sites, random);
   run(Task::latent, noise.read_only(), z);
 }

@@ -29,8 +29,8 @@ LEFTINV_BODY ChainRun run_chains(const DensityFunction& density, const LocalChai
   double step = longest;
   Record record;
   for (int turn = 0; turn < plan.transitions; ++turn) {
-    const Transition last =
-        Trajectories(points, metric, {&step, 1}, random).run(density, plan.leaps, false);
+    const Transition last = Trajectories(points, metric, {&step, 1}, random)
+                                .run(density, plan.leaps, /*teaches=*/false);
     if (turn < plan.transitions / 2) {
       step = std::min(tuned_step(step, last, 0.5), longest);
     } else {
@@ -44,7 +44,7 @@ LEFTINV_BODY ChainRun run_chains(const DensityFunction& density, const LocalChai
 // A flow that starts too wide meets huge gradients, so the outer half is pulled in.
 LEFTINV_BODY std::vector<double> scout(const Density& density, Seed seed) {
   using namespace sampling;
-  Random random(seed, 8);
+  Random random(seed, streams::scouts);
   const Unbounded space(density.low, density.high);
   Matrix x = space.points_at(
       scouts_on(space, space.pulled_back(density.function), Matrix(0, density.size()), random));

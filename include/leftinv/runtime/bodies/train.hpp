@@ -20,7 +20,7 @@ template <class T>
 FitReport train(Network<T>& network, const TrainingData<T>& data, const LossText& loss,
                 const FitOptions& options) {
   check_options(options);
-  return Trainer<T>(network, loss, Batches<T>(data, options), options, false).run();
+  return Trainer<T>(network, loss, Batches<T>(data, options), options, /*shows_steps=*/false).run();
 }
 
 template <class T>

@@ -24,7 +24,7 @@ struct AlongAxis {
   LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& matrix,
                                    const Rows& flipped, int inner) {
     const Rows like{{x.rows, size_from(x.sites / matrix.sites, matrix.rows), x.lanes}, x.phase};
-    return op.whole(op.record(name, {op.view(x), op.view(matrix, true), op.view(flipped, true)},
+    return op.whole(op.record(name, {op.view(x), op.dense_view(matrix), op.dense_view(flipped)},
                               like, {{inner}}));
   }
 

@@ -16,8 +16,8 @@ struct BlockOuter {
 
   LEFTINV_SETUP static Rows record(Builder& op, const Rows& g, const Rows& x, int n) {
     const Rows like{{g.rows, n * n}, std::max(g.phase, x.phase)};
-    return op.whole(
-        op.record(name, {op.view(g), op.view(x)}, like, {{n}}, 1, like.phase == Phase::sample));
+    return op.whole(op.record(name, {op.view(g), op.view(x)}, like, {{n}}, 1,
+                              /*is_total=*/like.phase == Phase::sample));
   }
 
   template <class T>

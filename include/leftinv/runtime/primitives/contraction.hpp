@@ -27,7 +27,7 @@ struct Contraction {
     const Rows b = in.shared(2, u.rows, 1);
     const Rows v = in.shared(3, y.rows, u.rows);
     const int rows = size_from(2 * std::int64_t{y.rows} + 2 * std::int64_t{u.rows} + 2);
-    std::vector views{op.view(y), op.view(u), op.view(b, true), op.view(v)};
+    std::vector views{op.view(y), op.view(u), op.dense_view(b), op.view(v)};
     const int depth = in.inputs() > 4 ? in.integer(1, 1, u.rows) : 1;
     in.require(u.rows % depth == 0, "layers of one size", depth);
     if (in.inputs() > 4) views.push_back(op.view(in.shared(4, 1, 1)));
@@ -105,7 +105,7 @@ struct Contraction {
     const std::string site = c.loop("j", call.out[0].sites);
     const std::string x = c.entry(call.out[0], "i", site);
     const std::string y = c.entry(call.in[0], "i", site);
-    const std::string each = "for (int i = 0; i < " + std::to_string(call.in[0].rows) + "; ++i) ";
+    const std::string each = CText::each("i", call.in[0].rows);
     c.line(c.real(), " next[", call.in[0].rows, "], last = INFINITY;");
     c.line(each, x, " = ", y, ";");
     c.open("for (int turn = 0; turn < ", call.options[0], "; ++turn)");

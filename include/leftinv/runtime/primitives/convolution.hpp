@@ -15,6 +15,8 @@ namespace leftinv::detail::primitives {
 inline Frame frame_of(const Attributes& attributes) {
   return {attributes.options[0], attributes.options[1], attributes.options[2]};
 }
+inline bool is_transposed(const Attributes& attributes) { return attributes.options[3] != 0; }
+
 inline Attributes attributes_of(const Frame& frame, bool transposed = false) {
   return {{frame.height, frame.width, frame.kernel, transposed ? 1 : 0}};
 }
@@ -96,7 +98,7 @@ struct Convolution {
     }
     const Rows w = in.shared(0, nothing, size_from(x.rows, frame.kernel * frame.kernel));
     const Rows bias = in.shared(2, w.rows, 1);
-    return record(op, w, x, &bias, frame, false);
+    return record(op, w, x, &bias, frame, /*transposed=*/false);
   }
 
   template <class T>
@@ -106,9 +108,10 @@ struct Convolution {
     const Operand& x = call.in[1];
     const Operand& y = call.out[0];
     const std::ptrdiff_t taps = frame.kernel * frame.kernel;
-    const bool back = call.options[3] != 0;
-    cpu<T>().convolve({frame, x.lanes, x.rows, y.rows, memory.at<T>(w) + (back ? taps - 1 : 0),
-                       back ? taps : w.stride, back ? w.stride : taps, back ? -1 : 1,
+    const bool transposed = is_transposed(call);
+    cpu<T>().convolve({frame, x.lanes, x.rows, y.rows,
+                       memory.at<T>(w) + (transposed ? taps - 1 : 0), transposed ? taps : w.stride,
+                       transposed ? w.stride : taps, transposed ? -1 : 1,
                        call.in.size() > 3 ? memory.at<T>(call.in[3]) : nullptr, memory.at<T>(x),
                        x.stride, memory.at<T>(y), y.stride});
   }
@@ -122,10 +125,10 @@ struct Convolution {
       const Rows like{w, std::max(g.phase, at.in(1).phase)};
       const View framed = Framing::record(op, g, frame);
       at.add(0, op.whole(op.record(Correlation::name, {framed, op.view(at.in(1))}, like,
-                                   at.attributes(), 1, like.phase == Phase::sample)));
+                                   at.attributes(), 1, /*is_total=*/like.phase == Phase::sample)));
     }
     if (at.wants(2)) {
-      at.add(2, record(op, w, g, nullptr, frame, true));
+      at.add(2, record(op, w, g, nullptr, frame, /*transposed=*/true));
     }
     at.add(3, g);
   }
@@ -135,7 +138,7 @@ struct Convolution {
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     const Frame frame = frame_of(call);
     const int kernel = frame.kernel;
-    const std::string each = "for (int j = 0; j < " + std::to_string(frame.width) + "; ++j) ";
+    const std::string each = CText::each("j", frame.width);
     const std::string row = c.loop("i", call.out[0].rows);
     c.open("for (int r = 0; r < ", frame.height, "; ++r)");
     c.line(c.real(), " sum[", frame.width, "];");
@@ -146,7 +149,7 @@ struct Convolution {
     // The adjoint exchanges the channels, and turns the kernel round.
     const int taps = kernel * kernel;
     const std::string weight =
-        call.options[3] != 0
+        is_transposed(call)
             ? c.entry(call.in[0], channel,
                       c.index({{"1", taps - 1}, {row, taps}, {u, -kernel}, {v, -1}}))
             : c.entry(call.in[0], row, c.index({{channel, taps}, {u, kernel}, {v, 1}}));
@@ -159,16 +162,16 @@ struct Convolution {
 
  private:
   LEFTINV_SETUP static Rows record(Builder& op, const Rows& w, const Rows& x, const Rows* bias,
-                                   const Frame& frame, bool back) {
+                                   const Frame& frame, bool transposed) {
     const int kernel = frame.kernel;
-    Rows like{{back ? w.sites / (kernel * kernel) : w.rows, x.sites, x.lanes},
+    Rows like{{transposed ? w.sites / (kernel * kernel) : w.rows, x.sites, x.lanes},
               std::max(w.phase, x.phase)};
     std::vector<View> inputs{op.view(w), Framing::record(op, x, frame), op.view(x)};
     if (bias != nullptr) {
-      inputs.push_back(op.view(*bias, true));
+      inputs.push_back(op.dense_view(*bias));
       like.phase = std::max(like.phase, bias->phase);
     }
-    return op.whole(op.record(name, inputs, like, attributes_of(frame, back)));
+    return op.whole(op.record(name, inputs, like, attributes_of(frame, transposed)));
   }
 };
 

@@ -17,6 +17,9 @@
 
 namespace leftinv::detail::primitives {
 
+// Harmonic h has the frequency (h + 1) / 2.
+constexpr bool is_sine_harmonic(std::int64_t h) { return h > 0 && h % 2 == 0; }
+
 // The radix of the next pass, when transforms of this length remain.
 constexpr int next_radix(int length) {
   if (length % 4 == 0) return 4;
@@ -100,7 +103,7 @@ struct ByFft {
     Fft<T> fft(size.n, size.run, memory.at<T>(call.in[1]), out + x.rows * call.out[0].stride);
     // cos kt pairs with the real part of entry k, and sin kt with its imaginary part.
     const auto harmonic = [&](int h) {
-      return (h > 0 && h % 2 == 0 ? fft.imaginary() : fft.real()) + (h + 1) / 2 * size.run;
+      return (is_sine_harmonic(h) ? fft.imaginary() : fft.real()) + (h + 1) / 2 * size.run;
     };
     const int plane = size.n * size.run;
     for (int row = 0; row < x.rows; ++row) {
@@ -109,7 +112,7 @@ struct ByFft {
         std::fill_n(fft.real(), 2 * static_cast<std::size_t>(plane), T{0});
         if (!size.back) std::copy_n(in, plane, fft.real());
         for (int h = 0; size.back && h < size.harmonics; ++h) {
-          const T sign = h > 0 && h % 2 == 0 ? -1 : 1;
+          const T sign = is_sine_harmonic(h) ? -1 : 1;
           for (int t = 0; t < size.run; ++t) harmonic(h)[t] = sign * in[h * size.run + t];
         }
         in += size.back ? size.harmonics * size.run : plane;
@@ -224,7 +227,7 @@ struct Harmonics {
                            back ? -inner : inner);
     }
     const auto harmonic = [&](std::int64_t h, std::int64_t j) {
-      return turn(h > 0 && h % 2 == 0, (h + 1) / 2 * j);
+      return turn(is_sine_harmonic(h), (h + 1) / 2 * j);
     };
     const Rows analysis = table("analysis", m, n, harmonic);
     const Rows synthesis =

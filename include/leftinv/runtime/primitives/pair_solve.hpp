@@ -53,7 +53,8 @@ struct PairSolve {
     Rows moved = at.tangent(0);
     bool kernel_moves = false;
     for (int k = 2; k < at.inputs(); ++k) kernel_moves |= at.moves(k);
-    if (kernel_moves) moved = at.op().subtract(moved, PairSumTangent::record(at, at.out(), false));
+    if (kernel_moves)
+      moved = at.op().subtract(moved, PairSumTangent::record(at, at.out(), /*with_u=*/false));
     at.add(PairSolveTangent::record(at, moved));
   }
 
@@ -74,7 +75,7 @@ struct PairSolve {
       c.line(u_entry, " = ", value, ";");
       c.close(2);
     };
-    if (call.in[1].rows == 2) return assign(z_entry + " - sum", true);
+    if (call.in[1].rows == 2) return assign(z_entry + " - sum", /*with_sum=*/true);
 
     const std::string size = std::string("fabs") + c.suffix();
     c.open();

@@ -196,7 +196,9 @@ struct PairSum {
     at.add(0, pull_pairs(at, PairSumAdjoint::name, at.in(0), at.seed()));
   }
 
-  static void push(Pushforward& at) { at.add(PairSumTangent::record(at, at.in(0), true)); }
+  static void push(Pushforward& at) {
+    at.add(PairSumTangent::record(at, at.in(0), /*with_u=*/true));
+  }
 
   LEFTINV_SETUP static void emit(const Call& call, CText& c) {
     open_targets(call.in[0], c);

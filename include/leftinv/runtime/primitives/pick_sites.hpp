@@ -53,7 +53,7 @@ struct PickSites {
  private:
   LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& order, int sites,
                                    int option) {
-    return op.whole(op.record(name, {op.view(x), op.view(order, true)}, {{x.rows, sites}, x.phase},
+    return op.whole(op.record(name, {op.view(x), op.dense_view(order)}, {{x.rows, sites}, x.phase},
                               {{option}}));
   }
 };

@@ -104,7 +104,7 @@ inline void write_c(std::span<const double> rows, int m, int n, CText& c, const 
   Room room;
   newton::Method method{m, n, rows.data(), room.data()};
   method.scale_each_row();
-  const CText exact(false);
+  const CText exact(/*is_float=*/false);
   const auto table = [&](const std::string& name, std::span<const double> numbers) {
     std::vector<std::string> texts;
     for (const double number : numbers) texts.push_back(exact.number(number));

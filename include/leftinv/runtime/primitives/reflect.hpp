@@ -110,10 +110,10 @@ struct ReflectionCotangent {
         for (int j = 0; j < n; ++j) to.row(i)[j] = sign * z[j * to.rows + i];
       }
     };
-    q.apply(y, true, z);
+    q.apply(y, /*transposed=*/true, z);
     flip_into(a, -1);
     add_product(g, a, cotangent);
-    q.apply(g, true, z);
+    q.apply(g, /*transposed=*/true, z);
     flip_into(b, 1);
     add_product(y, b, cotangent);
     add_transposed_product(b, a, c.data);

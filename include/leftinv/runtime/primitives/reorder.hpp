@@ -24,7 +24,7 @@ struct Reorder {
 
   LEFTINV_SETUP static Rows record(Builder& op, const Rows& x, const Rows& order, int option) {
     const View rows = op.view(x);
-    return op.whole(op.record(name, {rows, op.view(order, true)}, x, {{option}}));
+    return op.whole(op.record(name, {rows, op.dense_view(order)}, x, {{option}}));
   }
 
   template <class T>

@@ -62,7 +62,7 @@ struct SparseAffine {
     const Rows sources = in.shared(2, w.rows, w.sites);
     const Rows bias = in.any(3).rows > 0 ? in.shared(3, w.rows, 1) : Rows{};
     std::vector<View> inputs{op.view(x), op.view(w), op.view(sources)};
-    if (bias.rows > 0) inputs.push_back(op.view(bias, true));
+    if (bias.rows > 0) inputs.push_back(op.dense_view(bias));
     const Rows like{{w.rows, x.sites, x.lanes}, std::max({x.phase, w.phase, bias.phase})};
     return op.whole(op.record(name, std::move(inputs), like));
   }
@@ -89,7 +89,8 @@ struct SparseAffine {
     }
     if (at.wants(1)) {
       at.add(1, op.whole(op.record(SparseOuter::name, {seed, op.view(x), sources},
-                                   {{w.rows, w.sites}, g.phase}, {}, 1, g.phase == Phase::sample)));
+                                   {{w.rows, w.sites}, g.phase}, {}, 1,
+                                   /*is_total=*/g.phase == Phase::sample)));
     }
     if (at.inputs() > 3) at.add(3, g);
   }

@@ -14,8 +14,7 @@ struct Sum {
 
   // Over all channels and sites of each sample.
   LEFTINV_SETUP static Rows call(Builder& op, const Arguments& in) {
-    const Rows x = in.in(0);
-    return x.rows * x.sites == 1 ? x : op.sum({&x, 1}, {1, 1, x.lanes});
+    return op.sum_of_entries(in.in(0));
   }
 
   template <class T>
@@ -48,8 +47,8 @@ struct Sum {
              ";");
       c.close(2);
     };
-    each(y, " = ", true);
-    for (const Operand& x : call.in) each(x, " += ", false);
+    each(y, " = ", /*zero=*/true);
+    for (const Operand& x : call.in) each(x, " += ", /*zero=*/false);
   }
 };
 

@@ -82,7 +82,8 @@ struct Spectrum {
 
   [[gnu::noinline]] static std::optional<Spectrum> of(const Matrix& a) {
     Spectrum found{std::vector<double>(a.rows()), a};
-    if (!factorisations().symmetric_eigen(a.rows(), found.vectors[0], found.values.data(), true) ||
+    if (!factorisations().symmetric_eigen(a.rows(), found.vectors[0], found.values.data(),
+                                          /*vectors=*/true) ||
         !(found.values.front() > 0))
       return {};
     return found;

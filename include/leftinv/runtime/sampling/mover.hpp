@@ -48,7 +48,7 @@ class Mover {
   // A move that tunes, at a rate from 0 to 1. The length is right when a quarter of the
   // trajectories have begun to come back: for a normal density, the longest is about half a period.
   Transition tune(const DensityFunction& density, Points& points, double rate, double most_leaps) {
-    const Transition last = move(density, points, true);
+    const Transition last = move(density, points, /*teaches=*/true);
     if (steps_.size() == 1) {
       steps_[0] = std::min(tuned_step(steps_[0], last, rate), 1.5);
     } else {

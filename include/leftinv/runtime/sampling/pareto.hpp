@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "leftinv/runtime/sampling/tempering.hpp"
@@ -30,8 +31,7 @@ inline double shape_of_excesses(const std::vector<double>& excesses) {
     likelihoods.push_back(count * (std::log(-b / k) - k - 1));
   }
   const std::vector<double> weights = weights_at(likelihoods, 1);
-  double total = 0;
-  for (const double weight : weights) total += weight;
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
   return shape_at(dot(weights.data(), grid.data(), std::ssize(grid)) / total);
 }
 

@@ -135,7 +135,7 @@ class Sampler {
   Sampler(const ChainProblem& problem, const ChainOptions& options, const Density& target)
       : problem_(problem),
         options_(options),
-        random_(options.seed, 7),
+        random_(options.seed, streams::chains),
         space_(target.low, target.high),
         density_(space_.pulled_back(target.function)) {}
 
@@ -201,11 +201,11 @@ class Sampler {
   // the length come to rest after that.
   void warm_up(Points& chains) {
     const int turns = options_.warmup;
-    const double noise = std::min(1.0, std::sqrt(options_.chains / 16.0));
+    const double first_rate = std::min(1.0, std::sqrt(options_.chains / 16.0));
     for (int turn = 0; turn < turns; ++turn) {
       const double done = static_cast<double>(turn) / turns;
-      mover_->tune(density_, chains, noise * std::min(1.0, std::pow(0.03, (done - 0.4) / 0.6)),
-                   128);
+      mover_->tune(density_, chains, first_rate * std::min(1.0, std::pow(0.03, (done - 0.4) / 0.6)),
+                   /*most_leaps=*/128);
       if (done < 0.4 || turn == turns * 7 / 10) mover_->learn_metric();
       jump(chains);
     }

@@ -135,7 +135,7 @@ inline std::optional<Matrix> settled(const Unbounded& space, const DensityFuncti
     const std::vector<double> values_before = points.values;
     double accepted = 0;
     for (int turn = 0; turn < 10; ++turn) {
-      accepted += mover.tune(density, points, 1, 32).accepted;
+      accepted += mover.tune(density, points, /*rate=*/1, /*most_leaps=*/32).accepted;
       mover.learn_metric();
     }
     const Index recalled = round > 0 ? recall_stragglers(points, values_before, mover) : 0;

@@ -138,7 +138,7 @@ inline Points tempered(const Proposal& proposal, const DensityFunction& density,
     const double wanted = is_last ? 4 : 2;
     double accepted = 0;
     for (int turn = 0; turn < 20 && accepted < wanted; ++turn) {
-      accepted += mover.tune(now, points, 1, 12).accepted;
+      accepted += mover.tune(now, points, /*rate=*/1, /*most_leaps=*/12).accepted;
       mover.learn_metric();
     }
     if (is_last) return points;

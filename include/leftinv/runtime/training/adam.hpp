@@ -7,22 +7,23 @@
 #include <limits>
 
 #include "leftinv/base/finite.hpp"
+#include "leftinv/base/size.hpp"
 #include "leftinv/cpu/loops.hpp"
 #include "leftinv/runtime/training/options.hpp"
 
 namespace leftinv::detail {
 
-// The gradient is multiplied by `shrink`.
+// The constants of one step, counted from 0.
 template <class T>
-AdamStep<T> adam_step(const FitOptions& options, int step, double shrink) {
+AdamStep<T> adam_step(const FitOptions& options, int step, double gradient_factor) {
   const double rate = rate_at(options, step);
-  return {.shrink = static_cast<T>(shrink),
-          .fresh1 = static_cast<T>(1 - options.beta1),
-          .fresh2 = static_cast<T>(1 - options.beta2),
+  return {.gradient_factor = static_cast<T>(gradient_factor),
+          .one_minus_beta1 = static_cast<T>(1 - options.beta1),
+          .one_minus_beta2 = static_cast<T>(1 - options.beta2),
           .rate = static_cast<T>(rate / (1 - std::pow(options.beta1, step + 1))),
-          .unbias = static_cast<T>(1 / std::sqrt(1 - std::pow(options.beta2, step + 1))),
+          .root_correction = static_cast<T>(1 / std::sqrt(1 - std::pow(options.beta2, step + 1))),
           .epsilon = static_cast<T>(options.epsilon),
-          .keep = static_cast<T>(1 - rate * options.weight_decay)};
+          .decay_factor = static_cast<T>(1 - rate * options.weight_decay)};
 }
 
 // Adam squares a gradient, so a longer one is clipped to this.
@@ -50,14 +51,11 @@ inline double loss_scale_for(double loss) {
 // For numbers whose squares leave the range of T.
 template <class T>
 [[gnu::cold]] double scaled_norm_of(const T* numbers, std::size_t count) {
-  double largest = 0;
   for (std::size_t i = 0; i < count; ++i) {
     if (!is_finite(numbers[i])) return std::abs(numbers[i]);
-    largest = std::max<double>(largest, std::abs(numbers[i]));
   }
-  double total = 0;
-  for (std::size_t i = 0; i < count && largest > 0; ++i) total += std::pow(numbers[i] / largest, 2);
-  return std::min(largest * std::sqrt(total), std::numeric_limits<double>::max());
+  const Size size = size_of(static_cast<Index>(count), [&](Index i) { return double{numbers[i]}; });
+  return std::min(size.length, std::numeric_limits<double>::max());
 }
 
 // Finite if all the numbers are.

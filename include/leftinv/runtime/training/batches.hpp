@@ -21,14 +21,20 @@ template <class T>
 class Batches {
  public:
   Batches(const TrainingData<T>& data, const FitOptions& options)
-      : data_(data), seed_(options.seed), share_(options.validation), asked_(options.batch) {
+      : data_(data),
+        seed_(options.seed),
+        validation_share_(options.validation),
+        asked_batch_(options.batch) {
     check_columns(columns(), "");
     hold_out(options);
   }
 
   // The first batch brings the validation rows, if there are any.
   Batches(Stream<T> stream, const FitOptions& options)
-      : stream_(std::move(stream)), seed_(options.seed), asked_(options.batch), batch_(asked_) {
+      : stream_(std::move(stream)),
+        seed_(options.seed),
+        asked_batch_(options.batch),
+        batch_(asked_batch_) {
     if (options.validation > 0)
       fail("fit, validation: expected a dataset from validated_on for a stream, found a share");
     at(0);
@@ -49,12 +55,12 @@ class Batches {
     return is_stream() ? "step " + std::to_string(current_) + ", " : "";
   }
   [[nodiscard]] std::string validation_place() const {
-    return share_ > 0 || validates_on_itself_ ? "" : "validation ";
+    return validation_share_ > 0 || validates_on_itself_ ? "" : "validation ";
   }
 
   // Of a stream, its latest batch.
   [[nodiscard]] Selection<T> training() const {
-    if (is_stream()) return {columns(), order_, scale_, true, noise_at(current_)};
+    if (is_stream()) return {columns(), order_, scale_, /*is_weighted=*/true, noise_at(current_)};
     return {columns(), training_, scale_};
   }
 
@@ -67,8 +73,10 @@ class Batches {
   Selection<T> opening() {
     const Selection<T> first = at(0);
     if (is_stream()) return first;
+    constexpr Index most_rows = 4096;
+    constexpr Index most_numbers = 1 << 21;
     const Index most =
-        std::max(batch_, std::min<Index>(4096, (1 << 21) / columns()[x_column].columns));
+        std::max(batch_, std::min(most_rows, most_numbers / columns()[x_column].columns));
     if (rows() <= most || columns()[weight_column].columns == 0)
       return {columns(), std::span(order_).first(std::min(most, rows())), scale_};
     const double step = mean_absolute_weight<T>(columns(), order_) * rows() / most;
@@ -78,27 +86,29 @@ class Batches {
       for (ahead += std::abs(weight_of(columns(), row)); ahead > 0; ahead -= step)
         drawn_.push_back(row);
     }
-    return {columns(), drawn_, 1, false};
+    return {columns(), drawn_, /*scale=*/1, /*is_weighted=*/false};
   }
 
   // Each epoch has its own shuffle, and leaves out the rows that fill no whole batch.
   Selection<T> at(int step) {
     if (is_stream()) return step == current_ ? training() : drawn(step);
     const Index per_epoch = rows() / batch_;
-    if (std::exchange(current_, step / per_epoch) != step / per_epoch) {
+    if (const Index epoch = step / per_epoch; epoch != current_) {
+      current_ = epoch;
       order_ = training_;
-      Random(seed_, 3 + static_cast<std::uint64_t>(current_)).shuffle(std::span(order_));
+      Random(seed_, streams::first_batches + static_cast<std::uint64_t>(current_))
+          .shuffle(std::span(order_));
     }
-    return {columns(), std::span(order_).subspan(step % per_epoch * batch_, batch_), scale_, true,
-            noise_at(step)};
+    return {columns(), std::span(order_).subspan(step % per_epoch * batch_, batch_), scale_,
+            /*is_weighted=*/true, noise_at(step)};
   }
 
   // Asks a stream, even if its last answer was for this step.
   Selection<T> drawn(int step) {
     current_ = step;
-    TrainingData<T> next =
-        stream_({step, static_cast<int>(batch_),
-                 Seed(Random(seed_, 3 + static_cast<std::uint64_t>(step)).bits())});
+    TrainingData<T> next = stream_(
+        {step, static_cast<int>(batch_),
+         Seed(Random(seed_, streams::first_batches + static_cast<std::uint64_t>(step)).bits())});
     check_like(next, training_place());
     data_ = std::move(next);
     order_ = rows_of(*data_);
@@ -125,7 +135,9 @@ class Batches {
   }
 
   [[nodiscard]] Seed noise_at(Index step) const {
-    return Seed(Random(Seed(Random(seed_, 1).bits()), static_cast<std::uint64_t>(step)).bits());
+    return Seed(Random(Seed(Random(seed_, streams::dequantisation).bits()),
+                       static_cast<std::uint64_t>(step))
+                    .bits());
   }
 
   void check_like(const TrainingData<T>& other, const std::string& which) const {
@@ -145,11 +157,11 @@ class Batches {
 
   void hold_out(const FitOptions& options) {
     if (const TrainingData<T>* other = data_->validation.get()) {
-      if (share_ > 0) fail("fit, validation: expected a share or a dataset, found both");
+      if (validation_share_ > 0) fail("fit, validation: expected a share or a dataset, found both");
       check_like(*other, validation_place());
       held_out_ = *other;
     }
-    if (share_ > 0) held_out_ = data_;
+    if (validation_share_ > 0) held_out_ = data_;
     if (options.patience > 0 && !validates())
       fail("fit, patience: expected validation rows, found none");
     validates_on_itself_ = !validates() && !is_stream() && has_negative_weight(columns());
@@ -159,7 +171,7 @@ class Batches {
 
   // Divides the rows between training and validation.
   void deal() {
-    if (validates() && share_ == 0) validation_ = rows_of(*held_out_);
+    if (validates() && validation_share_ == 0) validation_ = rows_of(*held_out_);
     if (!is_stream()) deal_training();
     if (validates()) {
       validation_scale_ =
@@ -169,15 +181,15 @@ class Batches {
 
   void deal_training() {
     training_ = rows_of(*data_);
-    if (share_ > 0) {
+    if (validation_share_ > 0) {
       if (rows() < 2) fail("fit, validation: expected at least 2 rows to split, found 1");
-      const Index count =
-          std::clamp<Index>(std::lround(share_ * static_cast<double>(rows())), 1, rows() - 1);
-      Random(seed_, 2).shuffle(std::span(training_));
+      const Index count = std::clamp<Index>(
+          std::lround(validation_share_ * static_cast<double>(rows())), 1, rows() - 1);
+      Random(seed_, streams::validation_split).shuffle(std::span(training_));
       validation_.assign(training_.end() - count, training_.end());
       training_.resize(rows() - count);
     }
-    batch_ = std::min(asked_, rows());
+    batch_ = std::min(asked_batch_, rows());
     scale_ = scale_for(columns(), training_, batch_, "");
     current_ = -1;
   }
@@ -186,8 +198,8 @@ class Batches {
   std::optional<TrainingData<T>> data_;
   std::optional<TrainingData<T>> held_out_;
   Seed seed_;
-  double share_ = 0;  // of the rows, for validation
-  Index asked_;
+  double validation_share_ = 0;  // of the rows
+  Index asked_batch_;
   Index batch_ = 0;
   bool deals_every_row_ = false;
   bool validates_on_itself_ = false;

@@ -181,7 +181,7 @@ struct LossCode {
       const int block = recording.block(i);
       if (!pullback.has(block)) continue;
       trained.push_back({blocks[i].offset, {}});
-      views.push_back(recording.view(pullback.cotangent(block), true));
+      views.push_back(recording.dense_view(pullback.cotangent(block)));
     }
     return views;
   }

@@ -112,7 +112,7 @@ class LossRunner {
       if (code_.reads[i] == x_column && !selection.columns.integers.empty())
         feeds[i] = {selection.dequantised(member.dequantised)};
     }
-    feeds[last] = {{member.weights.data(), selection.size(), 1, 1}, nullptr, true};
+    feeds[last] = {{member.weights.data(), selection.size(), 1, 1}, nullptr, /*is_weight=*/true};
     run_tiles<T>({&program, 1}, memory_of(member), selection.size(), feeds, outputs);
   }
 

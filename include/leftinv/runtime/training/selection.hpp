@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <memory>
+#include <numeric>
 #include <span>
 #include <string>
 #include <vector>
@@ -23,7 +24,7 @@ double weight_of(const Columns<T>& columns, Index row) {
 
 inline std::vector<Index> all_rows(Index count) {
   std::vector<Index> rows(count);
-  for (Index row = 0; row < count; ++row) rows[row] = row;
+  std::iota(rows.begin(), rows.end(), Index{0});
   return rows;
 }
 

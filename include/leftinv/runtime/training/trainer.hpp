@@ -36,10 +36,13 @@ class Trainer {
             std::max<Index>(batches_.batch() / processes(), 1),
             {.frozen = options.frozen, .recompute = options.recompute, .threads = options.threads}),
         shows_steps_(shows_steps),
-        state_{&network.definition(), {},
-               network.padded(),      Numbers<T>(count()),
-               Numbers<T>(count()),   Numbers<T>(batches_.validates() ? count() : 0)},
-        gradient_(count() + 1) {
+        state_{&network.definition(),
+               {},
+               network.padded(),
+               Numbers<T>(parameter_count()),
+               Numbers<T>(parameter_count()),
+               Numbers<T>(batches_.validates() ? parameter_count() : 0)},
+        gradient_(parameter_count() + 1) {
     for (const LossCode::Trained& block : runner_.code().trained) {
       if (ranges_.empty() || ranges_.back().second != block.offset)
         ranges_.emplace_back(block.offset, block.offset);
@@ -62,7 +65,7 @@ class Trainer {
   }
 
  private:
-  [[nodiscard]] std::size_t count() const { return network_.outline().parameters; }
+  [[nodiscard]] std::size_t parameter_count() const { return network_.outline().parameters; }
   [[nodiscard]] int processes() const {
     return options_.cluster != nullptr ? options_.cluster->size() : 1;
   }
@@ -93,8 +96,9 @@ class Trainer {
     if (resumed) require_own_checkpoint(saved, state_, batches_, runner_, store->path);
     if (!has_steps_left()) return;
     if (!resumed) check_resolution(loss_, runner_.code(), batches_.opening());
-    check_support(runner_, batches_.training(), place(false));
-    if (batches_.validates()) check_support(runner_, batches_.validation(), place(true));
+    check_support(runner_, batches_.training(), place(/*held_out=*/false));
+    if (batches_.validates())
+      check_support(runner_, batches_.validation(), place(/*held_out=*/true));
     if (standardiser.met_bad_values()) {
       const Selection<T> rows = batches_.opening();
       require_finite(runner_.value(rows), "loss", rows);
@@ -149,7 +153,7 @@ class Trainer {
 
   // Whether the parameters after the last step are good ones.
   LEFTINV_SETUP bool is_sound() {
-    if (has_diverged_ || !is_finite(norm_of(state_.stored.data(), count()))) return false;
+    if (has_diverged_ || !is_finite(norm_of(state_.stored.data(), parameter_count()))) return false;
     runner_.update(state_.stored.data());
     return is_finite(runner_.value(witnesses_->rows()));
   }
@@ -167,7 +171,7 @@ class Trainer {
   [[noreturn]] LEFTINV_SETUP void blame(double number, const char* what, const Selection<T>& rows,
                                         const std::string& which) {
     runner_.update(start_.data());
-    const Index bad = first_bad_row(runner_, rows, count());
+    const Index bad = first_bad_row(runner_, rows, parameter_count());
     if (bad >= 0) {
       check_support(runner_, rows.part(bad, 1), which);
       fail(which, loss_.data == Side::noise ? "the model's samples" : "data", ", row ",
@@ -205,7 +209,7 @@ class Trainer {
     }
     require_finite(loss, "loss", rows);
     loss /= loss_scale_;
-    const double scaled_norm = norm_of(gradient_.data(), count());
+    const double scaled_norm = norm_of(gradient_.data(), parameter_count());
     require_finite(scaled_norm, "gradient", rows);
     const double norm = scaled_norm / loss_scale_;
 
@@ -242,7 +246,7 @@ class Trainer {
     double loss =
         runner_.value(own, {losses.empty() ? Samples<T>{} : each.part(first, own.size()), {}});
     if (options_.cluster != nullptr) options_.cluster->sum(std::span(&loss, 1));
-    require_finite(loss, "validation loss", rows, true);
+    require_finite(loss, "validation loss", rows, /*held_out=*/true);
     if (losses.empty()) return loss;
     if (options_.cluster != nullptr) options_.cluster->sum(std::span(losses));
     return capped_mean(
@@ -256,7 +260,7 @@ class Trainer {
     if (loss < report.best_validation_loss) {
       report.best_validation_loss = loss;
       report.best_step = report.steps();
-      std::copy_n(state_.stored.begin(), count(), state_.best.begin());
+      std::copy_n(state_.stored.begin(), parameter_count(), state_.best.begin());
     }
     const int waited = (report.steps() - report.best_step) / options_.validate_every;
     report.stopped_early =
