@@ -5,7 +5,7 @@
 
 namespace leftinv {
 
-// A sample a row. Images and fields are flattened channel by channel.
+// Each row is a sample. Images and fields are flattened channel by channel.
 template <class T, int N = Eigen::Dynamic>
 using Batch = Eigen::Matrix<T, Eigen::Dynamic, N, N == 1 ? Eigen::ColMajor : Eigen::RowMajor>;
 

@@ -1,4 +1,4 @@
-// A short stand-in for many numbers.
+// A hash by which a checkpoint recognises its data.
 #pragma once
 
 #include <bit>
@@ -8,7 +8,8 @@
 
 namespace leftinv::detail {
 
-// 64 bits of a sequence of numbers, the same on every machine.
+// A 64-bit hash of a sequence of numbers; 0 and -0 are alike. Checkpoints store it, so it must not
+// change, and must be the same on every machine, which std::hash is not.
 class Fingerprint {
  public:
   void add(double number) {

@@ -122,7 +122,8 @@ class Grid {
 
   // A coordinate of node i.
   [[nodiscard]] double node(int i, int axis = 0) const { return along(axis).nodes[index(i, axis)]; }
-  // The same, from 0 at `low` to 1 at `high`. A node outside the box counts as one on its edge.
+  // That coordinate, scaled from 0 at `low` to 1 at `high`. A node outside the box counts as one on
+  // its edge.
   [[nodiscard]] double fraction(int i, int axis = 0) const {
     return std::clamp((node(i, axis) - low(axis)) / (high(axis) - low(axis)), 0.0, 1.0);
   }
@@ -153,7 +154,8 @@ class Grid {
     return !is_scattered_;
   }
 
-  // A file opens even if its grid would cost a new model too many digits.
+  // A grid from a file skips the checks of precision that a new model's grid must pass, so that a
+  // stored model always opens.
   [[nodiscard]] bool is_from_file() const { return is_from_file_; }
 
   friend bool operator==(const Grid& a, const Grid& b) {

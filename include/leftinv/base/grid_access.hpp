@@ -16,7 +16,7 @@ struct GridAccess {
 
   static bool states_box(const Grid& grid) { return grid.states_box_; }
 
-  // Scattered nodes with a box that they do not state, and which need not hold them.
+  // Gives scattered nodes a box that the user did not state. It need not hold them.
   static Grid in_box(Grid grid, const Grid::Box& box) {
     for (int axis = 0; axis < grid.dim(); ++axis) {
       Grid::check_side(box.at(axis));
@@ -32,8 +32,9 @@ struct GridAccess {
     return grid;
   }
 
-  // The smallest box and the total weight differ from mesh to mesh. A model that moves brings its
-  // own along, and so stays the same operator. Only a stated box takes the place of its box.
+  // `grid`, for a model that moves to it from `before`. The smallest box and the total weight
+  // differ from mesh to mesh, so the model keeps its own, and stays the same operator. Only a box
+  // that the user has stated replaces the model's.
   static Grid following(const Grid& before, const Grid& grid) {
     Grid::Box box;
     for (const Grid::Axis& line : before.axes_) box.push_back(line.side);

@@ -9,7 +9,7 @@ namespace leftinv::detail {
 
 struct LegendreRoot {
   double place;
-  double divisor;  // its weight is the length of the interval over this
+  double divisor;  // the node's weight is the length of the interval, divided by this
 };
 
 // Root i of P_degree, counted from the largest, by Newton's method on the recurrence

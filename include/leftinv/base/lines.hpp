@@ -10,7 +10,7 @@
 
 namespace leftinv::detail {
 
-// Names the first pair of lines that are not `same`.
+// Throws at the first pair of lines that are not `same`, and quotes both.
 template <class Same = std::equal_to<>>
 void require_same_lines(std::string_view expected, std::string_view found, const std::string& place,
                         const Same& same = {}) {

@@ -1,13 +1,15 @@
-// The runtime has one text and two routes. With LEFTINV_COMPILED, which the CMake target defines,
-// programs see its declarations and link to it. Without, each declaring header includes its bodies.
+// The runtime can be linked or included. With LEFTINV_COMPILED, which the CMake target defines,
+// programs see only its declarations and link to it. Without, each header includes its own bodies.
 #pragma once
 
-// A file in the debug mode of libstdc++ has other containers than the runtime may have.
+// The debug mode of libstdc++ changes the layout of containers, so a file in that mode cannot call
+// the compiled runtime.
 #if defined(_GLIBCXX_DEBUG) && !defined(LEFTINV_RUNTIME_SOURCE)
 #undef LEFTINV_COMPILED
 #endif
 
-// Before the body of a function that is not a template.
+// Marks a definition that is not a template: inline in a header, and exported by the compiled
+// runtime.
 #ifdef LEFTINV_RUNTIME_SOURCE
 #define LEFTINV_BODY
 #else

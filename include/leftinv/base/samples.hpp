@@ -1,4 +1,5 @@
-// Strided rows of numbers, a sample a row: all that the runtime knows of users' arrays.
+// Strided rows of numbers, with a sample in each row. This is all that the runtime knows of users'
+// arrays.
 #pragma once
 
 #include <cstddef>
@@ -24,6 +25,7 @@ struct Samples {
   // In place of `data`, numbers that are converted as they are read.
   const OtherReal<T>* other = nullptr;
 
+  // Read-only entries come by value, since they may be converted.
   decltype(auto) operator()(Index row, Index column) const {
     const Index at = row * row_stride + column * column_stride;
     if constexpr (std::is_const_v<T>) {
@@ -38,6 +40,7 @@ struct Samples {
     return other != nullptr ? double{other[at]} : double{data[at]};
   }
 
+  // Whether it is absent, or is one row that can be read as an array of T.
   [[nodiscard]] bool is_at_most_a_plain_row() const {
     return columns == 0 || (rows == 1 && column_stride == 1 && other == nullptr);
   }
@@ -52,7 +55,8 @@ struct Samples {
   }
 };
 
-// Numbers to read: the user's own where possible, and otherwise a copy that this keeps alive.
+// Rows to read. They are the user's own memory where possible, and otherwise a copy that this keeps
+// alive.
 template <class T>
 struct Held : Samples<const T> {
   std::shared_ptr<const void> copy;  // or the mapped file in which they lie

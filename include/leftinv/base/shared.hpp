@@ -6,8 +6,8 @@
 
 namespace leftinv::detail {
 
-// Copies are deep. Those who share the value see what is assigned to it, and follow it when it is
-// moved away.
+// A copy is deep. A pointer from share() stays valid: it sees a value that is assigned here, and it
+// stays with the value when that is moved to another Shared.
 template <class Value>
 class Shared {
  public:
@@ -19,6 +19,7 @@ class Shared {
   Shared& operator=(const Shared& other) { return *this = Shared(other); }
   Shared& operator=(Shared&& other) noexcept {
     std::shared_ptr<Value> taken = std::move(other.value_);
+    // If others share the incoming value, it must stay at its address.
     if (value_ != nullptr && taken.use_count() == 1) {
       *value_ = std::move(*taken);
     } else {

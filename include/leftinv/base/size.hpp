@@ -10,7 +10,7 @@
 
 namespace leftinv::detail {
 
-// A number that is not finite makes both infinite.
+// The maximum norm and the Euclidean norm. An entry that is not finite makes both infinite.
 struct Size {
   double largest = 0;
   double length = 0;

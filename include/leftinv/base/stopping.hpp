@@ -5,7 +5,7 @@
 
 namespace leftinv::detail {
 
-// It throws if this thread's work is to end.
+// Set by whoever may want this thread's work to end. The function ends it by throwing.
 inline thread_local const std::function<void()>* stop_check = nullptr;
 
 inline void stop_if_asked() {

@@ -18,7 +18,8 @@
 
 namespace leftinv::detail {
 
-// It is larger in the child of a fork, which has only the thread that called it.
+// A count that rises in the child of each fork. A child has only the thread that forked, so by this
+// count a Team notices that its threads are gone.
 inline int forks_so_far() {
   static int forks = 0;
   [[maybe_unused]] static const int counting = pthread_atfork(nullptr, nullptr, [] { ++forks; });
@@ -73,7 +74,8 @@ class Team {
   }
 
  private:
-  // Waking a sleeper takes longer than a small training step, so it yields for a while first.
+  // Waking a sleeping thread takes longer than a small training step, so this spins for a while
+  // before it sleeps.
   static void await_change(const std::atomic<int>& value, int old) {
     for (int turn = 0; turn < 2000 && value == old; ++turn) std::this_thread::yield();
     value.wait(old);
@@ -106,7 +108,8 @@ class Team {
 
   void dismiss() {
     if (has_lost_its_threads()) {
-      // There is nothing to join or to detach, so empty handles take their places.
+      // These threads do not exist here, and destroying a joinable handle would terminate the
+      // program. So empty handles overwrite them.
       for (std::thread& thread : others_) std::construct_at(&thread);
       return;
     }
@@ -116,10 +119,10 @@ class Team {
     for (std::thread& thread : others_) thread.join();
   }
 
-  const std::function<void(int)>* task_ = nullptr;
+  const std::function<void(int)>* task_ = nullptr;  // null tells the others to end
   int forks_ = forks_so_far();
-  std::atomic<int> round_ = 0;
-  std::atomic<int> busy_ = 0;
+  std::atomic<int> round_ = 0;  // rises to start each task
+  std::atomic<int> busy_ = 0;   // the other threads that are still at it
   std::atomic<bool> caller_has_failed_ = false;
   std::vector<std::exception_ptr> errors_;
   std::vector<std::thread> others_;

@@ -83,7 +83,8 @@ struct Unrolled<Function, T, std::integer_sequence<int, Index...>,
                 std::integer_sequence<int, Output...>> {
   static void loop(const T* const* in, const int* advance, T* const* out, int vectors,
                    const void* functions) {
-    // A short chain of slow operations leaves the processor idle, unless several take turns.
+    // A short chain of slow operations leaves the processor idle, so two vectors run through it
+    // side by side.
     constexpr int ways =
         code.size <= 24 && std::any_of(code.nodes, code.nodes + code.size, is_slow_chain) ? 2 : 1;
     std::ptrdiff_t turn = 0;
@@ -165,7 +166,7 @@ inline constexpr CompiledLoops loops_of = [] {
 
 template <class Function, class T, Use TheUse>
 constexpr FunctionText text_of() {
-  // The stages for several equations are too long to gain from it.
+  // The solver's stages for several equations are too long to gain from compiled loops.
   if constexpr (compiles_loops && (TheUse != Use::equation || Function::outputs == 1)) {
     return {&trace_of<Function>, &loops_of<Function, T, TheUse>};
   } else {

@@ -63,7 +63,7 @@ struct Method {
   int has_rank = 0;         // the active rows have rank n
   int settled = 0;          // 2 at a minimum
 
-  // A row counts as active unless rounding cannot explain its sign.
+  // Computes t = Wx + b. A row counts as active unless t is negative by more than its rounding.
   LEFTINV_STEP(locate, {
     for (int j = 0; j < m; ++j) {
       double sum = scale[j] * rows[j * (n + 1) + n];
@@ -136,7 +136,8 @@ struct Method {
     }
   })
 
-  // Just past the least of Phi on the step, where its increasing slope passes zero.
+  // A line search by bisection. It ends just past the minimum of Phi along the step, where the
+  // rising slope passes zero.
   LEFTINV_STEP(search, {
     double reach = 1e-300;
     for (int j = 0; j < m; ++j) reach = fabs(change[j]) > reach ? fabs(change[j]) : reach;

@@ -51,7 +51,7 @@ using Lanes = std::conditional_t<std::is_same_v<T, float>, Floats, Doubles>;
 template <class T>
 inline constexpr int vector_size = LEFTINV_VECTOR_BYTES / sizeof(T);
 
-// Subtraction keeps the sign of a zero.
+// Written as a subtraction, since -0 + 0 would lose the sign of a zero.
 template <class T>
 [[gnu::always_inline]] inline Lanes<T> in_all_lanes(T number) {
   return number - Lanes<T>{};

@@ -29,8 +29,9 @@ const Loops<T>& cpu() {
   return *usable_loops<T>()[0];
 }
 
-// For a function of `count` entries. A loop that was compiled for narrower vectors is quicker than
-// the interpreter if they are half as wide, or if the entries are few.
+// The set that runs a scalar function on `count` entries. A loop that was compiled for narrower
+// vectors beats the interpreter if they are at least half as wide as the processor's, or if the
+// entries are few.
 template <class T>
 const Loops<T>& cpu_for(const CompiledLoops* compiled, std::size_t count) {
   const UsableLoops<T>& sets = usable_loops<T>();

@@ -19,6 +19,7 @@ struct ExpParts {
   Floats rest;
 };
 
+// 2^k, from a float whose last bits hold k + 127: the shift moves them into the exponent.
 [[gnu::always_inline]] inline Floats power_in(Floats biased) {
   return __builtin_bit_cast(Floats, __builtin_bit_cast(Bits32, biased) << 23U);
 }
@@ -87,10 +88,15 @@ struct ExpParts {
 // ln x = k ln 2 + ln(1 + f) with sqrt(1/2) <= 1 + f < sqrt(2), for a normal positive x. With
 // s = f / (2 + f), ln(1 + f) = 2 atanh s = f - s (f - 2 s^2 / 3 - 2 s^4 / 5 - ...).
 [[gnu::always_inline]] inline Floats short_log(Floats x) {
+  // The bits of three floats, and the mask of a fraction.
   constexpr std::uint32_t root_of_half = 0x3f3504f3;
-  const Bits32 moved = __builtin_bit_cast(Bits32, x) + (0x3f800000U - root_of_half);
-  const Floats k = __builtin_bit_cast(Floats, (moved >> 23U) | 0x4b400000U) - (rounder + 127);
-  const Floats f = __builtin_bit_cast(Floats, (moved & 0x007fffffU) + root_of_half) - 1.0F;
+  constexpr std::uint32_t one = 0x3f800000;
+  constexpr std::uint32_t rounder_bits = 0x4b400000;
+  constexpr std::uint32_t fraction = 0x007fffff;
+  // The addition carries into the exponent just when the significand is at least sqrt(2).
+  const Bits32 moved = __builtin_bit_cast(Bits32, x) + (one - root_of_half);
+  const Floats k = __builtin_bit_cast(Floats, (moved >> 23U) | rounder_bits) - (rounder + 127);
+  const Floats f = __builtin_bit_cast(Floats, (moved & fraction) + root_of_half) - 1.0F;
   const Floats s = f / (f + 2.0F);
   const Floats z = s * s;
   const Floats series = (z * z) * (z * (2.0F / 9) + 2.0F / 7) + (z * 0.4F + 2.0F / 3);
@@ -119,8 +125,9 @@ template <bool Cosine>
   Floats r = q * -0x1.922p0F + x;
   r = q * 0x1.2aep-18F + r;
   r = q * 8.7055157e-10F + r;
-  r = __builtin_bit_cast(Floats, __builtin_bit_cast(Bits32, r) ^ __builtin_bit_cast(Bits32, rounded)
-                                                                     << 31U);
+  // The last bit of `rounded` is that of k. Moved into the sign bit, it multiplies r by (-1)^k.
+  const Bits32 sign = __builtin_bit_cast(Bits32, rounded) << 31U;
+  r = __builtin_bit_cast(Floats, __builtin_bit_cast(Bits32, r) ^ sign);
   const Floats s = r * r;
   Floats p = s * 2.60539946e-06F + -0.000198094398F;
   p = s * p + 0.00833306416F;

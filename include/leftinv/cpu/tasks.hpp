@@ -30,7 +30,8 @@ struct Product {
   const double* slope = nullptr;
 };
 
-// Where the sites of an image lie in its frame. The zeros after one row also precede the next.
+// A frame is an image with a margin of zeros around it. The zeros after one row also precede the
+// next.
 struct Frame {
   int height;
   int width;
@@ -104,10 +105,10 @@ struct PairSeed {
   std::ptrdiff_t j_step;
 };
 
-// Of the function of a pair, with a seed.
+// The most inputs of the function of a pair, counting the seed of its adjoint.
 inline constexpr int most_pair_inputs = 26;
 
-// Of an instruction on pairs of nodes.
+// The options of an instruction on pairs of nodes.
 struct PairOptions {
   int targets;  // the coefficients that go with x
   int inputs;   // of the function

@@ -12,7 +12,7 @@
 
 namespace leftinv::detail {
 
-// Of the operations of a routine.
+// Whether this operation of a routine has a form on vectors.
 inline bool has_vector_c(Op op) {
   return op != Op::sin && op != Op::cos && op != Op::atan && op != Op::erfc && op != Op::pow;
 }

@@ -18,7 +18,8 @@ class CScratch {
   CScratch(std::span<const Program> programs, bool is_float)
       : programs_(programs), line_(is_float ? 16 : 8) {}
 
-  // From one sample of a tile to the next. An odd number of cache lines spreads over all its sets.
+  // The distance from one sample of a tile to the next. An odd number of cache lines spreads the
+  // samples over all the sets of the cache.
   [[nodiscard]] std::size_t pitch(const Program& program) const {
     const std::size_t lines = (program.scratch + line_ - 1) / line_;
     return (lines % 2 == 0 ? lines + 1 : lines) * line_;

@@ -38,7 +38,8 @@ class CText {
 
   void line(const auto&... parts) { write_line({Part(parts)...}); }
 
-  // `$` starts a name that users have no need of, `@` such a macro, and `%0` is the first filling.
+  // Expands a pattern of C. `$` becomes the prefix of the header's private names, `@` that of its
+  // private macros, and `%0` to `%9` become the fillings.
   [[nodiscard]] LEFTINV_SETUP std::string filled(
       std::string_view pattern, std::initializer_list<std::string> fillings = {}) const {
     std::string text;
@@ -87,7 +88,8 @@ class CText {
     }
   }
 
-  // Opens a block and returns the text of its index. One turn needs no loop.
+  // Opens a loop and returns the text of its index. For a count of 1 it writes no loop, and the
+  // index is "0". Either way `close` ends it.
   LEFTINV_SETUP std::string loop(const std::string& name, int count) {
     if (count != 1) {
       open("for (int ", name, " = 0; ", name, " < ", count, "; ++", name, ")");
@@ -143,7 +145,7 @@ class CText {
     line("};");
   }
 
-  // Exactly: in hexadecimal, unless six decimal places hold it.
+  // A literal that holds the number exactly. It is hexadecimal, unless six decimal places suffice.
   [[nodiscard]] LEFTINV_SETUP std::string number(double value) const {
     if (is_float_) value = static_cast<float>(value);
     if (!is_finite(value)) return value > 0 ? "INFINITY" : (value < 0 ? "-INFINITY" : "NAN");
@@ -160,7 +162,7 @@ class CText {
   }
 
   std::string new_name() { return "t" + std::to_string(names_++); }
-  // A step's declarations stay in its own blocks.
+  // Restarts the names of variables, which is safe since each step declares them in its own blocks.
   void begin_step() {
     names_ = 0;
     step_depth_ = depth_;

@@ -127,7 +127,8 @@ class CTileSteps {
     return CText::index({{x.arena == Arena::scratch ? "tile" : "w", 1}, {"1", x.offset + more}});
   }
 
-  // The name of the function with this text after its name. Texts with one `kind` are merged.
+  // The name of a function whose parameters and body are `text`. It is written only once for each
+  // text and `kind`.
   std::string shared(const char* purpose, const std::string& text, int kind = 0) {
     const auto [place, is_new] = names_.try_emplace({text, kind});
     if (is_new) {
@@ -161,7 +162,8 @@ class CTileSteps {
           {std::to_string(panels.columns(first)), std::to_string(panels.stride(first)),
            call.in.size() > 2 ? "bias + column" : "0", flag(x.rows <= 8), flag(skips),
            flag(call.function != nullptr), functions_.number(call.slope)});
-      // Depths of one size tend to be equal, and then the compiler makes the depth a constant.
+      // Only products of a similar depth share a function. Their depths are then often equal, and
+      // the C compiler makes the depth a constant.
       const int kind = std::bit_width(static_cast<unsigned>(std::max(x.rows, 8) - 1));
       return functions_.filled("%0(count, pitch, %1, %2, %3, %4, %5, %6, %7);",
                                {shared("product", text, kind), std::to_string(count),

@@ -1,6 +1,6 @@
 // The vectors of a header, in the extensions to C that gcc and clang share. Their width is that of
-// the processor for which the header is compiled. The functions here are the templates of C: their
-// integer arguments are constants once they are inlined.
+// the processor for which the header is compiled. The functions are always inlined, so their
+// integer arguments become constants, as those of a template would be.
 #pragma once
 
 #include <string>

@@ -20,7 +20,7 @@ class Arguments {
   [[nodiscard]] int inputs() const { return static_cast<int>(statement_.inputs.size()); }
   [[nodiscard]] const std::vector<int>& integers() const { return statement_.integers; }
 
-  // It may have no rows.
+  // Input i, which may have no rows.
   [[nodiscard]] LEFTINV_SETUP Rows any(int i) const {
     require(i < inputs(), "more inputs", inputs());
     const int tensor = statement_.inputs[i];
@@ -28,6 +28,7 @@ class Arguments {
     return tensors_[tensor];
   }
 
+  // Input i, which must have numbers.
   [[nodiscard]] LEFTINV_SETUP Rows in(int i) const {
     const Rows x = any(i);
     if (x.size() == 0) fail("expected at least one channel, found none");
@@ -40,7 +41,7 @@ class Arguments {
     return tensors;
   }
 
-  // A matrix that all samples share. A size of `nothing` may be any.
+  // Input i, which must be a matrix that all samples share. A size of `nothing` accepts any.
   [[nodiscard]] LEFTINV_SETUP Rows shared(int i, int rows = nothing, int sites = nothing) const {
     const Rows x = in(i);
     if (x.phase == Phase::sample)
@@ -66,7 +67,7 @@ class Arguments {
     return statement_.table;
   }
 
-  // A count of `nothing` may be any.
+  // A count of `nothing` accepts any.
   [[nodiscard]] LEFTINV_SETUP const SharedFunction& function(int inputs, int outputs) const {
     const SharedFunction& given = statement_.function;
     if (given == nullptr) fail(statement_.name, ": expected a scalar function, found none");

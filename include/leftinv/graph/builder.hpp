@@ -1,5 +1,6 @@
-// Records primitives on lists of rows. Slicing, joining, reordering and padding only edit such a
-// list; numbers move when an instruction needs rows that are not evenly spaced.
+// Adds instructions to a graph. A tensor is a list of rows of the graph's values, so slicing,
+// joining, reordering and padding only edit that list. Numbers are copied only when an instruction
+// needs rows that are not evenly spaced.
 #pragma once
 
 #include <algorithm>
@@ -29,10 +30,10 @@ namespace leftinv::detail {
 inline constexpr int matrix_transposed = 1;
 inline constexpr int lanes_become_rows = 1;
 
-// Of the numbers of one value, so that an int counts them.
+// The most numbers that one value may have, so that an int can count them.
 inline constexpr std::int64_t largest_value = 1 << 30;
 
-// A size that is a product, and may come from a file.
+// a b, after checking that it is a valid size. The factors may come from a file.
 inline int size_from(std::int64_t a, std::int64_t b = 1) {
   if (a < 0 || b < 0 || a > largest_value || b > largest_value || a * b > largest_value)
     fail("expected at most ", largest_value, " numbers in a value, found ", a, " x ", b);
@@ -57,7 +58,8 @@ class Builder {
     return *found;
   }
 
-  // Comes before the memory is taken. Work that takes none counts a byte for each step.
+  // Counts memory against the limit before it is taken, so that a file cannot exhaust the machine.
+  // Work that takes time but no memory counts one byte for each step.
   LEFTINV_SETUP void charge(std::size_t count, std::size_t bytes_each) {
     if (count <= (memory_limit_ - charged_) / bytes_each) {
       charged_ += count * bytes_each;
@@ -68,11 +70,12 @@ class Builder {
          "raise the limit with load_any(path, {.memory = BYTES})");
   }
 
-  // The layer that later instructions belong to. Returns the one before.
+  // Sets the layer that later instructions belong to, and returns the previous one.
   int enter(int layer) { return std::exchange(layer_, layer); }
 
   [[nodiscard]] Row row(const Rows& x, int index) const { return pool_.row(x, index); }
 
+  // These rows as a tensor, with the sites, lanes and phase of `like`.
   LEFTINV_SETUP Rows listing(const std::vector<Row>& rows, const Rows& like) {
     Rows list = open(like, std::ssize(rows));
     for (const Row& next : rows) add_rows(list, {next.value, next.index, 1, 1});
@@ -168,8 +171,9 @@ class Builder {
 
   View dense_view(const Rows& x) { return view(x, /*dense=*/true); }
 
-  // The first output of an instruction whose outputs are shaped like `like`. It runs no earlier
-  // than `like` or any input.
+  // Adds an instruction whose outputs are shaped like `like`, and returns the first of them. Its
+  // phase is the latest of those of `like` and the inputs. With `is_total`, every tile adds to the
+  // output.
   LEFTINV_SETUP int record(std::string_view name, std::vector<View> inputs, Rows like,
                            Attributes attributes = {}, int outputs = 1, bool is_total = false) {
     size_from(like.rows, size_from(like.sites, like.lanes));
@@ -193,8 +197,8 @@ class Builder {
             std::max(a.phase, b.phase)};
   }
 
-  // Repeats a single row, site or lane. With `lazily`, one number a row is left for a map to
-  // spread.
+  // Repeats a single row, site or lane to fit `like`. With `lazily`, a tensor with one number in
+  // each row keeps that width, since the loop of a map repeats the number itself.
   LEFTINV_SETUP Rows broadcast(Rows x, const Rows& like, bool lazily = false) {
     if ((x.rows != like.rows && x.rows != 1) || (x.sites != like.sites && x.sites != 1)) {
       fail("expected ", like.rows, " channels at ", like.sites, " sites, found ", x.rows, " at ",
@@ -295,18 +299,19 @@ class Builder {
   }
 
  private:
-  // With the growth of vectors, and the copies that planning makes.
+  // Estimates for `charge`. They allow for the growth of vectors and for the planner's copies.
   static constexpr std::size_t bytes_of_an_instruction = 768;
   static constexpr std::size_t bytes_of_an_operand = 128;
 
-  // A list that is to have so many rows. Derivatives spell lists out, so the longest is charged.
+  // Starts a list that will have so many rows. Differentiation expands one list at a time into
+  // single rows, so only the longest list is charged.
   Rows open(const Rows& like, std::int64_t rows) {
     size_from(rows, like.sites);
     if (rows > longest_list_) charge(rows - std::exchange(longest_list_, rows), 2 * sizeof(Row));
     return pool_.open(like);
   }
 
-  // It is charged afterwards, since it makes two runs at most.
+  // This may charge afterwards, since it adds two runs at most.
   void add_rows(Rows& list, View rows) {
     const int before = list.runs;
     pool_.add(list, rows);

@@ -1,5 +1,5 @@
-// A network without its type: its outline, what was proved of it, and the text of each outermost
-// layer as a script. Every program of a model is made from this, and a model file stores it.
+// A network without its type: its outline, what was proved of it, and a script for each outermost
+// layer. Every program of a model is made from this, and a model file stores it.
 #pragma once
 
 #include <cstddef>
@@ -42,7 +42,8 @@ struct Script {
   int result = 0;
 };
 
-// What the compiler has proved. Each text names the rule that stands in the way, or is empty.
+// What the compiler has proved. Each `no_` text names the rule that forbids that thing, and is
+// empty if the network has it.
 struct Claims {
   Fact injective;
   Fact surjective;
@@ -51,7 +52,7 @@ struct Claims {
   std::string no_inverse;
   std::string no_bijection;
   std::string no_base;
-  bool has_thin_base = false;  // so it has no density in the whole space
+  bool has_thin_base = false;  // the base lies on a manifold, and has no density around it
 
   [[nodiscard]] bool has_density() const {
     return no_bijection.empty() && no_base.empty() && !has_thin_base;
@@ -65,10 +66,10 @@ struct Definition {
   Noise noise;
   std::string description;
   std::vector<Script> forward;        // of each outermost layer
-  std::vector<Script> inverse;        // the same, or none
+  std::vector<Script> inverse;        // likewise, or empty if there is no inverse
   std::optional<Script> features;     // of the context
   std::optional<Script> log_density;  // of the base
-  std::optional<Script> from_noise;   // unless the noise itself is the sample
+  std::optional<Script> from_noise;   // a sample of the base, unless the noise itself is one
   // The bytes that its programs and their numbers may take.
   std::size_t memory_limit = std::numeric_limits<std::size_t>::max();
 };

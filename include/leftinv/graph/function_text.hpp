@@ -1,4 +1,5 @@
-// What the text of a layer hands over for a scalar function. All of it is constant data.
+// What a layer hands to the runtime for a scalar function: its trace, and any loops that were
+// compiled for it. All of it is constant data.
 #pragma once
 
 #include <cstdint>
@@ -33,8 +34,13 @@ struct CompiledLoops {
   }
 };
 
-// Which derived functions an instruction runs.
-enum class Use : std::uint8_t { value, map, equation, pairs };
+// How a function is used, which decides the derived functions that get compiled loops.
+enum class Use : std::uint8_t {
+  value,     // it is only evaluated
+  map,       // its adjoint too
+  equation,  // it is solved: the stages of the search, and the implicit adjoint
+  pairs,     // in a dense kernel: its adjoint, and its slope in u(y)
+};
 
 struct FunctionText {
   const Trace* trace = nullptr;

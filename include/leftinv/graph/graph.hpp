@@ -1,4 +1,4 @@
-// A network as a list of primitive instructions, for one number of lanes.
+// A network as a list of instructions, each of which applies a primitive to earlier values.
 #pragma once
 
 #include <array>
@@ -52,9 +52,10 @@ struct Shape {
   friend bool operator==(const Shape&, const Shape&) = default;
 };
 
+// In place of the number of a value, an instruction or a layer.
 inline constexpr int nothing = -1;
 
-// Evenly spaced rows of a value. Rows of `nothing` are zero.
+// The rows first, first + step, ... of a value. If the value is `nothing`, they are zeros.
 struct View {
   int value = nothing;
   int first = 0;
@@ -69,7 +70,7 @@ struct Value {
   Shape shape;
   Phase phase = Phase::fixed;
   Arena arena = Arena::derived;
-  int producer = nothing;
+  int producer = nothing;  // the instruction that computes it
   std::size_t offset = 0;  // of a stored value
   SharedTable constant;    // the entries of a constant
 };
@@ -95,8 +96,8 @@ struct Instruction {
   int layer = nothing;  // its position in the outline
 };
 
-// Instructions follow those whose outputs they read. Equal ones are recorded once, so both
-// directions and both shapes of evaluation share their prepared weights.
+// An instruction comes after those whose outputs it reads. Equal instructions are recorded once, so
+// both directions and all widths of a network share their prepared weights.
 class Graph {
  public:
   [[nodiscard]] int value_count() const { return static_cast<int>(values_.size()); }
@@ -118,7 +119,7 @@ class Graph {
     return index;
   }
 
-  // Returns the first output. A total is added to by every tile.
+  // Returns the first output. With `is_total`, every tile adds to it.
   LEFTINV_SETUP int record(Instruction instruction, const Shape& shape, bool is_total) {
     Arena arena = instruction.phase == Phase::sample ? Arena::scratch : Arena::derived;
     if (is_total) arena = Arena::totals;
@@ -141,7 +142,8 @@ class Graph {
     return instructions_.emplace_back(std::move(instruction)).first_output;
   }
 
-  // Lets per-sample work be recorded again, in a new order, and not be merged with what is there.
+  // After this, per-sample instructions are recorded anew instead of being merged with equal
+  // earlier ones. That lets a transform put them in another order.
   LEFTINV_SETUP void forget_sample_work() {
     std::erase_if(by_hash_, [&](const auto& entry) {
       return depends_on_samples(instructions_[entry.second].phase);
@@ -151,8 +153,9 @@ class Graph {
  private:
   static std::size_t hash_of(const Instruction& instruction, const Shape& shape) {
     std::size_t hash = 0;
+    constexpr std::size_t fnv_prime = 0x100000001b3;
     const auto mix = [&](const auto&... parts) {
-      ((hash = hash * 0x100000001b3 + std::hash<std::decay_t<decltype(parts)>>{}(parts)), ...);
+      ((hash = hash * fnv_prime + std::hash<std::decay_t<decltype(parts)>>{}(parts)), ...);
     };
     const auto& [options, function, table] = instruction.attributes;
     mix(instruction.primitive, function, table, shape.rows, shape.sites);

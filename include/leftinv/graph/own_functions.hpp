@@ -8,7 +8,7 @@
 
 namespace leftinv::detail {
 
-// (v, least, greatest) -> 1 if v lies outside, NaN if it is one, and otherwise 0.
+// (v, least, greatest) -> 1 if v lies outside those bounds, NaN if v is NaN, and otherwise 0.
 struct Outsider {
   static constexpr int inputs = 3;
   static constexpr int outputs = 1;
@@ -18,7 +18,8 @@ struct Outsider {
   }
 };
 
-// (outsiders, minus infinity, v) -> v, unless it is NaN or there are outsiders.
+// (outsiders, minus infinity, v) -> NaN if `outsiders` is NaN, minus infinity if it is 1 or more or
+// if v is NaN, and otherwise v.
 struct UnlessOutside {
   static constexpr int inputs = 3;
   static constexpr int outputs = 1;

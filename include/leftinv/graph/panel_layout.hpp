@@ -13,7 +13,8 @@ namespace leftinv::detail {
 // One sample's sums for a panel stay in registers.
 inline constexpr int most_panel_vectors = 12;
 
-// They may go on to a few dot products from there, whose matrix is filled up to 4 or 8 rows.
+// A product of one panel may feed a few dot products straight from those registers. The matrix of
+// the dot products is padded to 4 or 8 rows.
 inline constexpr int most_ending_vectors = 8;
 inline constexpr int most_ending_dots = 8;
 constexpr int ending_dots_for(int outputs, int vector_size) {
@@ -26,7 +27,8 @@ struct PanelLayout {
   int vectors;  // in each
   int size;     // of a vector
 
-  // Each row of a panel costs its vectors and about two more, and 6 sums keep a processor busy.
+  // Takes 8 vectors to a panel, or from 6 to 12 if that saves over 1/32 of the columns. Each row of
+  // a panel has an overhead of about two vectors, and fewer than 6 sums leave a processor idle.
   static PanelLayout of(int columns, int size) {
     const int all = (columns + size - 1) / size;
     if (all <= most_panel_vectors) return {1, all, size};
@@ -43,7 +45,8 @@ struct PanelLayout {
   [[nodiscard]] int width() const { return vectors * size; }
   [[nodiscard]] int columns() const { return panels * width(); }
 
-  // Between the samples of a value. Rows that lie a power of two apart would share cache sets.
+  // The distance from one sample of a value to the next. Samples that lie a power of two apart
+  // would compete for the same sets of the cache.
   [[nodiscard]] int pitch() const {
     return columns() + (columns() % 128 == 0 ? static_cast<int>(padding) : 0);
   }

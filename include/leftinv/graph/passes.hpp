@@ -1,4 +1,4 @@
-// A whole network in a recording: both directions, its density and its samples.
+// Records the passes through a whole network: both directions, its density and its samples.
 #pragma once
 
 #include <algorithm>
@@ -58,8 +58,9 @@ class Passes {
     return on_support(recording_.outline().input, z, base_formula(z));
   }
 
-  // If the network fills the box of its values, only rounding can take z out of its own. Otherwise
-  // y is in the image just if each layer's inverse gives a value of the layer before.
+  // ln p(y) = ln p_base(z) + ln |det dz/dy|, with z the inverse of y. If the network is onto the
+  // box of its values, only rounding can take z out of its domain. Otherwise y may lie outside the
+  // image, so each layer's inverse must give a possible output of the layer before.
   LEFTINV_SETUP Rows log_prob(const Rows& y) {
     const Outline& outline = recording_.outline();
     const std::size_t first_visit = recording_.visits().size();
@@ -77,7 +78,8 @@ class Passes {
     return on_support(outline.output, y, value);
   }
 
-  // A sample of the base, from the rows that its Noise counts. Rounding may reach an open end.
+  // A sample of the base, from the noise that its Noise describes. It is clamped to the domain,
+  // since rounding may reach an open end.
   LEFTINV_SETUP Rows latent(const Rows& noise) {
     const std::optional<Script>& script = recording_.definition().from_noise;
     if (!script) return noise;
@@ -100,6 +102,7 @@ class Passes {
     return apply<Traced<Lambda, sizeof...(Tensors)>>(tensors...);
   }
 
+  // The least and the greatest number of each channel's domain, as columns.
   std::pair<Rows, Rows> ends_of(const Space& space, bool with_slack = false) {
     const int count = space.is_uniform() ? 1 : space.channels;
     recording_.charge(count, 2 * sizeof(double));
@@ -140,8 +143,8 @@ class Passes {
     return recording_.run(*script, z);
   }
 
-  // The log-density at y, where its formula gave `value`. It is NaN just if y or the context has a
-  // NaN. It is minus infinity outside the support, and where a far tail overflowed the formula.
+  // The log-density at y, given the `value` of its formula. It is NaN only if y or the context has
+  // a NaN. It is minus infinity outside the support, and where a far tail overflowed the formula.
   Rows on_support(const Space& space, const Rows& y, const Rows& value) {
     const auto [least, greatest] = ends_of(space);
     Rows count = recording_.sum_of_entries(apply<Outsider>(y, least, greatest));

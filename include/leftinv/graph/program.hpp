@@ -23,7 +23,7 @@ struct Operand : Shape {
 // Where each Arena begins.
 struct Memory {
   std::array<void*, 4> base{};
-  int samples = 1;  // the first lanes of the tile, which the others repeat the last of
+  int samples = 1;  // the lanes in use; the other lanes repeat the last of them
 
   template <class T>
   Memory(const T* stored, const T* derived, T* scratch = nullptr, T* totals = nullptr)
@@ -40,7 +40,7 @@ struct Memory {
 struct Call : Attributes {
   std::vector<Operand> in;
   std::vector<Operand> out;
-  // These two are kept here since each further address would be another miss of the cache.
+  // Copied here from `function`, since following that pointer would cost a miss of the cache.
   double slope = 0;          // of the rectifier that is its function
   void (*loop)() = nullptr;  // the VectorLoop of its function, if it runs one that was compiled
 };
@@ -54,16 +54,19 @@ class CText;
 
 using Run = void (*)(const Call&, const Memory&);
 
-// All that is known of one kind of instruction, in one precision. What it cannot do is null.
+// The functions of one kind of instruction, in one precision. Those that it lacks are null.
 struct Primitive {
   std::string_view name;
-  // Checks the arguments of a statement, and records it. Only these may stand in a script.
+  // Checks the arguments of a statement, and records it. A script may name only primitives that
+  // have this.
   Rows (*call)(Builder&, const Arguments&) = nullptr;
-  Run (*runner)(Call&) = nullptr;  // asked once, when a program is planned
-  void (*pull)(Pullback&) = nullptr;
-  void (*push)(Pushforward&) = nullptr;
-  void (*emit)(const Call&, CText&) = nullptr;
-  void (*narrow)(Call&, int first) = nullptr;  // moves the inputs on to those of output row `first`
+  // Chooses the loop that evaluates it. It is asked once, when a program is planned.
+  Run (*runner)(Call&) = nullptr;
+  void (*pull)(Pullback&) = nullptr;            // records its reverse-mode derivative
+  void (*push)(Pushforward&) = nullptr;         // records its forward-mode derivative
+  void (*emit)(const Call&, CText&) = nullptr;  // writes it as C
+  // Shifts the inputs so that the output begins at row `first`; see transforms/bands.hpp.
+  void (*narrow)(Call&, int first) = nullptr;
 };
 
 // Every primitive, for numbers of this size.
@@ -80,10 +83,10 @@ struct Step {
   int layer = nothing;
 };
 
-// Roughly in cycles. It only serves to compare the widths of one job.
+// An estimate in cycles, which serves only to choose among the widths of one task.
 struct Cost {
   double first = 0;    // with one sample
-  double further = 0;  // for each other one that takes the steps with it
+  double further = 0;  // for each further sample in the same run
 };
 
 struct Band;
@@ -94,7 +97,8 @@ struct Program {
   std::vector<Operand> outputs;
   std::size_t scratch = 0;
   std::vector<Band> bands;  // if there are any, they follow the steps and give the one output
-  int abreast = 1;  // so many single samples may take each step in turn, each in its own scratch
+  // Up to this many single samples may run together, step by step, each in its own scratch.
+  int abreast = 1;
   Cost cost = {};
 
   [[nodiscard]] int lanes() const { return inputs[0].lanes; }
@@ -107,7 +111,7 @@ struct Program {
   }
 };
 
-// Its program's output is the rows from `first` of the whole one.
+// A program that computes the output's rows from `first` on; see transforms/bands.hpp.
 struct Band {
   int first = 0;
   Program program;

@@ -39,7 +39,7 @@ struct Visit {
   Rows values;
 };
 
-// The instructions [first, end) of one invertible layer.
+// The instructions [first, end) of one invertible layer. undo(output) records its inverse.
 struct Segment {
   int first;
   int end;
@@ -68,7 +68,7 @@ class Recording : public Builder {
   [[nodiscard]] const Definition& definition() const { return definition_; }
   [[nodiscard]] const Outline& outline() const { return definition_.outline; }
   [[nodiscard]] const Grid& grid() const { return definition_.grid; }
-  // A loss stands outside all layers, and is told of the first.
+  // The layer that is being recorded. A loss is in no layer, and gets the first.
   [[nodiscard]] const LayerOutline& layer() const {
     return outline().layers[entered_.empty() ? 0 : entered_.back().layer];
   }
@@ -91,7 +91,7 @@ class Recording : public Builder {
     return context_;
   }
 
-  // x for each sample, as so many rows and sites.
+  // x, broadcast to that shape in every lane.
   LEFTINV_SETUP Rows for_each_sample(const Rows& x, int rows, int sites = 1) {
     return broadcast(x, {{rows, sites, lanes}, Phase::sample});
   }
@@ -102,7 +102,8 @@ class Recording : public Builder {
                           block.trainable && !frozen_[index] ? Phase::prepared : Phase::fixed);
   }
 
-  // `tensors` are those of the statements before it.
+  // Records one statement, and returns its tensor. `tensors` are those of the earlier statements.
+  // Six names are not primitives: they read blocks and the context, or leave notes.
   LEFTINV_SETUP Rows execute(const Statement& statement, std::span<const Rows> tensors) {
     const Arguments in(statement, tensors);
     const std::string& name = statement.name;
@@ -158,7 +159,7 @@ class Recording : public Builder {
     return x;
   }
 
-  // One number for each sample.
+  // The log-det of each sample.
   LEFTINV_SETUP Rows total(const LogDetTerms& terms) {
     const Rows one{{1, 1, lanes}, Phase::sample};
     const auto side = [&](std::vector<Rows> parts) {
@@ -216,7 +217,8 @@ class Recording : public Builder {
     enter(entered_.empty() ? nothing : static_cast<int>(entered_.back().layer));
   }
 
-  // A term of the forward map's log-det counts against an inverse.
+  // Layers state the log-det of their forward map, so an inverse subtracts the term. A term that
+  // all samples share counts `copies` times.
   void add_log_det(Rows term, int copies) {
     if (terms_ == nullptr || entered_.empty()) return;
     if (term.phase != Phase::sample) term = affine(scalar(copies), sum({&term, 1}, {1}));

@@ -15,7 +15,7 @@ struct Row {
   int index = 0;
 };
 
-// A list in a RowPool.
+// A tensor of the builder: a list of rows, which is `runs` entries of a RowPool from `start` on.
 struct Rows : Shape {
   Phase phase = Phase::fixed;
   int runs = 0;
@@ -25,7 +25,7 @@ struct Rows : Shape {
 class RowPool {
  public:
   struct Run : View {
-    int before = 0;  // rows of its list
+    int before = 0;  // the number of rows that precede it in its list
   };
 
   [[nodiscard]] std::span<const Run> runs(const Rows& x) const {
@@ -43,7 +43,7 @@ class RowPool {
     return {{0, like.sites, like.lanes}, like.phase, 0, runs_.size()};
   }
 
-  // Each run is as long as it can be, however the rows arrive.
+  // Appends rows, and merges them into the list's last run wherever the spacing allows.
   void add(Rows& list, View rows) {
     while (rows.rows > 0) {
       const Row next{rows.value, rows.value == nothing ? 0 : rows.first};

@@ -1,5 +1,6 @@
-// A routine as code for the interpreter. Stores are what interpreting costs, so each result stays
-// in registers for the next line, and gets a slot of memory only if a later one needs it.
+// A routine as code for the interpreter. Most of an interpreter's time goes into stores. So each
+// result stays in registers for the next line, and gets a slot of memory only if a later line needs
+// it.
 #pragma once
 
 #include <algorithm>
@@ -88,7 +89,8 @@ class SlotCode {
     return found == all.end() ? Line::no_operand : static_cast<int>(found - all.begin());
   }
 
-  // A node follows its operands, and those that only it reads come last.
+  // Orders a node after its operands. Operands that only this node reads come last, so that one of
+  // them can stay in registers.
   static void place(std::span<const Node> nodes, const std::vector<int>& readers, int index,
                     std::vector<bool>& placed, std::vector<int>& order) {
     if (placed[index]) return;

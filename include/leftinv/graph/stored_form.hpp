@@ -25,7 +25,7 @@
 
 namespace leftinv::detail {
 
-// The names of the scalar operations in files, which outlast their numbers.
+// Files store a scalar operation by this name, so that the enum may change.
 inline std::string_view stored_name(Op op) {
   switch (op) {
     case Op::input: return "input";
@@ -40,6 +40,8 @@ inline std::string_view stored_name(Op op) {
   }
 }
 
+// `io` is a GraphWriter or a GraphReader. io.choice(x, last) is for an enum or a small count, whose
+// greatest valid value is `last`.
 template <class Archive>
 struct StoredFields {
   Archive& io;
@@ -153,7 +155,8 @@ class GraphWriter {
     bytes += text;
   }
 
-  // Writes its number. Returns true the first time, when its content must follow.
+  // Writes the number of a shared table or function. Returns true at its first appearance, when its
+  // content must follow.
   bool introduces(std::map<const void*, int>& known, const void* thing) {
     if (thing == nullptr) {
       put(-1);
@@ -199,7 +202,7 @@ class GraphReader {
     value = static_cast<Choice>(count(static_cast<int>(last), "as a choice"));
   }
 
-  // It grows as the items arrive, so a false count takes no memory.
+  // The list grows as its items are read, so a false count allocates nothing.
   void list(auto& items, std::int64_t most, const char* what, auto&& each) {
     for (int left = count(most, what); left > 0; --left) each(items.emplace_back());
   }
@@ -256,7 +259,8 @@ class GraphReader {
     fail("expected a known operation, found another; a newer file needs a newer leftinv");
   }
 
-  // A Fact may outlive its model, so each reason is kept for good.
+  // A Fact holds a plain pointer and may outlive its model, so each distinct reason is kept until
+  // the program ends.
   void get(const char*& reason) {
     static std::mutex mutex;
     static std::set<std::string> reasons;
@@ -306,7 +310,7 @@ LEFTINV_SETUP inline std::string graph_bytes(const Definition& definition) {
   return std::move(writer.bytes);
 }
 
-// It has no grid yet, and is not yet validated.
+// The caller must still add the grid, and call `validate`.
 LEFTINV_SETUP inline Definition read_graph(std::string_view bytes) {
   Definition definition;
   GraphReader reader(bytes);

@@ -25,7 +25,7 @@ struct Support {
     if (values == angles) least = -(greatest = std::numbers::pi_v<float>);
   }
 
-  // With what a few roundings can carry beyond its finite ends.
+  // The support, with its finite ends moved outwards by a few roundings.
   [[nodiscard]] Support widened() const {
     constexpr T largest = std::numeric_limits<T>::max();
     const auto size = [](T end) { return std::abs(end) < largest ? std::abs(end) : T{0}; };
@@ -71,7 +71,8 @@ class Supports {
   Support<T> common_;
 };
 
-// The log-density at one sample y, where its formula gave `value`.
+// The log-density at one sample y, given the `value` of its formula: NaN if y has a NaN, and minus
+// infinity if y is outside the support or the value is NaN.
 template <class T>
 T on_support(const Supports<T>& supports, const Samples<const T>& y, T value) {
   bool outside = std::isnan(value);

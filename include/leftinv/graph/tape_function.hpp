@@ -1,4 +1,5 @@
-// A scalar function at run time: its trace, its routine, and the functions derived from it.
+// A scalar function at run time. Its trace is the list of operations as they were written, and its
+// routine is that list lowered to the operations that the loops and C have.
 #pragma once
 
 #include <algorithm>
@@ -56,14 +57,15 @@ class TapeFunction {
   // The s of x < 0 ? s x : x, if that is the function.
   [[nodiscard]] const std::optional<double>& rectifier_slope() const { return rectifier_slope_; }
 
-  // It is made on the first call, which any thread may do.
+  // An adjoint or a stage of a solver. It is made at the first call, which any thread may do.
   [[nodiscard]] const std::shared_ptr<const TapeFunction>& derived(Derivation way) const {
     const auto index = static_cast<std::size_t>(way);
     if (!is_derived_[index]) make_derived(way);
     return derived_[index];
   }
 
-  // The same after that call. The vector loops use this, so that they compile none of the making.
+  // The same, once `derived` has been called. The vector loops use this, so that they need not
+  // compile the code that derives.
   [[nodiscard]] const TapeFunction& made(Derivation way) const {
     return *derived_[static_cast<std::size_t>(way)];
   }
@@ -129,7 +131,7 @@ class TapeFunction {
 
 using SharedFunction = std::shared_ptr<const TapeFunction>;
 
-// One of the library's own.
+// The one TapeFunction of a function that the library itself adds to graphs.
 template <class Function>
 const SharedFunction& tape_function() {
   static const SharedFunction function = std::make_shared<const TapeFunction>(trace_of<Function>);

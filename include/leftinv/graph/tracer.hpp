@@ -1,5 +1,5 @@
-// What the text of a layer or of a loss talks to. It is an interface, so that a user's file
-// compiles nothing that records.
+// Layers and losses call a Tracer, which records what they do. It is an abstract interface, so that
+// a user's file need not compile the recorder.
 #pragma once
 
 #include <cstddef>
@@ -22,7 +22,7 @@ struct Handle {
 
 class Tracer;
 
-// One function of one kind of layer.
+// A function of a layer, such as its `forward`, with the types erased.
 using LayerText = Handle (*)(Tracer&, Handle);
 
 class Tracer {
@@ -30,10 +30,10 @@ class Tracer {
   virtual ~Tracer() = default;
 
   [[nodiscard]] virtual const Definition& definition() const = 0;
-  // The one whose text is being read.
+  // The layer that is being traced.
   [[nodiscard]] virtual const LayerOutline& layer() const = 0;
 
-  // Each of these is a statement.
+  // Each of these adds a statement.
   virtual Handle call(const char* name, std::span<const Handle> in, std::span<const int> integers,
                       const FunctionText& function) = 0;
   virtual Handle call_with_table(const char* name, std::span<const Handle> in, int rows,
@@ -43,7 +43,7 @@ class Tracer {
   virtual void add_log_det(Handle term, int copies) = 0;
   virtual void expose(const char* name, Handle matrix) = 0;
 
-  // Through the layers inside the present one, which have these texts.
+  // Traces the layers that are nested in the present one. `texts` has a function for each.
   virtual Handle walk(const LayerText* texts, Direction way, std::span<const std::size_t> layers,
                       Handle x, bool adds_log_det) = 0;
 
@@ -54,9 +54,9 @@ class Tracer {
   // The values and the log-det of the outermost layers [first, last).
   virtual std::pair<Handle, Handle> part(Direction way, std::size_t first, std::size_t last,
                                          Handle x) = 0;
-  // Of one number a sample, by an input.
+  // The gradient of `total`, one number for each sample, with respect to the input `by`.
   virtual Handle gradient(Handle total, Handle by) = 0;
-  // Of y, where the input x moves along `direction`.
+  // The derivative of y as the input x moves along `direction`.
   virtual Handle tangent(Handle y, Handle x, Handle direction) = 0;
 };
 

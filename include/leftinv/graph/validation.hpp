@@ -1,5 +1,5 @@
-// What a definition from a file must satisfy before it is recorded. Its statements are checked
-// while they are, each by its own primitive.
+// The checks of a definition that comes from a file. Its statements are checked later, each by its
+// own primitive as it is recorded.
 #pragma once
 
 #include <cmath>

@@ -54,7 +54,7 @@ LEFTINV_SETUP inline Signatures record_tasks(Recording& recording) {
   return tasks;
 }
 
-// Samples in a tile. Images and fields fill the cache with fewer.
+// The number of samples in a tile. Images and fields fill the cache with fewer.
 template <class T>
 int lanes_for(const Definition& definition) {
   int sites = 1;
@@ -62,7 +62,8 @@ int lanes_for(const Definition& definition) {
     sites = std::max(
         {sites, sites_of(layer.input, definition.grid), sites_of(layer.output, definition.grid)});
   if (sites == 1) {
-    // A wide tile shares each weight among more samples, but its own numbers must stay near too.
+    // A wider tile shares each weight among more samples, but its own values must stay in the cache
+    // too.
     std::size_t weights = 0;
     std::size_t widest = 0;
     for (const NamedBlock& block : definition.outline.blocks) {

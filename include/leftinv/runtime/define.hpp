@@ -14,8 +14,9 @@
 
 namespace leftinv::detail {
 
+// All that the runtime is told of a network's type.
 struct NetworkText {
-  // The text of the outermost layer that has such a function.
+  // A function that only one outermost layer has, and the position of that layer among them.
   struct Declared {
     std::size_t turn = 0;
     LayerText text = nullptr;

@@ -48,9 +48,10 @@ bool has_nonzero_halves(const Operand& matrix, const Memory& memory) {
   return has_entries;
 }
 
-// A flag for each block. With random halves for parameters, a matrix that only moves or masks them
-// still holds halves, and one that is computed from them does not. So no layer has to say which.
-// They are large, so that a bound on a norm scales them.
+// For each block, whether products read its numbers unchanged. It is found by trial, so that no
+// layer has to say: the parameters are set to random halves, and a matrix that only moves or masks
+// them still holds halves, while a computed one does not. The trial numbers are large, so that a
+// layer which bounds a norm does scale them.
 template <class T>
 LEFTINV_SETUP std::vector<bool> direct_weights(const Network<T>& network) {
   const Outline& outline = network.outline();

@@ -20,7 +20,7 @@ struct Manner {
   int threads = 1;
 };
 
-// A single row serves all `rows`.
+// The context of `rows` samples. A single row is repeated for all.
 template <class T>
 Samples<const T> context_for(Samples<const T> context, Index rows) {
   if (context.rows == 1) {
@@ -44,7 +44,8 @@ std::shared_ptr<std::vector<T>> spare_numbers(std::size_t count) {
   return room;
 }
 
-// A manner that outlives the user's array. A single context of `Size` numbers lies in the object.
+// A Manner that owns a copy of its context, and so may outlive the user's array. A single row of
+// `Size` numbers lies in the object itself.
 template <class T, int Size>
 class KeptManner {
  public:

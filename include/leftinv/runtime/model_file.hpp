@@ -18,8 +18,8 @@
 
 namespace leftinv::detail {
 
-// A line for each layer that users write. Domains are left out: they are what can be proved, not
-// what is computed.
+// The text that a file must match: a line for each layer that users write. Domains are left out,
+// since a stronger prover may narrow them without changing the map.
 inline std::string architecture_of(const Outline& outline) {
   std::string text;
   for (const LayerOutline& layer : outline.layers) {
@@ -55,8 +55,8 @@ LEFTINV_SETUP TensorFile model_file(const Definition& model, const T* stored,
   return file;
 }
 
-// Version 1 has no buffers for Context and Units. Its models have learned in the units of their
-// data, and go on in them.
+// Version 1 has no buffers for Context and Units. Its models were trained on unscaled data, so they
+// get centre 0 and spread 1, and count as ready.
 inline void add_neutral_units(TensorFile& file, const Outline& outline) {
   for (const LayerOutline& layer : outline.layers) {
     if (!holds_units(layer)) continue;

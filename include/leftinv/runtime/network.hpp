@@ -17,7 +17,8 @@
 
 namespace leftinv::detail {
 
-// What a task reads and writes. An output without columns is not wanted.
+// What a task reads and writes: `first` gets its values or its log-density, and `second` its
+// log-det. An output without columns is not wanted.
 template <class T>
 struct Traffic {
   Samples<const T> input;
@@ -36,8 +37,8 @@ struct ScoreCode;
 template <class Value>
 class Once;
 
-// Stands for the numbers that a network had at some time. Each change makes a new mark, and whoever
-// keeps an old one keeps its address from coming back.
+// Identifies the state of a network's numbers. Each change allocates a new mark, and marks are
+// compared by address. Holding an old mark keeps its address from being used again.
 struct Revision {
   std::shared_ptr<const void> numbers;
   std::shared_ptr<const void> buffers;
@@ -53,7 +54,7 @@ struct ExposedMatrix {
 template <class T>
 class Network : public std::enable_shared_from_this<Network<T>> {
  public:
-  // They refuse numbers that T would not hold well.
+  // These throw if rounding the numbers to T would spoil the model; see rounding.hpp.
   Network(std::shared_ptr<const Definition> definition, std::span<const float> numbers);
   Network(std::shared_ptr<const Definition> definition, std::span<const double> numbers);
 
@@ -107,7 +108,7 @@ class Network : public std::enable_shared_from_this<Network<T>> {
   Numbers<T> derived_;
   std::vector<std::string> halved_;
   Revision revision_;
-  // Copies share these, the second until either changes.
+  // Copies of a network share these. Each stops sharing `score_derived_` when its numbers change.
   std::shared_ptr<Once<ScoreCode>> score_code_;
   std::shared_ptr<Once<Numbers<T>>> score_derived_;
 };

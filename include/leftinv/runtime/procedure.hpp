@@ -1,4 +1,5 @@
-// A program of the library's own on a model's numbers, beside the tasks that every model has.
+// A further program on a model's numbers, such as a Jacobian-vector product, which the library
+// traces when it needs it.
 #pragma once
 
 #include <functional>

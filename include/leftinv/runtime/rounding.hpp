@@ -1,4 +1,4 @@
-// Refuses to round numbers where that would lose what they say.
+// The checks that a model's numbers survive being rounded from double to float.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +27,8 @@ void require_resolution(double centre, double deviation, const auto&... place) {
        "; use double, for the data and the model");
 }
 
-// Such a factor would become 0 or infinite, and the layer another map than the one that is proved.
+// Refuses a formula with a constant factor beyond the range of T. It would become 0 or infinite,
+// and the layer would no longer be the map that was proved.
 template <class T>
 void require_factors(const Outline& outline) {
   for (const LayerOutline& layer : outline.layers) {
@@ -38,8 +39,8 @@ void require_factors(const Outline& outline) {
   }
 }
 
-// The deviation of what an ActNorm gives is its spread if it was set from its output, and 1 if from
-// its input. Where that is not known, the larger one counts.
+// The deviation of a layer's output. For an ActNorm it is `spread` if the layer was set from its
+// output, and 1 if it was set from its input. Where that is not known, the larger one counts.
 inline double deviation_after(const LayerOutline& layer, bool is_inverted, double spread,
                               double ready) {
   if (holds_units(layer)) return spread;

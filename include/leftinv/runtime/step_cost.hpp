@@ -11,7 +11,7 @@
 
 namespace leftinv::detail {
 
-// In additions.
+// The cost of one evaluation, counted in additions.
 LEFTINV_SETUP inline double operations_of(const TapeFunction& function) {
   double count = 0;
   for (const Node& node : function.routine()) {

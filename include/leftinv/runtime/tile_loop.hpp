@@ -79,8 +79,8 @@ template <class T>
   }
 }
 
-// A few single samples take each step in turn. Then they share its weights in the cache, and each
-// fills the others' waits.
+// Runs a few single samples together: all take one step before any takes the next. They share that
+// step's weights in the cache, and the processor overlaps their work.
 template <class T>
 [[gnu::noinline]] void run_abreast(const Program& program, Memory memory, Index first, Index count,
                                    std::span<const Feed<T>> inputs,

@@ -1,4 +1,5 @@
-// Reads the texts of layers and losses into a recording, and keeps their statements as a script.
+// The Tracer. It records each call of a layer or a loss in a graph, which gives the shape of its
+// result, and keeps the calls as the statements of a script.
 #pragma once
 
 #include <cstddef>
@@ -32,7 +33,7 @@ class Tracing final : public Tracer {
     return {static_cast<int>(tensors_.size()) - 1, x.rows, x.sites};
   }
 
-  // What text(x) does, where x is like `argument`.
+  // The script of text(x), where x is shaped like `argument`.
   LEFTINV_SETUP Script script_of(const Rows& argument, const std::function<Handle(Handle)>& text) {
     tensors_.clear();
     statements_.clear();
@@ -40,7 +41,8 @@ class Tracing final : public Tracer {
     return {std::move(statements_), result};
   }
 
-  // One function of a layer, which need not give what the layer describes.
+  // Traces one function of the layer at `position`. Unlike `walk`, it does not check the shape of
+  // the result.
   LEFTINV_SETUP Handle read(LayerText text, std::size_t position, Direction way, Handle x) {
     add({"enter", {x.tensor}, {static_cast<int>(position), static_cast<int>(way)}});
     const Handle y = text(*this, x);

@@ -11,13 +11,13 @@ namespace leftinv::detail {
 inline bool is_context(const LayerOutline& layer) { return layer.name.starts_with("Context<"); }
 inline bool is_data_units(const LayerOutline& layer) { return layer.name == "Units"; }
 
-// Their buffers say what the user's numbers are, and they have no parameters.
+// These two layers have no parameters, only the mean and the spread of the user's numbers.
 inline bool holds_units(const LayerOutline& layer) {
   return is_context(layer) || is_data_units(layer);
 }
 
-// `ready` is 0 in a new layer and 1 once it is set, but this for an ActNorm that was set to
-// standardise its input.
+// The buffer `ready` is 0 in a new layer. Once the layer is set it is 1, or this number for an
+// ActNorm that was set to standardise its input.
 inline constexpr int set_from_input = 2;
 
 // All are empty for a layer that has none.

@@ -24,7 +24,8 @@ struct Signature {
 // The narrowest first.
 using Programs = std::vector<Program>;
 
-// Two vectors share the steps' overhead, which counts only in a small model.
+// The widths to record. A width of two vectors halves the overhead of the steps, which matters only
+// in a small model.
 inline std::vector<int> widths_up_to(int tile_lanes, std::size_t parameters,
                                      const Primitives& primitives) {
   const int size = primitives.vector_size;
@@ -36,14 +37,15 @@ inline std::vector<int> widths_up_to(int tile_lanes, std::size_t parameters,
   return widths;
 }
 
-// For a job that has only one program, and usually that many rows.
+// The width for a job that has only one program, and usually runs on that many rows.
 inline int lanes_for_rows(int tile_lanes, Index rows, const Primitives& primitives) {
   const int size = primitives.vector_size;
   if (rows <= std::max(size / 4, 1)) return 1;
   return static_cast<int>(std::min<Index>(tile_lanes, (rows + size - 1) / size * size));
 }
 
-// For all that one recording gives at this width, at once.
+// Rewrites products by sample where that is quicker. Call it once, with all the signatures of one
+// width.
 LEFTINV_SETUP inline void choose_layouts(Builder& op, std::span<Signature> signatures, int lanes,
                                          const Primitives& primitives) {
   std::vector<View*> outputs;
@@ -64,12 +66,14 @@ LEFTINV_SETUP inline void add_width(Programs& programs, Planner& planner,
     program.cost.first += cost.first;
     program.cost.further += cost.further;
   }
-  // Fields have much scratch, and long steps that gain nothing from company.
+  // Fields do not run abreast: they need much scratch, and their steps are too long to gain from
+  // it.
   if (program.lanes() == 1 && program.scratch <= most_scratch_abreast)
     program.abreast = std::max(primitives.vector_size / 2, 4);
 }
 
-// The program for the next of `left` rows.
+// The program to run next, when `left` rows remain: the one with the least estimated cost for all
+// of them.
 inline const Program& program_for(std::span<const Program> programs, Index left) {
   const Program& single = programs.front();
   const Program* best = &programs.back();

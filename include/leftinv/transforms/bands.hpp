@@ -1,5 +1,6 @@
-// A tile of a wide output overflows the cache. So where a program ends by computing each row apart,
-// that ending runs on one band of rows at a time, which is stored before the next.
+// A tile of a wide output overflows the cache. So if the last steps of a program compute each
+// output row independently, they run on one band of rows at a time. Each band is copied to the
+// caller before the next is computed.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +14,8 @@ namespace leftinv::detail {
 
 inline constexpr int band_rows = 384;
 
-// The first step of an ending "independent rows, then scalar maps", or the end if there is none.
+// The first step of such an ending: a primitive that has `narrow`, followed only by maps of its
+// output. If there is none, the end of the steps.
 inline auto separable_ending(const Program& program) {
   Operand result = program.outputs[0];
   for (auto step = program.steps.rbegin(); step != program.steps.rend(); ++step) {
@@ -25,8 +27,8 @@ inline auto separable_ending(const Program& program) {
   return program.steps.end();
 }
 
-// Moves the ending into the bands. All bands work in place, in the first step's output: that
-// alone is sure not to overlap the inputs that later bands still need.
+// Moves the ending into the bands. All its steps work in place in the first step's output, since
+// only that memory is sure not to overlap the inputs that later bands need.
 LEFTINV_SETUP inline void cut_into_bands(Program& program) {
   if (program.outputs.size() != 1) return;
   const Operand whole = program.outputs[0];

@@ -1,7 +1,7 @@
-// Decides which products run with vectors across features, and records them again in that form.
-// A single sample's always do. In a tile they do where that lets each sample skip the zeros of a
-// rectifier, and in a narrow tile also to spare the lanes that hold no sample. The scalar maps
-// between such products follow them, and all else stays in lanes.
+// Rewrites some products from lanes, where a vector holds one feature of many samples, to "by
+// sample", where it holds many features of one sample. That is done for a single sample; in a tile,
+// where each sample can then skip the zeros of a rectifier; and in a tile of one vector, whose
+// lanes may be partly empty. Scalar maps between such products are rewritten too.
 #pragma once
 
 #include <algorithm>
@@ -26,21 +26,21 @@ class BySample {
     for (auto index = pass.readers_.needed().rbegin(); index != pass.readers_.needed().rend();
          ++index)
       pass.note_wishes(pass.readers_.instruction(*index));
-    // Instructions that stay as they are must also stay among the others, or all their results
-    // would be alive at once.
+    // Unchanged instructions are recorded again too, so that they keep their order among the new
+    // ones. Otherwise they would all run first, and all their results would be alive at once.
     op.graph().forget_sample_work();
     for (const int index : pass.readers_.needed()) pass.record(pass.readers_.instruction(index));
     for (View* output : outputs) *output = pass.in_lanes(*output);
   }
 
  private:
-  // What has become of a value.
+  // The new values that stand for an old one, in each layout.
   struct Form {
     int in_lanes = nothing;
     int by_sample = nothing;
     bool is_made_by_sample = false;
-    bool is_wished_by_sample = false;
-    int packed = nothing;  // the matrix of a product that skips its zeros
+    bool is_wished_by_sample = false;  // some reader would gain from that layout
+    int packed = nothing;              // the matrix of a product that skips its zeros
   };
 
   // Below these sizes, finding the zeros or leaving the lanes costs more than it saves.
@@ -59,7 +59,7 @@ class BySample {
     return PanelLayout::of(features, vector_size_);
   }
 
-  // All the features of a value that each sample has.
+  // Whether the view is the whole of a per-sample value that has one site.
   [[nodiscard]] bool is_whole(const View& view) const {
     return readers_.is_whole(view) && op_.graph().value(view.value).phase == Phase::sample &&
            shape(view.value) == Shape{view.rows, 1, lanes_};
@@ -74,7 +74,7 @@ class BySample {
            y.shape.lanes == lanes_ && op_.graph().value(old.inputs[0].value).phase != Phase::sample;
   }
 
-  // Its inputs are whole values, or single numbers that all samples share.
+  // Whether it is a map whose inputs are whole values, or single numbers that all samples share.
   [[nodiscard]] bool is_whole_map(const Instruction& old) const {
     return old.primitive->name == "map" && std::ranges::all_of(old.inputs, [&](const View& view) {
              return view.value == nothing || is_whole(view) ||
@@ -92,6 +92,8 @@ class BySample {
            (skips_zeros(x) || (lanes_ == vector_size_ && x.rows >= least_features));
   }
 
+  // Called from the last instruction to the first, so that a product's wish passes back through
+  // maps.
   void note_wishes(const Instruction& old) {
     if (lanes_ == 1) return;
     if (is_product(old) && gains_by_sample(old))
@@ -109,7 +111,7 @@ class BySample {
 
   void record(const Instruction& old) {
     const Form& form = forms_[old.first_output];
-    if (form.in_lanes != nothing || form.by_sample != nothing) return;  // it ended a product
+    if (form.in_lanes != nothing || form.by_sample != nothing) return;  // merged into a product
     const int outer_layer = op_.enter(old.layer);
     if (!record_product(old) && !record_gate(old) && !record_map(old) && !record_total(old)) {
       std::vector<View> inputs = old.inputs;
@@ -174,7 +176,8 @@ class BySample {
            options.vectors <= most_ending_vectors;
   }
 
-  // The product again, with the dots before its sums leave their registers.
+  // Records the product again, so that it ends in the dot products with w while its sums are in
+  // registers.
   int record_with_dots(int product, const Rows& w, const View& bias) {
     Instruction joined = readers_.producer(product);
     const Rows wide =
@@ -186,7 +189,8 @@ class BySample {
                       std::move(joined.attributes));
   }
 
-  // Back through a product and the ReLU before it, in one step.
+  // Merges the adjoint of a product with that of the ReLU before it. h is the ReLU's output, and
+  // `pulled` is the cotangent that the product gives h.
   bool record_gate(const Instruction& old) {
     if (old.primitive->name != "map" || !Readers::is_gate(*old.attributes.function)) return false;
     const View& h = old.inputs[0];
@@ -198,7 +202,7 @@ class BySample {
     return (lanes_ == 1 && record_gated_dots(h, pulled, form)) || record_gated(h, pulled, form);
   }
 
-  // Where the value is, if a product has left it in whole panels.
+  // The new value of x if it is the plain output of a panel product, and otherwise `nothing`.
   [[nodiscard]] int in_panels(const View& x) const {
     if (lanes_ > 1) return lies_by_sample(x) ? forms_[x.value].by_sample : nothing;
     const int value = forms_[x.value].in_lanes;
@@ -290,7 +294,8 @@ class BySample {
     return {{lanes_, layout(features).pitch()}, Phase::sample};
   }
 
-  // The new value may have more rows than the old one.
+  // The view in lanes, after a conversion if need be. The new value may have more rows than the old
+  // one.
   View in_lanes(View view) {
     if (view.value == nothing || view.value >= std::ssize(forms_)) return view;
     Form& form = forms_[view.value];

@@ -1,6 +1,6 @@
-// Gathers that need not copy. One that begins with a whole value grows around that value, and its
-// further parts are computed straight into their rows. So a list that gains a few rows at each of n
-// steps takes time and memory in proportion to n, not to its square.
+// Finds the gathers that need not copy. If a gather begins with whole values, those are computed
+// straight into their rows of its output. So a list that gains a few rows at each of n steps takes
+// time and memory in proportion to n, not to its square.
 #pragma once
 
 #include <cstddef>
@@ -50,7 +50,7 @@ class Joins {
  private:
   struct Member {
     Home home;
-    std::size_t written = 0;  // the turn of its last write, from 1; inputs come before all
+    std::size_t written = 0;  // the position in `body` of its last write, from 1; 0 for an input
     bool has_parts = false;
   };
 
@@ -61,7 +61,8 @@ class Joins {
            part.first == 0 && part.rows == value.shape.rows && (part.step == 1 || part.rows == 1);
   }
 
-  // A loop may write past the end of its output, so the parts must be written in their order.
+  // Places as many leading parts as it can inside `joined`, and returns their number. A loop may
+  // write past the end of its output, so those parts must be computed in their order.
   std::size_t join(const std::vector<View>& parts, int joined) {
     std::size_t count = 0;
     std::size_t written = 0;

@@ -17,7 +17,8 @@
 
 namespace leftinv::detail {
 
-// The work that all samples share.
+// The work that all samples share, with a program for each Phase. `derived` and `totals` are the
+// sizes of those arenas.
 struct Preparation {
   struct Constant {
     std::size_t offset;
@@ -31,6 +32,7 @@ struct Preparation {
   std::size_t totals = 0;
 };
 
+// A loop may write up to a vector past a row, unless the rows are whole vectors.
 inline std::size_t room_for(const Shape& shape) {
   const std::size_t spill = static_cast<std::size_t>(shape.width()) % padding == 0 ? 0 : padding;
   return rounded_to_padding(shape.size()) + spill;
@@ -104,7 +106,8 @@ class Planner {
       }
     }
 
-    // Values that have no place yet are read only in their own phase, and share the arena's end.
+    // A value that is not placed yet is a temporary of its own phase. Such values share the end of
+    // the arena, and are computed just before their first reader.
     ScratchSpace space;
     const auto release = [&](int value) {
       if (!placed_[value]) space.release(offsets_[value] - shared_.derived, room(value));
@@ -166,6 +169,7 @@ class Planner {
     return body;
   }
 
+  // Merges each affine map with a rectifier that comes next and is its only reader.
   [[nodiscard]] std::vector<Instruction> fused(const std::vector<int>& order,
                                                const std::vector<int>& readers) const {
     std::vector<Instruction> body;
@@ -187,7 +191,7 @@ class Planner {
     return body;
   }
 
-  // For good.
+  // Gives a shared value an address that is never reused.
   void place(int index) {
     const Value& value = graph_.value(index);
     if (value.arena == Arena::scratch || placed_[index]) return;

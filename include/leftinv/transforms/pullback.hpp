@@ -1,5 +1,6 @@
-// Reverse-mode differentiation. Each primitive's `pull` records the instructions of its adjoint in
-// the same graph, so gradients are planned and run like any other program.
+// Reverse-mode differentiation. The cotangent of a value is the gradient of the result with respect
+// to it. Each primitive's `pull` records, in the same graph, how its inputs' cotangents follow from
+// its outputs'. So gradients are planned and run like any other program.
 #pragma once
 
 #include <algorithm>
@@ -54,18 +55,20 @@ class Pullback {
     }
   }
 
-  // A block that the loss never reads is recorded late, and has none.
+  // Whether the value has a cotangent. A block that the loss never reads has none, and may be
+  // recorded only after this object was made.
   [[nodiscard]] bool has(int value) const {
     return value < std::ssize(cotangents_) && !cotangents_[value].empty();
   }
 
-  // After `run`, of a source or a block.
+  // After `run`, the cotangent of a source or of a block.
   LEFTINV_SETUP Rows cotangent(int value) {
     const Rows like = cotangent_like(value);
     return builder_.listing(has(value) ? cotangents_[value] : std::vector<Row>(like.rows), like);
   }
 
-  // The rest serves `pull`, and speaks of the instruction at hand.
+  // For a primitive's `pull`: the inputs and outputs of its instruction. seed(i) is the cotangent
+  // of output i, and wants(i) says whether input i needs one.
   Builder& op() { return builder_; }
   [[nodiscard]] const Attributes& attributes() const { return current_.attributes; }
   [[nodiscard]] int option() const { return attributes().options[0]; }

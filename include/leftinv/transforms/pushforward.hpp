@@ -32,7 +32,7 @@ class Pushforward {
     }
   }
 
-  // Rows that stand still have rows of zeros.
+  // Rows that do not depend on the source get zeros.
   LEFTINV_SETUP Rows tangent_of(const Rows& x) {
     std::vector<Row> rows;
     for (int i = 0; i < x.rows; ++i) {
@@ -43,7 +43,8 @@ class Pushforward {
     return builder_.listing(rows, x);
   }
 
-  // The rest serves `push`, and speaks of the instruction at hand.
+  // For a primitive's `push`: the inputs and outputs of its instruction. moves(i) says whether
+  // input i depends on the source.
   Builder& op() { return builder_; }
   [[nodiscard]] const Attributes& attributes() const { return current_.attributes; }
   [[nodiscard]] int inputs() const { return static_cast<int>(current_.inputs.size()); }
@@ -58,8 +59,8 @@ class Pushforward {
     sum = sum.rows == 0 ? builder_.broadcast(term, out(i)) : builder_.add(sum, term);
   }
 
-  // For an instruction that is linear in the inputs that move, once those from `kept` on are left
-  // out: the same instruction on their tangents.
+  // The rule of a linear instruction: it runs again, on the tangents of the inputs that move.
+  // Inputs from `kept` on, such as a bias, are left out.
   LEFTINV_SETUP void repeat_on_tangents(int kept) {
     std::vector<View> views(current_.inputs.begin(), current_.inputs.begin() + kept);
     for (int i = 0; i < kept; ++i) {
@@ -70,7 +71,8 @@ class Pushforward {
     for (int i = 0; i < current_.outputs; ++i) add(builder_.whole(first + i), i);
   }
 
-  // The values from `first` on hold the partial derivatives of one output, by each input.
+  // Adds sum_i p_i tangent(i) to the tangent of `output`, where the value `first` + i holds its
+  // partial derivative p_i.
   LEFTINV_SETUP void add_partials(int first, int output) {
     for (int i = 0; i < inputs(); ++i) {
       if (!moves(i)) continue;

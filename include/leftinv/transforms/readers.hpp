@@ -1,5 +1,5 @@
-// The instructions behind some outputs, and what can be told of their values from who makes and
-// reads them.
+// Finds the instructions that some outputs need, and answers questions about which of them make and
+// read each value.
 #pragma once
 
 #include <algorithm>
@@ -28,10 +28,11 @@ class Readers {
     for (const int index : needed_) note_rectifier(index);
   }
 
-  // In their order, without those that run before any sample.
+  // The needed instructions in their order, without those of the preparation.
   [[nodiscard]] const std::vector<int>& needed() const { return needed_; }
 
-  // A copy, since recording moves the graph's own.
+  // A copy, since recording may reallocate the graph's own. A gate is given its ReLU's output to
+  // read; see note_rectifier.
   [[nodiscard]] Instruction instruction(int index) const {
     Instruction copy = graph_.instruction(index);
     if (const auto gate = gates_.find(index); gate != gates_.end())
@@ -62,7 +63,8 @@ class Readers {
                                [&](const View& part) { return is_thresholded(part.value); });
   }
 
-  // The result of the rectifier that alone reads the value, and its function; or else the value.
+  // If a rectifier is the value's only reader, its output and its function. Otherwise the value
+  // itself and null.
   [[nodiscard]] std::pair<int, SharedFunction> with_rectifier(int value) const {
     const auto found = rectified_.find(value);
     if (found == rectified_.end() || counts_[value] > 1) return {value, nullptr};
@@ -106,7 +108,8 @@ class Readers {
            (is_zero(nodes[last.operand[2]]) || is_zero(nodes[last.operand[3]]));
   }
 
-  // A gate may as well read max(x, 0). Then x itself need not be kept.
+  // A gate tests 0 < x, and 0 < max(x, 0) says the same. If it reads the ReLU's output, x need not
+  // be kept.
   void note_rectifier(int index) {
     const Instruction& map = graph_.instruction(index);
     if (map.primitive->name != "map" || !is_whole(map.inputs[0])) return;

@@ -15,7 +15,7 @@ class Recomputation {
   explicit Recomputation(Builder& builder)
       : builder_(builder), stand_ins_(builder.graph().value_count()) {}
 
-  // The same numbers, from their latest computation.
+  // x, with each row replaced by its recomputed copy if it has one.
   LEFTINV_SETUP Rows stand_in(const Rows& x) {
     std::vector<Row> rows;
     for (int i = 0; i < x.rows; ++i) {

@@ -80,8 +80,9 @@ inline constexpr auto vector_advances = [] {
   return all;
 }();
 
-// Columns of one sample whose entries lie in order are read where they are. The spare lanes then
-// hold whatever follows them, which is quicker than filling those.
+// For one sample, whose operands are columns. A contiguous column is read in place; the spare lanes
+// of its last vector then hold whatever follows it, which is quicker than filling them. With
+// `Stages`, other columns are first copied.
 template <class T, bool Stages>
 void run_map_of_columns(const Call& call, const Memory& memory) {
   constexpr int size = vector_size<T>;

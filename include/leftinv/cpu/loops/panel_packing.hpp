@@ -14,7 +14,7 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
-// In place, if no number changes by it. Returns whether it did.
+// Converts the numbers to halves in place, if that changes none of them. Returns whether it did.
 inline bool narrow_to_halves(float* numbers, std::ptrdiff_t count) {
   if (!are_halves(std::span<const float>(numbers, count))) return false;
   for (std::ptrdiff_t i = 0; i < count; ++i) {

@@ -171,8 +171,8 @@ constexpr int block_depth(int vectors) {
 inline constexpr int most_panel_samples = 128;
 inline constexpr int most_blocks = 8;
 
-// For at most so many samples from `first` on, and blocks from the row `top` on. B is read in the
-// order of its memory.
+// At most most_panel_samples samples from `first` on, and most_blocks blocks from the row `top` on.
+// B is read in the order of its memory.
 template <class T>
 [[gnu::always_inline]] inline void multiply_stretch(const PanelProduct<T>& p, std::ptrdiff_t first,
                                                     int top) {
@@ -183,7 +183,8 @@ template <class T>
   const int bottom = std::min(p.options.features, top + most_blocks * step);
   const bool is_sparse = p.options.has(PanelOptions::is_sparse);
   const T* const x = p.x + first * p.x_sample;
-  // Few samples would wait for each block of a far matrix. Two in five of their rows cover it.
+  // With few samples, each block of a large matrix would be waited for. So each active row
+  // prefetches `pace` numbers of the next block, which covers it if two rows in five are active.
   const bool fetches = samples <= 12 && p.bias != nullptr && !p.has_halves &&
                        p.options.panels * width * p.options.features >= far_weights;
   const std::ptrdiff_t pace = std::min<std::ptrdiff_t>(width * 5 / 2 / samples, 64 / sizeof(T));

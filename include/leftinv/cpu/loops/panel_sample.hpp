@@ -14,8 +14,8 @@
 
 namespace leftinv::detail::LEFTINV_SET {
 
-// If the panel is far, each stretch of 64 rows fetches the active rows of the next, which after the
-// last is the first of the next panel.
+// `is_far` says that the matrix is too large for the cache. Each stretch of 64 rows then prefetches
+// the active rows of the next stretch, which after the last is the first of the next panel.
 template <class T, int Vectors, class Weight>
 [[gnu::always_inline]] inline void add_sparse(PanelSums<T, Vectors>& sums, const T* x, int depth,
                                               const Weight* rows, bool is_far) {

@@ -22,7 +22,8 @@ template <class T>
   std::uint64_t zeros = 0;
   int k = 0;
 #if defined(__AVX2__) && !defined(__AVX512F__)
-  // Packing saturates, so it keeps 32 floats apart from zero in one vector.
+  // The packing instructions saturate, so a nonzero float stays a nonzero byte. One comparison then
+  // tests 32 floats.
   const auto zeros_of_32 = [](const T* from) {
     const auto at = [&](int i) {
       return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from) + i);

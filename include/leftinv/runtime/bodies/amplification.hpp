@@ -61,7 +61,7 @@ class Amplification {
   }
 
  private:
-  static constexpr Index most_exact = 8;
+  static constexpr Index most_exact = 8;  // up to this many columns, all of J is computed
   static constexpr int iterations = 8;
 
   struct Matrix {
@@ -94,8 +94,8 @@ class Amplification {
     return u;
   }
 
-  // The greatest eigenvalue of J J' is the limit of the 2^k-th root of the trace of its 2^k-th
-  // power.
+  // The greatest eigenvalue of G = J J' is the limit of tr(G^p)^(1/p). So G is squared repeatedly,
+  // and divided by its trace each time to stay in range.
   [[nodiscard]] std::vector<double> from_all_columns() const {
     const Index n = x_.columns;
     std::vector<Matrix> rows_of_j;

@@ -38,7 +38,8 @@ class Probe {
   }
 
   // Fills the room with step(entry, sign), or with the opposite step where that leaves the domain.
-  // Any two of four neighbouring columns differ in sign in one of the patterns 0 to 3.
+  // In each group of four columns, the patterns 0 to 3 give the rows of a Hadamard matrix as signs.
+  // So any two of those columns move in opposite ways in some pattern.
   void move(unsigned pattern, const auto& step) {
     Random random{Seed{pattern}};
     T group = 1;
@@ -116,8 +117,8 @@ InverseChecks Route<T>::check_inverse(const Samples<const T>& y, const Samples<c
     for (Index row = 0; row < y.rows; ++row) note(row, x_again.gap_to(x, row).largest);
   }
 
-  // A step that comes back as no step is just over the tolerance. What the steps do to y gives y a
-  // unit, for data that are much smaller than 1.
+  // The step is just over the tolerance, so an inverse that cannot see it fails the check. How far
+  // it moves y becomes the unit of y, for data that are much smaller than 1.
   std::vector<double> unit(static_cast<std::size_t>(y.rows));
   for (const unsigned pattern : {0U, 1U}) {
     near_x.move(pattern, [&](T entry, T sign) {

@@ -15,7 +15,8 @@
 
 namespace leftinv::detail {
 
-// The model's own tensors hold what fit would leave, and `latest` what it goes on from.
+// The model's own tensors hold the numbers that fit would return, so the file loads as a model.
+// "training.latest" holds the parameters from which training goes on.
 template <class T>
 LEFTINV_SETUP void write_state(const Checkpoint& checkpoint, const TrainingState<T>& state) {
   TensorFile file = model_file(*state.model, state.result().data());
@@ -99,7 +100,7 @@ LEFTINV_SETUP bool read_state(const Checkpoint& checkpoint, TrainingState<T>& st
   return true;
 }
 
-// The options begin with "rows N", where version 1 may have marks between the digits.
+// The stored options begin with "rows N". Version 1 may have thousands separators in N.
 LEFTINV_BODY bool was_given_whole(const Checkpoint& checkpoint, Index rows) {
   if (std::error_code unknown; !std::filesystem::exists(checkpoint.path, unknown)) return false;
   const std::string options = read_safetensors(checkpoint.path).metadata["training"];

@@ -72,7 +72,8 @@ LEFTINV_SETUP LEFTINV_BODY std::shared_ptr<const Definition> define(Outline outl
   definition.noise = text.noise;
   definition.description = description_from(definition.outline, *text.summary);
 
-  // Scripts are the same for any lanes and either precision. These serve to find their shapes.
+  // Scripts do not depend on the lanes or the precision. This recording only supplies the shapes of
+  // tensors to the layers while they are traced.
   Recording recording(text.primitives, definition, /*tile_lanes=*/2);
   Tracing tracing(recording);
   const std::vector<std::size_t>& top = definition.outline.top;

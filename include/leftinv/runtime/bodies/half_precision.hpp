@@ -22,9 +22,10 @@ namespace leftinv::detail {
 // Rounding a smaller matrix would save neither time nor room.
 inline constexpr int least_halved_entries = 256;
 
-// Why half precision cannot hold a matrix well, or nothing. Inputs and outputs may each have their
-// own units, so entry (i, j) is as large as its peers at r_i c_j / m, where those are the greatest
-// sizes in its row, its column and the matrix. It may move by 2^-10 of that, or of its own size.
+// Why half precision cannot hold a matrix well, or an empty text if it can. Each input and output
+// may have its own unit, so the usual size of entry (i, j) is r_i c_j / m, where those are the
+// greatest sizes in its row, its column and the matrix. Rounding may move an entry by 2^-10 of its
+// usual size or of its own.
 template <class T>
 std::string obstacle_to_half(std::span<const T> entries, std::size_t columns) {
   std::vector<double> of_row(entries.size() / columns);

@@ -72,8 +72,9 @@ std::size_t LossFunction<T>::activation_size() const {
   return prepared_.empty() ? 0 : prepared_.back()->runner.code().gradient.scratch;
 }
 
-// A runner serves rows that ask for half to twice its lanes, unless they could keep more threads
-// busy. So there are only a few, whatever the order of the row counts.
+// Reuses a runner whose lanes are within a factor of 2 of what these rows want, unless the rows
+// could keep more threads busy than it has. So few runners are made, whatever the order of the
+// batch sizes.
 template <class T>
 auto LossFunction<T>::prepared_for(const Columns<T>& columns) -> Prepared& {
   const Widths widths = widths_of(columns);
@@ -116,7 +117,8 @@ void LossFunction<T>::refresh(Prepared& prepared) const {
   prepared.stored = stored;
 }
 
-// Other data take the way of any loss, which adds noise to integers and says what is wrong.
+// Whether the network's own score programs can serve. Other data go to a LossRunner, which adds
+// noise to integer columns and reports wrong widths.
 template <class T>
 bool LossFunction<T>::suits_score(const Columns<T>& columns) const {
   return text_.is_score && network_->definition().claims.has_density() &&
@@ -124,7 +126,7 @@ bool LossFunction<T>::suits_score(const Columns<T>& columns) const {
          widths_of(columns) == Widths{score_width(), 0, network_->outline().context_size, 1};
 }
 
-// By the network's own programs, so that nothing is prepared here.
+// This uses the network's score programs, so it prepares nothing itself.
 template <class T>
 double evaluate_score(const Network<T>& network, const Columns<T>& columns,
                       const GradientArrays<T>& out) {
@@ -176,7 +178,8 @@ double LossFunction<T>::evaluate(const Columns<T>& columns, const GradientArrays
   }
   if (counted == columns[x_column].rows) return total / static_cast<double>(counted);
 
-  // The results move to their places. Rows of weight 0 have a loss and no gradient.
+  // The results lie packed at the front, and move to their own rows. Rows of weight 0 then get
+  // their loss, and a gradient of 0.
   for (Index i = counted - 1; i >= 0 && rows[i] != i; --i) {
     out.losses[rows[i]] = out.losses[i];
     for (const Samples<T>& slope : slopes)

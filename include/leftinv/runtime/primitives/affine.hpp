@@ -1,5 +1,5 @@
-// W x + b across the rows of x, or the same with W transposed. Into a total it adds. The planner
-// may give it a rectifier to end in, as its function.
+// W x + b across the rows of x, or the same with W transposed. If its output is a total, it adds to
+// it. The planner may merge a rectifier into it, which is then its function.
 #pragma once
 
 #include "leftinv/emit/c_affine.hpp"

@@ -65,7 +65,7 @@ struct Framing {
   }
 };
 
-// Into a total it adds.
+// The cotangent of the weights. If its output is a total, it adds to it.
 struct Correlation {
   static constexpr const char* name = "correlation";
 

@@ -12,7 +12,7 @@ namespace leftinv::detail::primitives {
 struct Gather {
   static constexpr const char* name = "gather";
 
-  // Of the rows that are copied. Rows of zeros have none of their own.
+  // The width of the rows that are copied. An absent input has none, and takes the output's.
   static int width_of(const Call& call) {
     return call.in[0].absent ? call.out[0].width() : call.in[0].width();
   }

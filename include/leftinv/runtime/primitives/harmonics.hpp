@@ -65,8 +65,9 @@ class Fft {
   T* next_;
 };
 
-// The same by the FFT. Inputs are x and the table of turns; the option is the number of inner
-// sites, negated for the transpose. Rows of the output after those of x are room to work in.
+// The sums of Harmonics, by the FFT. Inputs are x and the table of cosines and sines; the option is
+// the number of inner sites, negated for the transpose. Rows of the output after those of x are
+// room to work in.
 struct ByFft {
   static constexpr const char* name = "by_fft";
 

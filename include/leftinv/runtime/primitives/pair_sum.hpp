@@ -18,7 +18,7 @@ inline const TapeFunction& adjoint_of(const TapeFunction& g) {
   return *g.derived(Derivation::adjoint);
 }
 
-// The nodes fill many vectors.
+// The loops for a function of pairs, which always has many entries to work on.
 template <class T>
 const Loops<T>& pair_loops(const TapeFunction& function) {
   return cpu_for<T>(function.loops(), largest_value);

@@ -34,7 +34,7 @@ inline void check(std::span<const double> rows, int m, int n) {
   }
 }
 
-// A sample a column.
+// A matrix with a sample in each column.
 template <class T>
 struct Columns {
   T* data;
@@ -77,7 +77,8 @@ void adjoint(std::span<const double> rows, int m, int n, int columns, Columns<co
   }
 }
 
-// A statement a line, with the body of each step in place of its call.
+// Writes the text of a step of the method as C, one statement to a line. A call to another step is
+// replaced by that step's body.
 inline void write_step(CText& c, std::string_view text) {
   std::string line;
   int parentheses = 0;

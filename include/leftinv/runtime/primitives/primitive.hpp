@@ -1,6 +1,7 @@
-// A primitive is a struct with a `name` and those members of Primitive that it has. It evaluates by
-// `template <class T> run`, or its `template <class T> runner` picks one of the processor's loops.
-// This header has all that primitives are written with.
+// A primitive is a struct with a `name`, and any of the functions that Primitive in
+// graph/program.hpp lists. To evaluate, it has either `template <class T> run`, or a `template
+// <class T> runner` that picks one of the processor's loops. This header includes all that
+// primitives need.
 #pragma once
 
 #include "leftinv/base/error.hpp"

@@ -52,7 +52,8 @@ T* coupling_at(int first, const Operand& couplings, const Memory& memory) {
   return memory.at<T>(couplings) + first * couplings.stride;
 }
 
-// Apart from Reflect, so that fixed reflections are coupled only once.
+// The matrices -S^-1 of cpu/reflections.hpp. It is an instruction of its own, so that it runs only
+// once for reflections that are fixed.
 struct CoupleReflections {
   static constexpr const char* name = "couple_reflections";
 

@@ -42,7 +42,8 @@ struct SparseScatter {
   }
 };
 
-// The cotangent of the weights, from that of y, x and the sources. Into a total it adds.
+// The cotangent of the weights, from that of y, x and the sources. If its output is a total, it
+// adds to it.
 struct SparseOuter {
   static constexpr const char* name = "sparse_outer";
 

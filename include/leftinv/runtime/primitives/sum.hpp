@@ -1,5 +1,5 @@
-// The sum of its inputs, each added up along the axes on which the output has length 1.
-// Into a total it adds.
+// The sum of its inputs, each added up along the axes on which the output has length 1. If its
+// output is a total, it adds to it.
 #pragma once
 
 #include <string>

@@ -8,7 +8,7 @@
 
 namespace leftinv::detail::primitives {
 
-// A column.
+// The diagonal, as a column.
 struct Diagonal {
   static constexpr const char* name = "diagonal";
 

@@ -97,7 +97,8 @@ class Jumps {
     return shares;
   }
 
-  // Row c of `shares` weighs the points for component c. One with few points leans on the scales.
+  // Row c of `shares` weighs the points for component c. A component with few points gets half the
+  // identity added to its covariance.
   void fit(const Matrix& x, const Matrix& shares) {
     components_.clear();
     const Matrix sums = shares * x;

@@ -33,7 +33,8 @@ class Metric {
   // The deviation of each x_k, where w is standard.
   [[nodiscard]] const std::vector<double>& scales() const { return scales_; }
 
-  // Each move has the same length in (Δw, Δg), so that one at a cliff does not outweigh the rest.
+  // Each pair (Δw, Δg) is scaled to length 1, so that a move at a cliff of the density does not
+  // outweigh the rest.
   void note(Matrix moves, Matrix changes) {
     const Index n = size();
     for (Index i = 0; i < moves.rows(); ++i) {
@@ -124,7 +125,8 @@ class Metric {
         changes_[i][k] *= (i == k ? ridge : 1) * factors[i] * factors[k];
       }
     }
-    // While the scales are far off, the two are too badly conditioned to tell more than that.
+    // While the scales are far off, C and G are too badly conditioned to give more than the
+    // diagonal factors.
     const auto [least, greatest] = std::ranges::minmax(factors);
     if (const auto g = Spectrum::of(changes_); g && greatest < 30 * least) {
       const Matrix root = g->power(0.5);

@@ -37,7 +37,8 @@ class Mover {
   [[nodiscard]] const Metric& metric() const { return metric_; }
   Random& random() { return random_; }
 
-  // The lengths spread evenly up to the longest, so that none is in tune with the density.
+  // The number of leaps varies up to the longest, by multiples of the golden ratio. A fixed length
+  // could match a period of the density, and so return to its start.
   Transition move(const DensityFunction& density, Points& points, bool teaches = false) {
     if (on_transition_) on_transition_();
     share_ = std::fmod(share_ + std::numbers::phi, 1);
@@ -59,7 +60,8 @@ class Mover {
     return last;
   }
 
-  // If there have been enough moves. A step that a bad scale kept short may then grow at once.
+  // Updates the metric, if there have been enough moves. A step that a bad scale kept short may
+  // then grow at once.
   void learn_metric() {
     if (!metric_.can_learn()) return;
     const double least = metric_.learn();
@@ -69,7 +71,7 @@ class Mover {
 
   void copy_step(Index to, Index from) { steps_[to] = steps_[from]; }
 
-  // Half the step, for trajectories of the same length.
+  // Halves the step and doubles the leaps, which keeps the length of a trajectory.
   void slow_down() {
     for (double& step : steps_) step /= 2;
     leaps_ = std::min(2 * leaps_, 256.0);

@@ -145,7 +145,7 @@ class Sampler {
     return x;
   }
 
-  // The user's starts, which must all be good ones, or else the problem's own.
+  // The user's starts, each of which must have a finite density, or else the problem's first rows.
   [[nodiscard]] Matrix candidates() const {
     if (options_.start.empty()) return space_.coordinates_of({problem_.first_rows, space_.size()});
     Matrix x(std::ssize(options_.start), space_.size());
@@ -164,7 +164,9 @@ class Sampler {
     return starts_for(density_, candidates(), options_.chains, random_);
   }
 
-  // What covers the prior, if that has a finite mass, and else what covers the scouts of the whole.
+  // A distribution to temper from: the problem's own proposal, or else one that covers the prior.
+  // If the prior has no finite mass, or the user gave starts, it covers scouts on the whole
+  // density.
   Proposal proposal() {
     const Index n = space_.size();
     std::optional<Matrix> scouts;
@@ -197,8 +199,9 @@ class Sampler {
 
   double jump(Points& chains) { return jumps_ ? jumps_->jump(density_, chains, random_) : 0; }
 
-  // The metric follows quickly at first, and is then learnt once from a long stretch. The step and
-  // the length come to rest after that.
+  // For the first 40% of the warm-up the metric is learnt as often as possible, and then once more
+  // at 70%. From 40% on, the rate at which the step and the length are tuned decays to 3% of its
+  // first value.
   void warm_up(Points& chains) {
     const int turns = options_.warmup;
     const double first_rate = std::min(1.0, std::sqrt(options_.chains / 16.0));

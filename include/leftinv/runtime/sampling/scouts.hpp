@@ -30,8 +30,9 @@ inline std::vector<double> sorted_values(const Points& points) {
   return sorted(std::move(values));
 }
 
-// Normal points, some of which have mass. Their scale grows and shrinks in turn until that is so,
-// and then grows while they lie on a steep slope and that finds higher ones.
+// Normal points around 0, at least one of which has mass. Larger and smaller scales are tried in
+// turn until that is so. If the values then differ hugely, the points lie on a steep slope, and the
+// scale grows for as long as that finds higher values.
 inline Points around_origin(const DensityFunction& density, Index count, Index size,
                             Random& random) {
   const auto drawn = [&](double scale) {
@@ -67,7 +68,8 @@ inline Points starts_for(const DensityFunction& density, Matrix candidates, Inde
     Points found =
         around_origin(density, std::max(count, 4 * scout_count), candidates.columns(), random);
     usable = rows_with_mass(found);
-    // From high on a cliff, a chain would fall into whatever narrow place lies below it.
+    // Points far below the best are dropped. A chain from there would gain so much speed that it
+    // could end in any narrow place.
     const std::vector<double> values = sorted_values(found);
     const double usual_gap =
         values.back() - quantile(values, 0.98) + static_cast<double>(found.x.columns());
@@ -123,8 +125,8 @@ inline Index recall_stragglers(Points& points, const std::vector<double>& values
   return std::ssize(lost);
 }
 
-// Moves them until they are as they were half of their time ago. There is no result if they run off
-// to infinity.
+// Moves the scouts until their spreads are like those of half as many rounds ago. There is no
+// result if they run off to infinity.
 inline std::optional<Matrix> settled(const Unbounded& space, const DensityFunction& density,
                                      Points points, Random& random,
                                      const std::function<void()>& on_transition) {

@@ -96,7 +96,7 @@ inline double next_rise(const std::vector<double>& gains, double most) {
   return std::exp(low);
 }
 
-// At even steps along the running total of the weights.
+// Systematic resampling: `count` indices, at even steps along the running total of the weights.
 inline std::vector<Index> resampled(const std::vector<double>& weights, Index count,
                                     Random& random) {
   double step = 0;
@@ -134,7 +134,7 @@ inline Points tempered(const Proposal& proposal, const DensityFunction& density,
         is_last ? density : blend(proposal.density, density, beta, x.columns());
     Points points(
         now, picked(picked(x, usable), resampled(weights_at(gains, rise), count, mover.random())));
-    // Until copies of one particle have come apart.
+    // Moves them until the copies that resampling made of a particle have come apart.
     const double wanted = is_last ? 4 : 2;
     double accepted = 0;
     for (int turn = 0; turn < 20 && accepted < wanted; ++turn) {

@@ -30,9 +30,9 @@ AdamStep<T> adam_step(const FitOptions& options, int step, double gradient_facto
 template <class T>
 inline constexpr double largest_gradient = sizeof(T) == sizeof(float) ? 1e18 : 1e150;
 
-// But for epsilon and the range of T, Adam is the same for every multiple of a loss. So if the
-// first gradient is very large, or it and its loss are small, all gradients are multiplied by the
-// power of 2 that takes that size to 1.
+// Adam takes the same steps for every multiple of a loss, except through epsilon and the range of
+// T. So if the first gradient is very large, or it and its loss are both small, all gradients are
+// multiplied by the power of 2 that brings that size to about 1.
 template <class T>
 double gradient_scale_for(double first_norm, double first_loss) {
   const double size = first_norm > 0x1p40 ? first_norm : std::max(first_norm, std::abs(first_loss));
@@ -41,8 +41,8 @@ double gradient_scale_for(double first_norm, double first_loss) {
   return std::ldexp(1.0, std::min(-std::ilogb(size), most));
 }
 
-// A power of 2 to multiply a very small or large loss by, so that the way back through the network
-// stays in the range of T. It is divided out again, and changes no digit.
+// A power of 2 to multiply a very small or large loss by, so that backpropagation stays in the
+// range of T. It is divided out again, and changes no digit.
 inline double loss_scale_for(double loss) {
   const int exponent = is_finite(loss) && loss != 0 ? std::ilogb(loss) : 0;
   return std::abs(exponent) > 40 ? std::ldexp(1.0, -exponent / 2) : 1;

@@ -58,7 +58,7 @@ class Batches {
     return validation_share_ > 0 || validates_on_itself_ ? "" : "validation ";
   }
 
-  // Of a stream, its latest batch.
+  // The training rows. For a stream, those of its latest batch.
   [[nodiscard]] Selection<T> training() const {
     if (is_stream()) return {columns(), order_, scale_, /*is_weighted=*/true, noise_at(current_)};
     return {columns(), training_, scale_};
@@ -68,8 +68,9 @@ class Batches {
     return {held_out_->columns, validation_, validation_scale_};
   }
 
-  // Rows to set a layer's first numbers from. If they cannot be all, they are drawn in proportion
-  // to the size of their weights, at even steps along the running total.
+  // The rows from which layers such as ActNorm take their first numbers. If there are too many to
+  // use all, they are drawn in proportion to the size of their weights, at even steps along the
+  // running total.
   Selection<T> opening() {
     const Selection<T> first = at(0);
     if (is_stream()) return first;
@@ -103,7 +104,7 @@ class Batches {
             /*is_weighted=*/true, noise_at(step)};
   }
 
-  // Asks a stream, even if its last answer was for this step.
+  // Asks the stream for a new batch, even if its last one was for this step.
   Selection<T> drawn(int step) {
     current_ = step;
     TrainingData<T> next = stream_(
@@ -117,7 +118,7 @@ class Batches {
     return training();
   }
 
-  // A run from a checkpoint of format version 1 has dealt out its rows of weight 0 with the others.
+  // Puts rows of weight 0 into the batches too, as a run from a checkpoint of format version 1 did.
   void deal_out_every_row() {
     deals_every_row_ = true;
     deal();

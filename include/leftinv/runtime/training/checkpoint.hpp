@@ -14,7 +14,8 @@ void write_state(const Checkpoint& checkpoint, const TrainingState<T>& state);
 template <class T>
 bool read_state(const Checkpoint& checkpoint, TrainingState<T>& state);
 
-// Whether a run has been written that trained on all these rows, or split them by its own share.
+// Whether the checkpoint exists, and its run either trained on exactly `rows` rows or held out a
+// share of its data for validation.
 bool was_given_whole(const Checkpoint& checkpoint, Index rows);
 
 void require_writable(const Checkpoint& checkpoint);

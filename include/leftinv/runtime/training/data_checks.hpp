@@ -1,4 +1,4 @@
-// Finds the row that is to blame, where the data are.
+// Checks of training data that need the loss, and that name the row or the column at fault.
 #pragma once
 
 #include <algorithm>
@@ -15,8 +15,8 @@
 
 namespace leftinv::detail {
 
-// Arrays of a wider type than T must survive their rounding. A likelihood would learn the steps of
-// float, so its data must also have survived an earlier rounding.
+// Refuses data whose variation float cannot resolve. It checks arrays that are rounded from double,
+// and also float data for a likelihood, which would learn the steps of the rounding.
 template <class T>
 void check_resolution(const LossText& loss, const LossCode& code, const Selection<T>& rows) {
   for (const Column column : {x_column, y_column, context_column}) {
@@ -36,7 +36,7 @@ void check_resolution(const LossText& loss, const LossCode& code, const Selectio
 // Refuses a row outside the domain of its space, unless the loss is finite there too.
 template <class T>
 void check_support(LossRunner<T>& runner, const Selection<T>& rows, const std::string& which) {
-  int trials = 256;  // a loss that took so many such rows takes them in general
+  int trials = 256;  // a loss that is finite at this many such rows is trusted with the rest
   for (const Column column : {x_column, y_column}) {
     const Space& space = runner.code().spaces[column];
     if (space.is_whole()) continue;

@@ -1,5 +1,6 @@
-// What makes a training problem the one it is. A checkpoint resumes only its own, and the processes
-// of a cluster must have the same. The parameters that a run starts from are no part of it.
+// The identity of a training problem: its options, model, rows and loss, but not the parameters
+// that it starts from. A checkpoint resumes only a problem with its own identity, and all processes
+// of a cluster must have the same one.
 #pragma once
 
 #include <algorithm>
@@ -78,7 +79,7 @@ std::string rows_text(const Selection<T>& rows, const std::string& which) {
   return text + which + "integer columns " + columns_text(rows.columns.integers) + "\n";
 }
 
-// Of a stream, its latest batch.
+// For a stream, this describes its latest batch.
 template <class T>
 std::string rows_text(const Batches<T>& batches) {
   return rows_text(batches.training(), "") + (batches.validates()
@@ -86,7 +87,7 @@ std::string rows_text(const Batches<T>& batches) {
                                                   : "validation none\n");
 }
 
-// Another build rounds in another way.
+// Equal up to rounding, which differs from one build to another.
 template <class T>
 bool same_losses(std::span<const double> ours, std::span<const double> theirs) {
   if (ours.size() != theirs.size()) return false;

@@ -106,7 +106,7 @@ struct LossCode {
   }
 
  private:
-  // Notes the space too.
+  // The shape of a column's rows. It also notes their space in `spaces`.
   Shape shape_for(const Recording& recording, Column column, Side side, Side first_choice) {
     const auto space_on = [&](Side which) -> const Space& {
       return which == Side::input ? recording.outline().input : recording.outline().output;

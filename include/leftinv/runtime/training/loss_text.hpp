@@ -9,8 +9,9 @@
 
 namespace leftinv {
 
-// `either` takes the first that fits: for x alone the output space, for x with y the input space,
-// for y the output space, then the other one, then a vector of the data's own width.
+// The space in which a loss's data or targets lie. `either` takes the first that fits their width.
+// It first tries the input space for data that have targets, and otherwise the output space. Then
+// it tries the other one, and last a plain vector.
 enum class Side : std::uint8_t { either, input, output, noise };
 
 namespace detail {
@@ -21,8 +22,8 @@ struct LossText {
   Side targets = Side::either;
   bool has_targets = false;
   bool is_likelihood = false;
-  // For rows that are computed from the user's: what messages put before "data", and what stands
-  // for them in the identity of the problem.
+  // These two are for rows that the library computes from the user's. Messages put `prefix` before
+  // "data", and `origin` stands for the rows in the identity of the problem.
   std::string prefix = {};
   std::string origin = {};
   bool is_score = false;  // it is log_prob, and only the gradients for its rows are wanted

@@ -1,4 +1,4 @@
-// Takes the identity of the problem at hand, and holds it against a checkpoint's or a cluster's.
+// Checks that a checkpoint belongs to the problem at hand.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +13,8 @@
 
 namespace leftinv::detail {
 
-// The first rows of a problem. They are copied, since a stream may use its memory again.
+// The first rows of a problem, whose losses identify the loss function. They are copied, since a
+// stream may use its memory again.
 template <class T>
 class Witnesses {
  public:
@@ -25,8 +26,9 @@ class Witnesses {
 
   [[nodiscard]] Selection<T> rows() const { return {columns_, rows_}; }
 
-  // The loss of each, or 0 where it is not finite, at a fixed small step away from `stored`. There
-  // no layer is the identity, and no error is all rounding.
+  // The loss of each row, or 0 where it is not finite, at a fixed small step away from `stored`. At
+  // `stored` itself a layer may be the identity, or an error may be pure rounding, so different
+  // losses could look alike.
   LEFTINV_SETUP std::vector<double> losses_near(const Numbers<T>& stored,
                                                 LossRunner<T>& runner) const {
     Numbers<T> moved = stored;
@@ -48,8 +50,8 @@ class Witnesses {
   std::vector<Index> rows_;
 };
 
-// Version 1 knows its rows only by their number. Its last batch must at least have a loss that is
-// in keeping with its history.
+// A checkpoint of version 1 records only the number of its rows. So this checks that the loss of
+// its last batch is near the losses that it recorded.
 template <class T>
 void require_familiar_rows(const FitReport& report, Batches<T>& batches, LossRunner<T>& runner,
                            const std::string& place) {

@@ -1,5 +1,5 @@
 // With negative weights a mean loss has no lower bound: a model gains without limit by making those
-// rows ever less likely. This file has the measure of a fit that gives it nothing for that.
+// rows ever less likely. The validation loss here does not reward that.
 #pragma once
 
 #include <algorithm>

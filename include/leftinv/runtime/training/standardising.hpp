@@ -28,7 +28,7 @@ class Standardiser {
     set_context(batches.training());
     const Selection<T> rows = batches.opening();
     for (std::size_t i = 0; i < runner_.code().visits.size(); ++i) set_visited(i, rows);
-    // The layers are about to learn in the units that they now see.
+    // Units that could not be set are fixed as they are, since training is about to rely on them.
     for (const LayerOutline& layer : outline_.layers) {
       const UnitBlocks<T> units = unit_blocks(outline_, layer, stored_);
       if (holds_units(layer) && units.are_new()) units.ready[0] = 1;
@@ -38,8 +38,8 @@ class Standardiser {
   // Whether some layer could not be set, since the values at it were not finite.
   [[nodiscard]] bool met_bad_values() const { return met_bad_values_; }
 
-  // It reads all the rows, since a flag may be set in few of them. A frozen embedding goes on
-  // getting the numbers that it was made for.
+  // This reads all the rows, since a column of flags may be nonzero in only a few. A Context with a
+  // frozen embedding is left alone, so that the embedding keeps the units that it was trained in.
   LEFTINV_SETUP void set_context(const Selection<T>& rows) {
     for (const LayerOutline& layer : outline_.layers) {
       const UnitBlocks<T> units = unit_blocks(outline_, layer, stored_);
@@ -51,7 +51,8 @@ class Standardiser {
     }
   }
 
-  // The layer of code().visits[index]. What leaves it is standard, or else like the targets.
+  // Sets the layer of code().visits[index], so that its results have mean 0 and deviation 1, or
+  // match the targets if it is the last layer.
   LEFTINV_SETUP void set_visited(std::size_t index, const Selection<T>& rows) {
     const LossCode& code = runner_.code();
     const Visit& visit = code.visits[index];

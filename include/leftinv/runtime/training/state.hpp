@@ -17,7 +17,7 @@ struct Identity {
   std::string options;
   std::string model;
   std::string rows;
-  std::string seen;  // by a stream that takes the model, when it gave the first batch
+  std::string seen;  // the model that a stream saw when it made its first batch
   // A loss has no name, so it is known by its values at a few rows.
   std::vector<double> losses;
 };
@@ -27,7 +27,7 @@ struct TrainingState {
   const Definition* model = nullptr;
   Identity identity;
   Numbers<T> stored;
-  Numbers<T> mean;
+  Numbers<T> mean;  // Adam's two moments
   Numbers<T> square;
   Numbers<T> best;
   FitReport report = {};

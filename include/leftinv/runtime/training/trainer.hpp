@@ -76,7 +76,8 @@ class Trainer {
     return state_.report.steps() < options_.steps && !state_.report.stopped_early;
   }
 
-  // All that can be refused is refused here, while the model is as it came.
+  // Makes every check that can be made before the first step, so that a refusal leaves the model
+  // unchanged.
   LEFTINV_SETUP void prepare() {
     const Checkpoint* const store = options_.checkpoint.get();
     const bool resumed = store != nullptr && read_state(*store, state_);
@@ -167,7 +168,8 @@ class Trainer {
     if (!is_finite(number)) blame(number, what, rows, place(held_out));
   }
 
-  // A row that fails at the parameters that the run began with is not the optimiser's fault.
+  // Throws for a number that is not finite. If some row also fails at the parameters that the run
+  // began with, the message blames that row, and otherwise the optimiser.
   [[noreturn]] LEFTINV_SETUP void blame(double number, const char* what, const Selection<T>& rows,
                                         const std::string& which) {
     runner_.update(start_.data());
