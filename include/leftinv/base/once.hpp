@@ -10,7 +10,7 @@ namespace leftinv::detail {
 template <class Value>
 class Once {
  public:
-  // If make() throws, the next call tries again. std::call_once can hang in that case.
+  // If make() throws, the next call tries again. With std::call_once that hangs on some platforms.
   const Value& get(const auto& make) {
     if (const Value* const ready = ready_.load(std::memory_order_acquire)) return *ready;
     const std::scoped_lock lock(mutex_);
