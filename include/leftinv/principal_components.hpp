@@ -2,6 +2,8 @@
 // the eigensolver is slow to compile where the runtime is not linked.
 #pragma once
 
+#include <type_traits>
+
 #include "leftinv/dsl.hpp"
 #include "leftinv/model/fit.hpp"
 #include "leftinv/model/model.hpp"
@@ -14,7 +16,8 @@ namespace leftinv {
 // the way, as the first fit would.
 template <class F, class T>
   requires rule::Obeyed<decltype(detail::as_invertible<F>())>
-void start_at_principal_components(Model<F, T>& model, const Dataset<T>& data) {
+void start_at_principal_components(Model<F, T>& model,
+                                   const Dataset<std::type_identity_t<T>>& data) {
   detail::start_tall_linears(detail::Access::network(model), detail::Access::data(data));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/hana/basic_tuple.hpp>
+#include <type_traits>
 
 #include "leftinv/language/analysis.hpp"
 #include "leftinv/language/rules.hpp"
@@ -12,7 +13,9 @@ namespace detail {
 template <Demand Demanded, int Copies, class... Ls>
 struct Composite {
   static_assert((IsLayer<Ls> && ...), "a chain is made of layers and of other chains");
-  using Layers = boost::hana::basic_tuple<Ls...>;
+  // Without the stand-in, each use of what is no layer would add an error.
+  using Layers = std::conditional_t<(IsLayer<Ls> && ...), boost::hana::basic_tuple<Ls...>,
+                                    boost::hana::basic_tuple<>>;
   static constexpr Layers layers{};
   static constexpr Demand demand = Demanded;
   static constexpr int copies = Copies;

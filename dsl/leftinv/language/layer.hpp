@@ -53,7 +53,7 @@ struct Description {
   int context_features = 0;     // and what conditioners receive
   OffRange off_range = OffRange::unknown;
   bool defined = true;     // on the whole input space; see detail::described
-  double wide_factor = 0;  // of its formula; see detail::Symbols
+  double wide_factor = 0;  // a constant of its own that float cannot hold, if any
   // It adds its log-det, and its inverse gives NaN or a preimage. That goes without saying if it is
   // a proved bijection.
   bool has_log_det = false;

@@ -2,11 +2,13 @@
 // injective. To run its inverse, include <leftinv/weights.hpp>.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string>
 
 #include "leftinv/exact/certificate_of.hpp"
+#include "leftinv/formula/expression.hpp"
 #include "leftinv/formula/symbolic.hpp"
 #include "leftinv/language/layer.hpp"
 
@@ -51,6 +53,19 @@ constexpr Violation obstacle_of(const StaticCertificate<N>& certificate) {
   return collision;
 }
 
+// A number that float would make infinite, or the largest weight of a unit that float would make
+// constant. It is 0 if there is none.
+template <int M, int N>
+constexpr double weight_beyond_float(const Weights<M, N>& weights) {
+  const auto size = [](double number) { return number < 0 ? -number : number; };
+  Symbols seen;
+  for (int j = 0; j < M; ++j) {
+    seen.add_factor(*std::ranges::max_element(weights.W[j], {}, size));
+    if (size(weights.b[j]) > 1) seen.add_factor(weights.b[j]);
+  }
+  return seen.wide_factor;
+}
+
 }  // namespace detail
 
 template <Weights Numbers, int MaxNodes = 500>
@@ -74,7 +89,8 @@ struct FixedReLU {
               .onto = weights.outputs > weights.inputs ? refuted("it has more outputs than inputs")
                                                        : unknown("its range is not examined"),
               .obstacle = detail::obstacle_of(certificate),
-              .off_range = OffRange::defined};
+              .off_range = OffRange::defined,
+              .wide_factor = detail::weight_beyond_float(Numbers)};
     } else {
       return refusal(Violation{Rule::weights_must_be_finite});
     }

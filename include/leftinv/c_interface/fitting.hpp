@@ -11,10 +11,15 @@
 
 namespace leftinv::detail::c_interface {
 
+inline const char* name_of(Schedule schedule) {
+  if (schedule == Schedule::cosine) return "cosine";
+  return schedule == Schedule::linear ? "linear" : "constant";
+}
+
 inline Schedule schedule_named(std::string_view name) {
-  if (name == "cosine") return Schedule::cosine;
-  if (name == "linear") return Schedule::linear;
-  if (name == "constant") return Schedule::constant;
+  for (const Schedule schedule : {Schedule::cosine, Schedule::linear, Schedule::constant}) {
+    if (name == name_of(schedule)) return schedule;
+  }
   fail("fit, schedule: expected cosine, linear or constant, found '", name, "'");
 }
 

@@ -42,7 +42,7 @@ leftinv_options leftinv_default_options() {
           .learning_rate = usual.learning_rate,
           .threads = usual.threads,
           .seed = usual.seed.value,
-          .schedule = "cosine",
+          .schedule = name_of(usual.schedule),
           .warmup = usual.warmup,
           .weight_decay = usual.weight_decay,
           .clip = usual.clip,

@@ -147,7 +147,7 @@ FitReport fit_to_target(Network<T>& network, const Held<T>& context, const LogDe
 }  // namespace detail
 
 // An AnyModel may have been given one context.
-template <detail::IsModel M, class T = typename M::Scalar>
+template <detail::IsTrainable M, class T = typename M::Scalar>
 FitReport fit(M& flow, const ReverseKl<LogDensity>& loss, const FitOptions& options = {}) {
   const detail::Held<T> context = detail::given_network(flow).context;
   return detail::changing(flow, [&](detail::Network<T>& network) {

@@ -9,8 +9,8 @@
 #include <cstddef>
 #include <vector>
 
+#include "leftinv/base/log_add_exp.hpp"
 #include "leftinv/inference/flow_rows.hpp"
-#include "leftinv/inference/log_add_exp.hpp"
 
 namespace leftinv::detail {
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <span>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -102,7 +103,8 @@ inline void lean_on_covariance(PriorStatistics& statistics, const FitGap& gap, I
 // same order, or rows that the model has never seen.
 template <class F, class T>
   requires rule::Obeyed<decltype(detail::as_prior<F>())>
-Prior<F, T> make_prior(const Model<F, T>& model, const Dataset<T>& data, Threads threads = {1}) {
+Prior<F, T> make_prior(const Model<F, T>& model, const Dataset<std::type_identity_t<T>>& data,
+                       Threads threads = {1}) {
   using detail::Index;
   const detail::Columns<T>& columns = detail::Access::data(data).columns;
   detail::check_widths(columns, output_space<F>.size(), context_size<F>);

@@ -28,6 +28,15 @@ inline std::string name_in(const Cell& cell) {
   return cell.unescaped().substr(guarded ? 1 : 0);
 }
 
+// Unquoted, "day 1" and "share NaN" would look like rows whose cells are separated by blanks.
+inline bool could_split_into_numbers(std::string_view name) {
+  if (name.find(' ') == std::string_view::npos) return false;
+  CsvRow words;
+  RowSplitter(name, blanks, 0).next(words);
+  return name.find_first_of("0123456789") != std::string_view::npos ||
+         std::ranges::any_of(words.cells, is_number, &Cell::text);
+}
+
 // Quotes also keep a name such as 2024 from being read back as data. They cannot do that for 1,5,
 // which has them as data too.
 inline std::string header_cell(std::string name) {
@@ -39,9 +48,7 @@ inline std::string header_cell(std::string name) {
     fail("a table's column names: expected no number with a comma, which would be read back as ",
          "data, found ", excerpt(name));
   }
-  const bool could_split_into_numbers =
-      name.find(' ') != std::string::npos && name.find_first_of("0123456789") != std::string::npos;
-  if (is_text(name) && !could_split_into_numbers &&
+  if (is_text(name) && !could_split_into_numbers(name) &&
       name.find_first_of(",;\t\r\n\"#") == std::string::npos && !name.starts_with("\ufeff")) {
     return name;
   }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -292,7 +293,7 @@ FitReport fit_density(Network<T>& network, std::size_t cut, const TrainingData<T
 
 template <IsInjectiveFlow F, class T>
   requires rule::Obeyed<decltype(detail::as_generator<F>())>
-TwoPhaseReport fit_in_two_phases(Model<F, T>& flow, const Dataset<T>& data,
+TwoPhaseReport fit_in_two_phases(Model<F, T>& flow, const Dataset<std::type_identity_t<T>>& data,
                                  const TwoPhases& phases = {}) {
   detail::Network<T>& network = detail::Access::network(flow);
   const detail::TrainingData<T>& rows = detail::Access::data(data);

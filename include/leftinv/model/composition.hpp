@@ -70,10 +70,15 @@ using LayerOf = Fixed<typename X::Type>;
 }  // namespace detail
 
 template <detail::IsEvaluator A, detail::IsEvaluator B>
+  requires(!std::is_same_v<typename A::Scalar, typename B::Scalar>)
+A operator>>(const A& first, const B& /*second*/) {
+  static_assert(detail::never<A>, "both models must hold float, or both double");
+  return first;
+}
+
+template <detail::IsEvaluator A, detail::IsEvaluator B>
 auto operator>>(const A& first, const B& second) {
   using T = typename A::Scalar;
-  static_assert(std::is_same_v<T, typename B::Scalar>,
-                "both models must hold float, or both double");
   const auto front = detail::stages_of(first);
   const auto back = detail::stages_of(second);
   std::array<detail::Stage<T>,

@@ -9,6 +9,7 @@
 
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/arrays.hpp"
+#include "leftinv/model/slips.hpp"
 #include "leftinv/runtime/manner.hpp"
 #include "leftinv/runtime/training/data.hpp"
 
@@ -39,6 +40,14 @@ class Dataset {
   }
 
   explicit Dataset(detail::Columns<T> columns) : data_{std::move(columns)} {}
+
+  // It exists only to name the slip, wherever a Dataset of the other number type is passed.
+  template <class U>
+  Dataset(const Dataset<U>& /*other*/) {  // NOLINT(*-explicit-*)
+    static_assert(detail::never<U>,
+                  "a Dataset must hold the model's number type: write Dataset<float>(x) for a "
+                  "float model, Dataset<double>(x) for a double one");
+  }
 
   template <detail::IsSamples C>
   [[nodiscard]] Dataset given(C&& context) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <type_traits>
@@ -13,6 +14,7 @@
 #include "leftinv/model/access.hpp"
 #include "leftinv/model/arrays.hpp"
 #include "leftinv/model/net.hpp"
+#include "leftinv/model/slips.hpp"
 #include "leftinv/model/workspace.hpp"
 #include "leftinv/runtime/route.hpp"
 
@@ -185,9 +187,11 @@ class Evaluator {
     return {Access::stages(self()), std::move(manner)};
   }
 
-  [[nodiscard]] Expression<F, T, Stages, HasContext> with(Workspace<T>& workspace) const {
+  template <class U>
+  [[nodiscard]] Expression<F, T, Stages, HasContext> with(Workspace<U>& workspace) const {
+    static_assert(std::is_same_v<U, T>, "a Workspace must hold the model's number type");
     Manner<T> manner = Access::manner(self());
-    manner.workspace = Access::memory(workspace);
+    if constexpr (std::is_same_v<U, T>) manner.workspace = Access::memory(workspace);
     return {Access::stages(self()), std::move(manner)};
   }
 
@@ -201,6 +205,33 @@ class Evaluator {
   [[nodiscard]] std::size_t workspace_size() const {
     const auto stages = Access::stages(self());
     return Route<T>(stages, Access::manner(self())).workspace_size();
+  }
+
+  // The rest only name slips; see slips.hpp.
+  template <class X = Braces>
+    requires(!IsSamples<X>)
+  auto operator()(const X& /*x*/) const {
+    return forward(instead_of_samples<X, T, in.size>());
+  }
+  template <class X = Braces>
+    requires(!IsSamples<X>)
+  [[nodiscard]] auto forward(const X& /*x*/) const {
+    return forward(instead_of_samples<X, T, in.size>());
+  }
+  template <class Y = Braces>
+    requires(!IsSamples<Y>)
+  [[nodiscard]] auto inverse(const Y& /*y*/) const {
+    return inverse(instead_of_samples<Y, T, out.size>());
+  }
+  template <class Y = Braces>
+    requires(!IsSamples<Y>)
+  [[nodiscard]] auto log_prob(const Y& /*y*/) const {
+    return log_prob(instead_of_samples<Y, T, out.size>());
+  }
+  template <std::integral Number = int>
+  [[nodiscard]] Batch<T, out.size> sample(Eigen::Index /*count*/, Number /*seed*/ = 0) const {
+    static_assert(never<Number>, "sample needs a seed: write sample(count, Seed{1})");
+    return {};
   }
 
  private:

@@ -1,6 +1,7 @@
 // Trains a model by Adam on the mean of a loss. The same seed and thread count give the same bits.
 #pragma once
 
+#include <iterator>
 #include <memory>
 #include <type_traits>
 #include <utility>
@@ -9,6 +10,7 @@
 #include "leftinv/model/dataset.hpp"
 #include "leftinv/model/either_model.hpp"
 #include "leftinv/model/erased_loss.hpp"
+#include "leftinv/model/slips.hpp"
 #include "leftinv/runtime/route.hpp"
 #include "leftinv/runtime/train.hpp"
 
@@ -37,6 +39,17 @@ Held<T> noise_for(const Definition& definition, const BatchRequest& request) {
   return {samples.read_only(), rows};
 }
 
+template <class M>
+concept IsTrainable = IsModel<M> && !std::is_const_v<M>;
+
+template <class X>
+concept IsData =
+    IsSamples<X> || std::is_same_v<X, Dataset<float>> || std::is_same_v<X, Dataset<double>>;
+
+// It is not one of the other things that `fit` takes.
+template <class X>
+concept MayBeLoss = !IsData<X> && !std::is_same_v<X, FitOptions>;
+
 template <class M, class T>
 FitReport fit_to(M& model, const TrainingData<T>& data, const LossText& loss,
                  const FitOptions& options) {
@@ -45,15 +58,15 @@ FitReport fit_to(M& model, const TrainingData<T>& data, const LossText& loss,
 
 }  // namespace detail
 
-template <detail::IsModel M, class Loss, class T = typename M::Scalar>
+template <detail::IsTrainable M, detail::MayBeLoss Loss, class T = typename M::Scalar>
 FitReport fit(M& model, const Dataset<typename M::Scalar>& data, const Loss& loss,
               const FitOptions& options = {}) {
   return detail::fit_to(model, detail::Access::data(data),
                         detail::loss_text<detail::TypeOf<M>, T>(loss), options);
 }
 
-template <detail::IsModel M, detail::IsSamples X, class Loss, class T = typename M::Scalar>
-  requires(!detail::IsSamples<Loss>)
+template <detail::IsTrainable M, detail::IsSamples X, detail::MayBeLoss Loss,
+          class T = typename M::Scalar>
 FitReport fit(M& model, const X& data, const Loss& loss, const FitOptions& options = {}) {
   const detail::LossText text = detail::loss_text<detail::TypeOf<M>, T>(loss);
   const detail::TrainingData<T> rows{
@@ -61,7 +74,7 @@ FitReport fit(M& model, const X& data, const Loss& loss, const FitOptions& optio
   return detail::fit_to(model, rows, text, options);
 }
 
-template <detail::IsModel M, detail::IsSamples X, detail::IsSamples Y, class Loss,
+template <detail::IsTrainable M, detail::IsSamples X, detail::IsSamples Y, detail::MayBeLoss Loss,
           class T = typename M::Scalar>
 FitReport fit(M& model, const X& data, const Y& targets, const Loss& loss,
               const FitOptions& options = {}) {
@@ -76,8 +89,8 @@ FitReport fit(M& model, const X& data, const Y& targets, const Loss& loss,
 
 // stream(request) returns the Dataset of one step, so the data need never be in memory at once.
 // stream(request, model) also sees a Model as it is at that step.
-template <detail::IsModel M, class Source, class Loss, class T = typename M::Scalar>
-  requires(!detail::IsSamples<Source> && !std::is_same_v<Loss, FitOptions>) &&
+template <detail::IsTrainable M, class Source, detail::MayBeLoss Loss, class T = typename M::Scalar>
+  requires(!detail::IsSamples<Source>) &&
           (std::is_invocable_r_v<Dataset<T>, Source&, const BatchRequest&> ||
            (!std::is_same_v<M, AnyModel<T>> &&
             std::is_invocable_r_v<Dataset<T>, Source&, const BatchRequest&, const M&>))
@@ -96,14 +109,48 @@ FitReport fit(M& model, Source&& stream, const Loss& loss, const FitOptions& opt
   });
 }
 
-// Draws its own samples. The choice of a mixture's component has no gradient, so freeze its logits.
-template <detail::IsModel M, class LogTarget, class T = typename M::Scalar>
+// Draws its own samples.
+template <detail::IsTrainable M, class LogTarget, class T = typename M::Scalar>
 FitReport fit(M& flow, const ReverseKl<LogTarget>& loss, const FitOptions& options = {}) {
   const detail::Definition& definition = detail::network_of(flow).definition();
   const auto draw = [&](const BatchRequest& request) {
     return Dataset<T>(detail::Columns<T>{detail::noise_for<T>(definition, request)});
   };
   return fit(flow, draw, loss, options);
+}
+
+// The rest only name slips; see slips.hpp.
+template <detail::IsTrainable M, detail::IsData X>
+FitReport fit(M& /*model*/, const X& /*data*/, const FitOptions& /*options*/ = {}) {
+  static_assert(detail::never<M>, "fit needs a loss after the data, such as Likelihood{}");
+  return {};
+}
+
+template <detail::IsTrainable M, class X, detail::IsData Y>
+FitReport fit(M& /*model*/, const X& /*data*/, const Y& /*targets*/,
+              const FitOptions& /*options*/ = {}) {
+  static_assert(detail::never<M>,
+                "fit needs a loss after the data and targets, such as SquaredError{}");
+  return {};
+}
+
+template <detail::IsTrainable M, class X, detail::MayBeLoss Loss>
+  requires(!detail::IsData<X>) && requires(const X& rows) { std::begin(rows); }
+FitReport fit(M& /*model*/, const X& /*data*/, const Loss& /*loss*/,
+              const FitOptions& /*options*/ = {}) {
+  detail::instead_of_samples<X, float, 1>();
+  return {};
+}
+
+template <class M, class X, detail::MayBeLoss Loss>
+  requires detail::IsModelOrGiven<std::remove_cvref_t<M>> &&
+           (!detail::IsTrainable<std::remove_reference_t<M>>)
+FitReport fit(M&& /*model*/, const X& /*data*/, const Loss& /*loss*/,
+              const FitOptions& /*options*/ = {}) {
+  static_assert(detail::never<M>,
+                "fit changes the model itself, which must not be const; a context goes with the "
+                "data, as in Dataset(x).given(context)");
+  return {};
 }
 
 }  // namespace leftinv

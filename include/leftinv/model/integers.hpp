@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "leftinv/base/batch.hpp"
+#include "leftinv/base/log_add_exp.hpp"
 #include "leftinv/base/random.hpp"
 #include "leftinv/runtime/training/dequantisation.hpp"
 
@@ -67,11 +68,8 @@ Batch<T, 1> log_mass(const Flow& flow, const Eigen::MatrixBase<Rows>& rows,
       });
     }
     const auto log_densities = flow.log_prob(points);
-    for (Eigen::Index row = 0; row < total.size(); ++row) {
-      const double term = log_densities(row);
-      if (term == never) continue;
-      total[row] = std::max(total[row], term) + std::log1p(std::exp(-std::abs(total[row] - term)));
-    }
+    for (Eigen::Index row = 0; row < total.size(); ++row)
+      total[row] = detail::log_add_exp(total[row], log_densities(row));
   }
   return (total - std::log(options.points)).template cast<T>();
 }

@@ -41,6 +41,10 @@ class Model : public detail::Evaluator<Model<F, T>, F, T, 1, context_size<F> == 
  public:
   Model() : Model(Seed{}) {}
   explicit Model(Seed seed) : Model(Grid{}, seed) {}
+  template <std::integral Number>
+  explicit Model(Number seed) : Model(Seed{seed}) {
+    static_assert(detail::never<Number>, "a seed has a type of its own: write Seed{1}");
+  }
   // For a network on fields.
   explicit Model(const Grid& grid, Seed seed = {}) : network_(fresh(grid, seed)) {}
 

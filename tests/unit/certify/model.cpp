@@ -210,3 +210,10 @@ TEST_CASE("the bounds of a whole network enclose its ratios, for every layer tha
 }
 
 }  // namespace
+
+TEST_CASE("a unit that float would make constant is refused, and a negligible weight is not") {
+  static constexpr Weights<2, 1> vanishing{{{1}, {-1e-50}}};
+  CHECK_THROWS_WITH(Model<FixedReLU<vanishing>>{}, doctest::Contains("use a model in double"));
+  static constexpr Weights<1, 2> negligible{{{1, 1e-50}}, {1e-50}};
+  static_assert(detail::weight_beyond_float(negligible) == 0);
+}

@@ -176,6 +176,18 @@ TEST_CASE("reverse KL falls to minus the log of the normaliser") {
   CHECK(flow.sample(4000, Seed{1}).mean() == doctest::Approx(1).epsilon(0.02));
 }
 
+TEST_CASE("reverse KL finds the weights of a mixture, whatever the target's constant") {
+  // 0.9 N(3, 1) + 0.1 N(-3, 1), times e^1000.
+  const ReverseKl loss{[](const auto& y) {
+    return 1000 + sum(-0.5 * square(y - 3) + softplus(-6 * y - std::log(9.0)));
+  }};
+  Model<Bijective<Base<GaussianMixture<2>>, On<Vec<1>>>> flow;
+  flow.set_block("0.means", Eigen::Vector2f{2, -2});
+  fit(flow, loss, quietly({.steps = 1000, .learning_rate = 2e-2}));
+  const auto logits = flow.block("0.logits");
+  CHECK(1 / (1 + std::exp(logits(1) - logits(0))) == doctest::Approx(0.9).epsilon(0.005));
+}
+
 TEST_CASE("with recomputation, 64 couplings keep no more activations than 4") {
   const Matrix data = normal(64, 4);
   const auto kept = [&]<int Depth>(std::integral_constant<int, Depth> /*depth*/, bool recompute) {

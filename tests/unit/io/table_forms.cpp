@@ -211,6 +211,15 @@ TEST_CASE("table: text that is not UTF-8 is refused as such") {
   CHECK(detail::excerpt(std::string(119, 'a') + "öö").ends_with("aö...\""));
 }
 
+TEST_CASE("table: a single name with a word that is a number reads back") {
+  for (const std::string name : {"day 1", "share NaN %", "up to inf now", "body mass"}) {
+    const Table table{{name}, Eigen::Vector2d{2, 3}};
+    const Table again = parse(detail::csv::to_text(table, ','));
+    CHECK(again.names == table.names);
+    CHECK(again.values == table.values);
+  }
+}
+
 TEST_CASE("table: no name becomes a formula, and each reads back") {
   const Scratch scratch;
   const Names names{"=A1+1", "+x", "-1", "@sum", "\t=1", " =1", "'=1", "''-", "'a", "Unnamed: 0"};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "leftinv/runtime/training/selection.hpp"
@@ -22,7 +23,8 @@ bool has_negative_weight(const Columns<T>& columns) {
 // mean loss as rows are added, and it is never below the least loss of a row.
 double capped_mean(Index rows, const auto& loss, const auto& weight) {
   std::vector<Index> order = all_rows(rows);
-  std::ranges::stable_sort(order, {}, loss);
+  // Not stable_sort, at which clang 19 warns with the library of g++ 12.
+  std::ranges::sort(order, {}, [&](Index i) { return std::pair{loss(i), i}; });
   double cap = loss(order[0]);
   double mean = cap;
   double largest = mean;

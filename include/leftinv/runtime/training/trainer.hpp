@@ -13,6 +13,7 @@
 #include "leftinv/runtime/training/batches.hpp"
 #include "leftinv/runtime/training/checkpoint.hpp"
 #include "leftinv/runtime/training/loss_runner.hpp"
+#include "leftinv/runtime/training/mixture_weights.hpp"
 #include "leftinv/runtime/training/options.hpp"
 #include "leftinv/runtime/training/problem.hpp"
 #include "leftinv/runtime/training/progress.hpp"
@@ -198,12 +199,27 @@ class Trainer {
     return selection.part(first, end - first);
   }
 
+  // Sets gradient_, and returns the loss.
+  double find_gradient(const Selection<T>& rows) {
+    const NamedBlock* const logits =
+        loss_.data == Side::noise ? trained_mixture_logits(network_.outline(), runner_.code())
+                                  : nullptr;
+    if (logits == nullptr) return runner_.gradient(rows, gradient_.data());
+    std::vector<T> losses(rows.size());
+    const double loss =
+        runner_.gradient(rows, gradient_.data(), {{losses.data(), rows.size(), 1, 1}, {}});
+    add_gradient_of_choice<T>(rows, losses,
+                              std::span(&state_.stored[logits->offset], logits->size()),
+                              &gradient_[logits->offset]);
+    return loss;
+  }
+
   [[gnu::noinline, gnu::hot]] void step() {
     const int index = state_.report.steps();
     if (shows_steps_) publish(state_.stored);
     Selection<T> rows = batches_.at(index);
     rows.scale *= loss_scale_;
-    double loss = runner_.gradient(own_share(rows), gradient_.data());
+    double loss = find_gradient(own_share(rows));
     if (options_.cluster != nullptr) {
       gradient_.back() = static_cast<T>(loss);
       options_.cluster->sum(std::span(gradient_));
