@@ -50,10 +50,12 @@ int main(int argc, char** argv) {
 
     const auto learn = [&]<class Layer>(Layer /*layer*/, const std::string& name) {
       Model<Flow<Layer>> flow{Seed{seed}};
+      // Without clipping, some seeds leave the affine flow in a poor optimum, at an NLL of 0.5.
       fit(flow, train, Likelihood{},
           {.steps = example.quick() ? std::min(steps, 200) : steps,
            .threads = 1,
-           .seed = Seed{seed}});
+           .seed = Seed{seed},
+           .clip = 1});
       example.metric(name + "_nll", -flow.log_prob(test).mean());
       example.expect(name + "_nll", {0.27, 1.3});  // 0.5 to 0.8, and 2.5 untrained
       figure.panel("Density of the " + name + " flow").heat_map(density_map(flow), across, up);
