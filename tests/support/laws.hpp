@@ -87,9 +87,8 @@ inline void check_altered_files(const AnyModel<double>& model) {
 // Of each network that has been through check_laws, named net0, net1 and so on.
 inline std::vector<CudaCheck> cuda_checks;
 
-// For layers that no release has stored.
 template <class F, Is Facts>
-void check_new_laws(Laws options = {}) {
+void check_laws(Laws options = {}) {
   static_assert(InjectiveMap<F> == (Facts != Is::a_map));
   static_assert(BijectiveMap<F> == (Facts == Is::bijective));
   INFO(description_of<F>());
@@ -99,6 +98,7 @@ void check_new_laws(Laws options = {}) {
   if (!tests_c) options.c_compilers.clear();
   laws::check_report(test_laws<F>(options));
   check_altered_files(Model<F, double>(options.grid));
+  check_stored<F>(2, options);
   if (!tests_c) return;
 
   Model<F, double> perturbed(options.grid, Seed{1});
@@ -112,10 +112,11 @@ void check_new_laws(Laws options = {}) {
     write_cuda_programs(perturbed, x, folder, test);
 }
 
+// For a network that also has a file of format version 1.
 template <class F, Is Facts>
-void check_laws(const Laws& options = {}) {
-  check_new_laws<F, Facts>(options);
-  check_released<F>(options);
+void check_laws_and_version_1(const Laws& options = {}) {
+  check_laws<F, Facts>(options);
+  check_stored<F>(1, options);
 }
 
 }  // namespace leftinv::testing

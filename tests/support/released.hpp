@@ -7,6 +7,7 @@
 #include <cctype>
 #include <cstdlib>
 #include <filesystem>
+#include <leftinv/any_model.hpp>
 #include <leftinv/io/npy.hpp>
 #include <leftinv/laws.hpp>
 #include <map>
@@ -17,7 +18,10 @@
 
 namespace leftinv::testing {
 
-inline const std::filesystem::path released_folder = LEFTINV_SOURCE_DIR "/tests/released/v1";
+inline std::filesystem::path folder_of_networks(int version) {
+  return std::filesystem::path(LEFTINV_SOURCE_DIR "/tests/released") /
+         (version == 1 ? "v1" : "v2-networks");
+}
 
 // Only its letters and digits, in runs that single hyphens join.
 inline std::string slug_of(const std::string& text) {
@@ -32,15 +36,16 @@ inline std::string slug_of(const std::string& text) {
   return slug;
 }
 
-inline std::set<std::string> released_names_asked_for;
+inline std::set<std::filesystem::path> released_names_asked_for;
 
 // The running test's name, and a count of its calls.
-inline std::string next_released_name() {
+inline std::string next_released_name(int version) {
   static std::map<std::string, int> calls;
-  const std::string test = slug_of(doctest::getContextOptions()->currentTest->m_name);
-  const std::string name = test + "." + std::to_string(++calls[test]);
+  const std::string test =
+      folder_of_networks(version) / slug_of(doctest::getContextOptions()->currentTest->m_name);
+  std::string name = test + "." + std::to_string(++calls[test]);
   released_names_asked_for.insert(name);
-  return released_folder / name;
+  return name;
 }
 
 // LEFTINV_RECORD=1 writes the files of a new test.
@@ -50,9 +55,9 @@ inline bool wants_recording(const std::string& file) {
 
 // NAME.npy has rows of x, the context and y.
 template <class F>
-void check_released(const LawOptions& options) {
-  const std::string name = next_released_name();
-  if (wants_recording(name + ".safetensors")) {
+void check_stored(int version, const LawOptions& options) {
+  const std::string name = next_released_name(version);
+  if (version > 1 && wants_recording(name + ".safetensors")) {
     Model<F, double> model(options.grid, Seed{5});
     perturb(model, options.perturbation, 6);
     const Batch<double> x = inputs_for(input_space<F>, options.grid, 2, options.spread);
@@ -72,6 +77,16 @@ void check_released(const LawOptions& options) {
   const Batch<double> context = rows.middleCols(inputs, context_size<F>);
   const Batch<double> y = rows.rightCols(rows.cols() - inputs - context_size<F>);
   CHECK(difference(detail::laws::at_context(model, context)(x), y) < 10 * options.tolerance);
+  if (version == 1) return;
+
+  // From version 2 on a file runs without its type.
+  const AnyModel<double> any = load_any<double>(name + ".safetensors");
+  const AnyModel<double> given = context_size<F> > 0 ? any.given(context) : any;
+  CHECK(difference(given(x), y) < 10 * options.tolerance);
+  if constexpr (InjectiveMap<F>) {
+    const Batch<double> back = detail::laws::at_context(model, context).inverse(y);
+    CHECK(difference(given.inverse(y), back) < 1000 * options.tolerance);
+  }
 }
 
 }  // namespace leftinv::testing

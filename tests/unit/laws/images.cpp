@@ -7,7 +7,7 @@
 namespace {
 
 using namespace leftinv;
-using testing::check_laws;
+using testing::check_laws_and_version_1;
 using testing::difference;
 using testing::Is;
 
@@ -15,20 +15,22 @@ using Picture = Image<1, 4, 8>;
 struct Scales : Multiscale<Picture, 2, 1, ConvNet<3>> {};
 
 TEST_CASE("convolutions of several kernels and widths") {
-  check_laws<Chain<On<Image<2, 3, 5>>, Conv<2, 7>, ReLU, Conv<7, 8, 5>, Conv1x1<8, 3>, Conv<3, 1>>,
-             Is::a_map>();
+  check_laws_and_version_1<
+      Chain<On<Image<2, 3, 5>>, Conv<2, 7>, ReLU, Conv<7, 8, 5>, Conv1x1<8, 3>, Conv<3, 1>>,
+      Is::a_map>();
 }
 
-TEST_CASE("a multiscale flow") { check_laws<Scales, Is::bijective>(); }
+TEST_CASE("a multiscale flow") { check_laws_and_version_1<Scales, Is::bijective>(); }
 
 TEST_CASE("Haar transforms, reshapes and the mix of pairs") {
-  check_laws<Bijective<Unflatten<Image<2, 4, 2>>, Haar, MixPairs, InverseHaar>, Is::bijective>();
+  check_laws_and_version_1<Bijective<Unflatten<Image<2, 4, 2>>, Haar, MixPairs, InverseHaar>,
+                           Is::bijective>();
 }
 
 TEST_CASE("injective 1x1 convolutions, linear and ReLU") {
-  check_laws<Injective<On<Image<2, 1, 2>>, Conv1x1<2, 4>, ReLU, Conv1x1<4, 9>, Unsqueeze<3>,
-                       Flatten<Image<1, 3, 6>>>,
-             Is::injective>();
+  check_laws_and_version_1<Injective<On<Image<2, 1, 2>>, Conv1x1<2, 4>, ReLU, Conv1x1<4, 9>,
+                                     Unsqueeze<3>, Flatten<Image<1, 3, 6>>>,
+                           Is::injective>();
 }
 
 TEST_CASE("a convolution is the sum that defines it, in a tile and alone") {

@@ -7,7 +7,7 @@
 namespace {
 
 using namespace leftinv;
-using testing::check_laws;
+using testing::check_laws_and_version_1;
 using testing::Is;
 
 using Wired = RandomLinear<6, 40, Sparse<Binomial{0.4}>, GaussianBias<0.5>>;
@@ -24,8 +24,8 @@ using Binary = Chain<Wired, SideBySide<Chain<On<Vec<40>>, WinnerTakeAll<0.2>>,
                                        Chain<Threshold<0.3>, WinnerTakeAll<0.5>>>>;
 
 TEST_CASE("random layers, their activations and front ends") {
-  check_laws<Differentiable, Is::a_map>();
-  check_laws<Binary, Is::a_map>();
+  check_laws_and_version_1<Differentiable, Is::a_map>();
+  check_laws_and_version_1<Binary, Is::a_map>();
 }
 
 using Filters = RandomConv<3, 3, 3, Gaussian<per_input(2)>, GaussianBias<0.1>>;
@@ -35,7 +35,7 @@ using Convolutional =
                    ResidualBlock<Linear<4, 2>, Erf, Linear<2, 4>>>>;
 
 TEST_CASE("random convolutions, pooling and residual blocks") {
-  testing::check_new_laws<Convolutional, Is::a_map>();
+  testing::check_laws<Convolutional, Is::a_map>();
 }
 
 TEST_CASE("random features with a fitted readout, as C in float") {

@@ -6,19 +6,20 @@
 namespace {
 
 using namespace leftinv;
-using testing::check_laws;
+using testing::check_laws_and_version_1;
 using testing::Is;
 
 using Residuals = Bijective<Residual<3, 5>, Residual<3, 2, ReLU, 0.99>>;
 
 TEST_CASE("contractive residual layers") {
-  check_laws<Residuals, Is::bijective>({.perturbation = 1});
+  check_laws_and_version_1<Residuals, Is::bijective>({.perturbation = 1});
 }
 
 TEST_CASE("weights in the type, a graph and a residual layer, on a field") {
-  check_laws<Injective<On<Field<1>>, Residual<1, 5>, GraphOf<Chain<Linear<1, 1>, Tanh>>,
-                       FixedReLU<testing::pentagon>>,
-             Is::injective>({.grid = Grid::uniform(3), .perturbation = 0.5});
+  check_laws_and_version_1<
+      Injective<On<Field<1>>, Residual<1, 5>, GraphOf<Chain<Linear<1, 1>, Tanh>>,
+                FixedReLU<testing::pentagon>>,
+      Is::injective>({.grid = Grid::uniform(3), .perturbation = 0.5});
 }
 
 // By powers of W'W, which approach the norm from below.

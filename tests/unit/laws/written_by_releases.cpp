@@ -3,7 +3,9 @@
 
 TEST_CASE("every file of a release is still opened by a test") {
   using namespace leftinv::testing;
-  for (const auto& file : std::filesystem::directory_iterator(released_folder)) {
-    CHECK_MESSAGE(released_names_asked_for.contains(file.path().stem()), file.path());
+  for (const int version : {1, 2}) {
+    for (std::filesystem::path file :
+         std::filesystem::directory_iterator(folder_of_networks(version)))
+      CHECK_MESSAGE(released_names_asked_for.contains(file.replace_extension()), file);
   }
 }
