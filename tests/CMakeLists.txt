@@ -68,7 +68,7 @@ foreach(source IN LISTS sources)
   add_test(NAME rejected.${name} COMMAND ${check_rejected} ${source})
 endforeach()
 
-# docs.PAGE and docs.PAGE.rejected: the code in the documentation.
+# docs.PAGE, docs.PAGE.c and docs.PAGE.rejected: the code in the documentation.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 foreach(page IN LISTS pages)
   file(STRINGS ${page} blocks REGEX "^ *```cpp")
@@ -89,6 +89,12 @@ foreach(page IN LISTS pages)
     COMPILE_OPTIONS "-Wno-unused;-Wno-unused-parameter;-Wno-shadow")
   use_precompiled_header(${test} 0)
   add_test(NAME ${test} COMMAND ${test} WORKING_DIRECTORY ${directory})
+
+  file(STRINGS ${page} calls_from_c REGEX "^```c$")
+  if(calls_from_c)
+    add_test(NAME ${test}.c COMMAND ${LEFTINV_PYTHON} ${support}/page_in_c.py
+      ${page} $<TARGET_FILE:${test}> ${LEFTINV_GCC})
+  endif()
 
   file(STRINGS ${page} rejected REGEX "^ *<!-- rejected:")
   if(rejected)
@@ -130,6 +136,7 @@ add_test(NAME mpi COMMAND ${LEFTINV_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/mpi/resu
 set_tests_properties(mpi PROPERTIES PROCESSORS 2)
 
 # headers.FOLDER: each header compiles alone. clang is used because g++ builds everything else.
+# Leaving out the runtime's bodies halves the time; those are headers too, and are checked as such.
 add_custom_target(headers)
 function(check_headers folder flags)
   add_custom_target(headers.${folder})
@@ -139,7 +146,7 @@ function(check_headers folder flags)
   set_tests_properties(headers.${folder} PROPERTIES PROCESSORS 2)
 endfunction()
 check_headers(dsl ${dsl_flags})
-check_headers(include ${library_flags})
+check_headers(include ${compiled_flags})
 
 # bench.NAME: built on request by bench/run.
 file(GLOB sources CONFIGURE_DEPENDS bench/*.cpp)

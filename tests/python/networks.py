@@ -36,8 +36,8 @@ def differences(function, x, step=1e-6):
     return np.stack([(function(x + h) - function(x - h)) / (2 * step) for h in shifts], -1)
 
 
-def manual_blocks(page, language="python"):
+def manual_blocks(page):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    blocks = re.findall(rf"(?s)```{language}\n(.*?)```", text)
+    blocks = re.findall(r"(?s)```python\n(.*?)```", text)
     assert blocks
     return blocks

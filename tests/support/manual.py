@@ -1,4 +1,4 @@
-"""Checks the manual's links, and that it has every rule, example and picture."""
+"""Checks the manual's links and the form of its pages, and that it has every rule and example."""
 
 import re
 import sys
@@ -7,6 +7,16 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 LINK = re.compile(r"\]\((?!https?:)([^)#\s]*)(?:#([^)\s]*))?\)")
+# These teach no one job, and need not open with a program or end with a reference.
+FREE_IN_FORM = {"README", "architecture", "changelog", "gallery", "performance", "reference"}
+
+
+def faults_of_form(text: str) -> Iterator[str]:
+    opening = re.search(r"(?s)```(\w+)\n(.*?)```", text)
+    if opening and opening[1] in ("c", "cpp") and "int main(" not in opening[2]:
+        yield "does not open with a whole program"
+    if re.findall(r"^## (.*)", text, re.MULTILINE)[-1:] != ["Reference"]:
+        yield "does not end with its reference"
 
 
 def anchors_of(text: str) -> set[str]:
@@ -22,6 +32,10 @@ def complaints() -> Iterator[str]:
             target = (page.parent / path).resolve() if path else page
             if not target.exists() or (anchor and anchor not in anchors_of(pages[target])):
                 yield f"{page.name} links to {path}#{anchor}, which does not exist"
+        if page.stem not in FREE_IN_FORM:
+            yield from (f"{page.name} {fault}" for fault in faults_of_form(text))
+        if page.parent.name == "docs" and f"docs/{page.name}" not in pages[ROOT / "README.md"]:
+            yield f"the README's table lacks {page.name}"
 
     rules = "".join(file.read_text(encoding="utf-8") for file in ROOT.glob("dsl/leftinv/rules/*"))
     names = re.findall(r"\bX\((\w+),", rules)
