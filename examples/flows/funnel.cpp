@@ -93,7 +93,7 @@ int main(int argc, char** argv) {
     const Chains through = sample_chains(flow, target, options);
     report(example, "plain", plain, funnel);
     report(example, "through_flow", through, funnel);
-    example.expect("plain_ok", {.most = 0});  // they miss the neck, and must say so
+    example.expect("plain_ok", {.most = 0});  // they diverge in the neck, and must say so
     example.expect("through_flow_deviation_of_v", {2.5, 3.5});
 
     examples::Figure figure({.columns = 2});

@@ -15,21 +15,24 @@ using gnuplot::literal;
 
 // What the panels share. `spacing` is a round step that puts two to five ticks on a length.
 constexpr const char* look = R"(set border linecolor '#878787'; set title font ',12' offset 0,-0.5
-set tics out nomirror scale 0.5 textcolor 'black' format '%.10g'
-set grid linetype 1 linecolor '#e8e8e8'; set offsets graph 0.04, graph 0.04, graph 0.04, graph 0.04
-set key noenhanced bmargin center horizontal maxcols 2 Left reverse samplen 2
+set tics out nomirror scale 0.7,0.4 textcolor 'black' format '%.10g'
+set grid xtics ytics mxtics mytics linetype 1 linecolor '#e0e0e0', linetype 1 linecolor '#f2f2f2'
+set offsets graph 0.04, graph 0.04, graph 0.04, graph 0.04
+set key noenhanced bmargin center vertical Left reverse samplen 2
 spacing(length) = (p = 10.0**floor(log10(length)), length > 5*p ? 2*p : length > 2*p ? p : p/2)
 )";
 
 std::string settings_of(char name, Axis axis, bool has_points) {
-  // gnuplot cannot choose a range for no points, and its own ticks crowd a narrow panel.
-  if (!has_points && !axis.limits) axis.limits = {1, 10};
+  if (!has_points && !axis.limits) axis.limits = {1, 10};  // gnuplot would find no range.
   const auto [low, high] = axis.limits.value_or(Range{});
+  // gnuplot lets x ticks overlap in a narrow panel, so they are made few, and long ones are tilted.
+  const bool few = name == 'x' && axis.limits && !axis.log;
+  const bool tilted = few && (std::max(-low, high) > 1e4 || high - low < 1e-2);
   return join("set ", name, "label ", literal(axis.label), axis.log ? "; set" : "; unset",
               " logscale ", name, "; set ", name, "range ",
               axis.limits ? join('[', low, ':', high, ']') : "[*:*] noextend", "; set ", name,
-              "tics ",
-              axis.limits && !axis.log ? join("spacing(", high - low, ")\n") : "autofreq\n");
+              "tics ", tilted ? "rotate by 20 right " : "norotate autojustify ",
+              few ? join("spacing(", high - low, ")\n") : "autofreq\n");
 }
 
 }  // namespace
@@ -126,14 +129,14 @@ void Figure::save(const std::filesystem::path& path) const {
   for (const Panel& panel : panels_) legend_rows = std::max(legend_rows, (panel.labels_ + 1) / 2);
   std::string data;
   std::string script =
-      join(look, gnuplot::palette(Ramp::heat), "set bmargin ", 4 + 1.1 * legend_rows,
+      join(look, gnuplot::palette(Ramp::heat), "set bmargin ", 4.5 + 1.1 * legend_rows,
            "\nset multiplot layout ", rows, ',', columns, '\n');
   int blocks = 0;
   for (const Panel& panel : panels_) {
     const bool has_points = !panel.marks_.empty();
-    script +=
-        join("\n", panel.settings_, settings_of('x', panel.x_, has_points),
-             settings_of('y', panel.y_, has_points), has_points ? "plot" : "plot NaN notitle");
+    script += join("\nset key maxrows ", (panel.labels_ + 1) / 2, '\n', panel.settings_,
+                   settings_of('x', panel.x_, has_points), settings_of('y', panel.y_, has_points),
+                   has_points ? "plot" : "plot NaN notitle");
     for (const auto& [block, how] : panel.marks_) {
       const std::string name = join("$data", ++blocks);
       data += name + block;
