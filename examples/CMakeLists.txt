@@ -32,7 +32,8 @@ foreach(source IN LISTS sources)
   set(output ${PROJECT_BINARY_DIR}/quick/${name})
   add_test(NAME ${example} COMMAND ${launcher} $<TARGET_FILE:${example}> --quick --out ${output})
   add_test(NAME ${example}.help COMMAND ${example} --help)
-  set_tests_properties(${example} PROPERTIES FIXTURES_SETUP ${example})
+  set_tests_properties(${example} PROPERTIES
+    FIXTURES_SETUP ${example} FAIL_REGULAR_EXPRESSION "is not drawn")
 
   file(GLOB script CONFIGURE_DEPENDS */${name}.sh)
   if(script)

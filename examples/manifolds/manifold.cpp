@@ -2,6 +2,8 @@
 // encoder.
 #include <algorithm>
 #include <filesystem>
+#include <leftinv/images.hpp>
+#include <leftinv/inverse_problems/psnr.hpp>
 #include <leftinv/leftinv.hpp>
 #include <leftinv/principal_components.hpp>
 
@@ -16,9 +18,19 @@ namespace {
 
 using ChangeTail = Coupling<256, Additive, Mlp<256, 256>, KeepFirst<32>>;
 using ChangeHead = Coupling<256, Additive, Mlp<256, 256>, KeepLast<224>>;
-struct Net : Injective<Embed<32, 256>, ChangeTail, ChangeHead, ChangeTail, Linear<256, 784>> {};
+// The ReLU layer needs 64 = 2 x 32 units: with 63 this does not compile. Its units come in opposite
+// pairs, which MixPairs adds and subtracts, so that the code reaches the couplings unfolded.
+struct Net : Injective<Linear<32, 64>, ReLU, MixPairs, Embed<64, 256>, ChangeTail, ChangeHead,
+                       ChangeTail, Linear<256, 784>> {};
 
 constexpr int shown = 12;
+
+// The best linear fit from 32 numbers, whose axes and mean the last layer has before training.
+Images by_pca(const Model<Net>& started, const Images& images) {
+  const Batch<float> axes = started.matrix("7.W").leftCols(32);
+  const Eigen::RowVectorXf mean = started.matrix("7.b").transpose();
+  return ((images.rowwise() - mean) * axes * axes.transpose()).rowwise() + mean;
+}
 
 // Straight lines between the codes of neighbouring test images.
 void draw(const Model<Net>& net, const Images& test, const std::filesystem::path& path) {
@@ -51,17 +63,17 @@ int main(int argc, char** argv) {
     const Images train = examples::fashion_images(data, "train", example.quick() ? 2000 : 60000);
     const Images test = examples::fashion_images(data, "t10k", example.quick() ? 500 : 10000);
 
-    // New couplings are the identity, so the network starts as PCA with 32 components.
+    // New couplings are the identity, so the network starts close to PCA with 32 components.
     Model<Net> net{Seed{1}};
     start_at_principal_components(net, train);
-    example.metric("pca_psnr", examples::psnr(net(net.inverse(test)), test));
+    example.metric("pca_psnr", mean_psnr(by_pca(net, test), test));
 
     fit(net, train, Reconstruction{},
         {.steps = example.quick() ? std::min(steps, 20) : steps, .batch = 128});
 
     const Batch<float, 32> codes = net.inverse(test);
     const Images decoded = net(codes);
-    example.metric("psnr", examples::psnr(decoded, test));
+    example.metric("psnr", mean_psnr(decoded, test));
     example.metric("round_trip", (net.inverse(decoded) - codes).cwiseAbs().maxCoeff());
     example.expect("pca_psnr", {18.7, 18.9});
     example.expect("psnr", {.least = 18.4});  // a wrong gradient soon ruins the start

@@ -2,7 +2,7 @@
 // convolutional couplings. It saves a prior for `restore --prior`.
 #include <algorithm>
 #include <leftinv/inverse_problems/prior.hpp>
-#include <leftinv/inverse_problems/tuning.hpp>
+#include <leftinv/inverse_problems/psnr.hpp>
 
 #include "support/example.hpp"
 #include "support/fashion_prior.hpp"

@@ -11,7 +11,6 @@
 #include <nlohmann/json.hpp>
 
 #include "leftinv/base/error.hpp"
-#include "support/gnuplot.hpp"
 
 namespace examples {
 namespace {
@@ -62,13 +61,12 @@ int Example::run(int argc, const char* const* argv, const std::function<void()>&
     std::filesystem::create_directories(directory_);
     // A run that fails must not leave the figures of an earlier one.
     std::filesystem::remove(output("metrics.json"));
-    gnuplot::failures = 0;
     body();
     if (is_checked_ && !has_bounds_)
       leftinv::detail::fail("expected a quick run to hold a metric to bounds, found none");
     write_metrics();
     std::cout << "The results are in " << directory_.string() << '\n';
-    return is_checked_ && gnuplot::failures > 0 ? 1 : 0;
+    return 0;
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {

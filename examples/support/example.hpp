@@ -41,7 +41,7 @@ class Example {
 
   // Reads the command line, makes the output directory, calls `body` and writes metrics.json.
   // Returns the exit code: 1 after an exception, and 2 for a wrong command line. A picture that
-  // cannot be drawn fails only a checked run.
+  // cannot be drawn is only reported.
   int run(int argc, const char* const* argv, const std::function<void()>& body);
 
   [[nodiscard]] bool quick() const { return quick_; }

@@ -31,9 +31,4 @@ inline Images fashion_images(const std::filesystem::path& directory, const std::
   return images;
 }
 
-// The mean over the images of their peak signal-to-noise ratios in dB, with peak 1.
-inline double psnr(const Images& found, const Images& truth) {
-  return -10 * (found - truth).array().square().rowwise().mean().log10().cast<double>().mean();
-}
-
 }  // namespace examples

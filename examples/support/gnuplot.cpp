@@ -74,7 +74,6 @@ void draw(const std::filesystem::path& picture, int width, int height, const std
        << '\n'
        << script << std::flush;
   if (file && run(path, picture)) return;
-  ++failures;
   std::error_code ignored;
   std::filesystem::remove(picture, ignored);
   std::cerr << picture.string()

@@ -27,7 +27,5 @@ std::string palette(Ramp ramp);
 // Writes NAME.gp beside NAME.png, and does `gnuplot NAME.gp > NAME.png`. If that fails, it prints
 // the reason and returns, so that the example goes on to write its other results.
 void draw(const std::filesystem::path& picture, int width, int height, const std::string& script);
-// How many pictures this program has failed to draw.
-inline int failures = 0;
 
 }  // namespace examples::gnuplot

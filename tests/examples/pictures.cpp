@@ -93,7 +93,7 @@ TEST_CASE("each value of an image becomes a sharp square") {
   }
 }
 
-TEST_CASE("without gnuplot an example keeps its other results, and only a checked run fails") {
+TEST_CASE("without gnuplot an example keeps its other results") {
   const Scratch scratch;
   const std::string folder = scratch.path();
   const std::string programs = std::getenv("PATH");
@@ -102,7 +102,7 @@ TEST_CASE("without gnuplot an example keeps its other results, and only a checke
     std::ofstream(scratch.path("fit.png")) << "from an earlier run";
     const std::vector<const char*> arguments{"example", "--out", folder.c_str(), "--quick"};
     examples::Example example("example", "");
-    CHECK(quick == example.run(3 + quick, arguments.data(), [&] {
+    CHECK(0 == example.run(3 + quick, arguments.data(), [&] {
       examples::Figure figure;
       figure.panel("").line({0, 1}, {0, 1});
       figure.save(example.output("fit.png"));

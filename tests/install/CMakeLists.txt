@@ -7,6 +7,7 @@ foreach(route package git subdirectory)
   set_property(TEST install.${route} PROPERTY ENVIRONMENT
     CXX=${CMAKE_CXX_COMPILER} "CXXFLAGS=-Og ${leftinv_native}")
 endforeach()
+set_tests_properties(install.package PROPERTIES COST 150) # long tests start first
 
 # install.bare: configuring and installing with nothing but the library's own dependencies.
 add_custom_target(install.bare)

@@ -68,6 +68,7 @@ case $route in
     cmake --build out --target manifold
     out/manifold --quick --out results
     expect "the main job wrote its results" grep -q '"psnr"' results/metrics.json
+    expect "it drew its picture" test -s results/manifold.png
     ;;
   git)
     cmake --build out --target with_nothing_to_link

@@ -3,7 +3,8 @@
 function(write_flag_file path)
   list(TRANSFORM ARGN REPLACE "([\" ])" "\\\\\\1")
   list(JOIN ARGN "\n" text)
-  file(WRITE ${path} "${text}\n")
+  # Unlike WRITE, this leaves an unchanged file alone, which a compiler may be reading.
+  file(CONFIGURE OUTPUT ${path} CONTENT "${text}\n" @ONLY)
 endfunction()
 
 function(system_include_flags result)
