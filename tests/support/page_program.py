@@ -3,7 +3,7 @@
 Blocks are statements, run in order. Each sees the names of the earlier ones and may declare them
 again. Lines that start with `#include` or `using namespace` move to the top of the program.
 
-The first block that defines `int main()` and is run is the page's program: the later blocks continue
+The first block that defines `int main()` and has no mark is the page's program. Later ones continue
 its main, and see all its names. Any other such block runs in its turn and shares no names.
 
 Comments on the lines before a block, one to a line, change how it is treated:

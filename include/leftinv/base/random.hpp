@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <string_view>
 #include <utility>
 
 namespace leftinv {
@@ -17,6 +18,17 @@ struct Seed {
   constexpr Seed() = default;
   constexpr explicit Seed(std::integral auto number) : value(static_cast<std::uint64_t>(number)) {}
 };
+
+namespace detail {
+
+// The number of a stream of random numbers, from a name of up to eight letters.
+constexpr std::uint64_t stream_named(std::string_view name) {
+  std::uint64_t stream = 0;
+  for (const unsigned char letter : name) stream = 256 * stream + letter;
+  return stream;
+}
+
+}  // namespace detail
 
 // SplitMix64 (Steele, Lea and Flood 2014), with normals by Marsaglia's polar method.
 class Random {

@@ -24,7 +24,7 @@ inline Batch<double> slopes_by_differences(
     fail("operator without derivatives: expected a Jacobian of at most ", most_numbers,
          " numbers, found ", here.size(), " x ", x.size(), "; use a prior of lower rank");
   }
-  Random random(Seed{}, 0x726f756768);
+  Random random(Seed{}, stream_named("rough"));
   const Eigen::VectorXd along = white_noise(x.size(), spacing * unit, random);
   const Eigen::VectorXd rise = f(x + 3 * along) - here;
   const double jitter = (rise + 3 * (f(x + along) - f(x + 2 * along))).norm() / std::sqrt(20);

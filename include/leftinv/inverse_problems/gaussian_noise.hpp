@@ -103,7 +103,7 @@ class GaussianNoise {
   // The guess takes B D B' as diagonal. Random signs find that diagonal, exactly so for a mask.
   void prepare_guess() {
     constexpr int probes = 64;
-    Random random(Seed{}, 0x70726f6265);
+    Random random(Seed{}, stream_named("probe"));
     Eigen::VectorXd diagonal = Eigen::VectorXd::Ones(b_.outputs());
     for (int i = 0; i < probes; ++i) {
       Eigen::VectorXd probe = c_.diagonal_part().cwiseSqrt();

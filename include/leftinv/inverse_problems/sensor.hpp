@@ -159,7 +159,7 @@ class Sensor {
   }
 
   [[nodiscard]] double adjoint_error() const {
-    Random random(Seed{}, 0x61646a);
+    Random random(Seed{}, stream_named("adj"));
     const Vector x = white_noise(inputs_, 1, random);
     const Vector y = white_noise(outputs_, 1, random);
     const Vector there = apply(x);

@@ -145,7 +145,7 @@ Batch<double> measure(const As& operators, const X& x, const NoiseModel& noise =
       sensors.rows_of<detail::rank_of(detail::measured_space<As>)>(x, sensors.inputs(), "samples");
   noise.check(rows.rows(), sensors.outputs(), true);
   Batch<double> y(rows.rows(), sensors.outputs());
-  Random random(seed, 0x6e6f697365);
+  Random random(seed, detail::stream_named("noise"));
   for (Eigen::Index row = 0; row < y.rows(); ++row)
     y.row(row) = noise.drawn(sensors[row].apply(rows.row(row)), row, random);
   return y;

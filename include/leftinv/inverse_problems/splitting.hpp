@@ -56,7 +56,7 @@ class Splitting {
   // The size of the latents of x, under the learned term that finds x least likely.
   RootMeanSquare latents(const Eigen::VectorXd& x) {
     RootMeanSquare worst;
-    Random random(Seed{}, 0x6c6174);
+    Random random(Seed{}, stream_named("lat"));
     for (const auto& denoiser : denoisers_)
       worst = less_likely(worst, denoiser->latents(x, random));
     return worst;
@@ -108,7 +108,7 @@ class Splitting {
 
   // Half-quadratic splitting (Zoran and Weiss 2011), with momentum.
   Solution anneal(const Eigen::VectorXd& start) {
-    Random random(Seed{}, 0x616e6e);
+    Random random(Seed{}, stream_named("ann"));
     // Solves are not exact. An error that all of them kept would be a constant force, which the
     // momentum amplifies.
     DataStep data_step(*data_, start, 0.7);
@@ -136,7 +136,7 @@ class Splitting {
   // The curvature of D along its own slope, and the size of the step that it allows.
   [[nodiscard]] std::pair<double, double> scales_at(const Eigen::VectorXd& x) const {
     const LinearFit fit = data_->around(x);
-    Random random(Seed{}, 0x736361);
+    Random random(Seed{}, stream_named("sca"));
     const Eigen::VectorXd slope =
         fit.b.adjoint(fit.target - fit.b.apply(x) + white_noise(fit.target.size(), 1, random));
     const double curvature = fit.b.apply(slope).squaredNorm() / slope.squaredNorm();

@@ -59,7 +59,7 @@ struct ModelSpace {
   template <class T = float>
   static Batch<T, Size> sample(Eigen::Index count, Seed seed) {
     if (count < 0) fail("expected a number of samples from 0, found ", count);
-    Random random(seed, 0x7370616365);
+    Random random(seed, detail::stream_named("space"));
     Batch<T, Size> rows(count, Size);
     for (Eigen::Index i = 0; i < count; ++i) {
       const Point<double, Size> point = Shape::draw(random);

@@ -76,7 +76,7 @@ struct Clouds {
   [[nodiscard]] double sliced(const WassersteinOptions& options) const {
     const Index d = a.cols();
     const Index bases = (options.directions + d - 1) / d;
-    Random random(options.seed, 0x736c696365);
+    Random random(options.seed, detail::stream_named("slice"));
     Batch<double> axes(d, d);
     double total = 0;
     for (Index turn = 0; turn < bases * d; ++turn) {

@@ -50,21 +50,21 @@ class Evaluator {
   using Type = F;
   using Scalar = T;
 
-  template <IsSamples X>
+  template <class X = Braces>
   [[nodiscard]] auto operator()(const X& x) const {
     return forward(x);
   }
 
-  template <IsSamples X>
+  template <class X = Braces>
   [[nodiscard]] auto forward(const X& x) const {
-    return compute<Task::forward, in, out>(x);
+    return compute<Task::forward, in, out>(as_samples<T, in.size>(x));
   }
 
   // A left inverse, and not a nearest point.
-  template <IsSamples Y>
+  template <class Y = Braces>
     requires rule::Obeyed<decltype(as_invertible<F>())>
   [[nodiscard]] auto inverse(const Y& y) const {
-    return compute<Task::inverse, out, in>(y);
+    return compute<Task::inverse, out, in>(as_samples<T, out.size>(y));
   }
 
   template <IsSamples X>
@@ -103,10 +103,10 @@ class Evaluator {
         });
   }
 
-  template <IsSamples Y>
+  template <class Y = Braces>
     requires rule::Obeyed<decltype(as_density<F>())>
   [[nodiscard]] auto log_prob(const Y& y) const {
-    return compute<Task::log_prob, out, number>(y);
+    return compute<Task::log_prob, out, number>(as_samples<T, out.size>(y));
   }
 
   template <IsSamples Z>
@@ -207,27 +207,7 @@ class Evaluator {
     return Route<T>(stages, Access::manner(self())).workspace_size();
   }
 
-  // The rest only name slips; see slips.hpp.
-  template <class X = Braces>
-    requires(!IsSamples<X>)
-  auto operator()(const X& /*x*/) const {
-    return forward(instead_of_samples<X, T, in.size>());
-  }
-  template <class X = Braces>
-    requires(!IsSamples<X>)
-  [[nodiscard]] auto forward(const X& /*x*/) const {
-    return forward(instead_of_samples<X, T, in.size>());
-  }
-  template <class Y = Braces>
-    requires(!IsSamples<Y>)
-  [[nodiscard]] auto inverse(const Y& /*y*/) const {
-    return inverse(instead_of_samples<Y, T, out.size>());
-  }
-  template <class Y = Braces>
-    requires(!IsSamples<Y>)
-  [[nodiscard]] auto log_prob(const Y& /*y*/) const {
-    return log_prob(instead_of_samples<Y, T, out.size>());
-  }
+  // It only names the slip; see slips.hpp.
   template <std::integral Number = int>
   [[nodiscard]] Batch<T, out.size> sample(Eigen::Index /*count*/, Number /*seed*/ = 0) const {
     static_assert(never<Number>, "sample needs a seed: write sample(count, Seed{1})");

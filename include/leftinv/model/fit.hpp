@@ -136,9 +136,9 @@ FitReport fit(M& /*model*/, const X& /*data*/, const Y& /*targets*/,
 
 template <detail::IsTrainable M, class X, detail::MayBeLoss Loss>
   requires(!detail::IsData<X>) && requires(const X& rows) { std::begin(rows); }
-FitReport fit(M& /*model*/, const X& /*data*/, const Loss& /*loss*/,
+FitReport fit(M& /*model*/, const X& data, const Loss& /*loss*/,
               const FitOptions& /*options*/ = {}) {
-  detail::instead_of_samples<X, float, 1>();
+  detail::as_samples<float, 1>(data);
   return {};
 }
 

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "leftinv/base/batch.hpp"
+#include "leftinv/model/arrays.hpp"
 
 namespace leftinv::detail {
 
@@ -17,14 +18,19 @@ struct Braces {
   Braces(auto&&... /*numbers*/) {}  // NOLINT(*-explicit-*, *-forwarding-*, *-missing-std-forward)
 };
 
-// Refuses an X as samples. The result lets the call go on without further errors.
-template <class X, class T, int N>
-auto instead_of_samples() {
-  static_assert(never<X>,
+// x itself if it holds samples. Otherwise a stand-in lets the call go on without further errors.
+template <class T, int N, class X>
+decltype(auto) as_samples(const X& x) {
+  static_assert(IsSamples<X>,
                 "samples must be an Eigen object such as Point<T, N> or Batch<T, N>, an xtensor, "
                 "or one contiguous range of numbers");
-  return std::conditional_t<std::is_same_v<X, Braces> || std::is_arithmetic_v<X>, Point<T, N>,
-                            Batch<T, N>>{};
+  if constexpr (IsSamples<X>) {
+    return x;
+  } else if constexpr (std::is_same_v<X, Braces> || std::is_arithmetic_v<X>) {
+    return Point<T, N>{};
+  } else {
+    return Batch<T, N>{};
+  }
 }
 
 }  // namespace leftinv::detail

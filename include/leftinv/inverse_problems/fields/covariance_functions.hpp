@@ -40,7 +40,7 @@ namespace detail {
 inline void require_covariance(const Covariance& found, const auto& entry) {
   const Eigen::VectorXd all = found.diagonal().cwiseSqrt();
   const Eigen::VectorXd left = found.diagonal_part().cwiseSqrt();
-  Random random(Seed{}, 0x636f76);
+  Random random(Seed{}, detail::stream_named("cov"));
   for (int pair = 0; pair < 500; ++pair) {
     const auto i = static_cast<Index>(random.bits() % all.size());
     const auto j = static_cast<Index>(random.bits() % all.size());

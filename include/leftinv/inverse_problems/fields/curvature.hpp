@@ -94,7 +94,7 @@ class Curvature {
     if (is_exact()) return (1 - (1 + spectrum_->values().array()).inverse()).sum();
     double trace = 0;
     for_each_probe(
-        1, 2, Random(Seed{}, 0x666978),
+        1, 2, Random(Seed{}, stream_named("fix")),
         [&](const Vector& w, const Vector& /*s*/, const Vector& seen) { trace += w.dot(seen); });
     return trace;
   }

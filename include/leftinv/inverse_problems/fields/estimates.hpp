@@ -96,7 +96,7 @@ inline FieldEstimate estimate_fields(const FieldProblem& problem, Index first, B
   FieldEstimate best =
       estimate_from({problem, first, z, Eigen::VectorXd::Zero(p), stopping, threads}, stopping);
   if (problem.is_quadratic() || (z.rows() > 1 && z.cols() > 0)) return best;
-  Random random(Seed{}, 0x616761696e);
+  Random random(Seed{}, stream_named("again"));
   for (int again = 0; again < restarts; ++again) {
     const double least = best.search.objective();
     const bool is_sound = succeeded(best.status) && 2 * least <= m + 3 * std::sqrt(2 * m);

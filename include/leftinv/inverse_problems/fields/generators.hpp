@@ -136,7 +136,7 @@ class FlowGenerator final : public FieldGenerator {
       return {tracer, tracer.ask(Task::base_log_prob, z.handle()).first};
     };
     const TracedMap<T> base(flow, space.channels, map_.input.size() / space.channels, text);
-    Random random(Seed{}, 0x62617365);
+    Random random(Seed{}, stream_named("base"));
     const Vector z = white_noise(latents(), 2, random);
     const double found = base.apply(0 * z)[0] - base.apply(z)[0];
     if (std::abs(found - z.squaredNorm() / 2) <= 1e-3 * (1 + z.squaredNorm())) return;

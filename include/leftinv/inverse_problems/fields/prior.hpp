@@ -124,7 +124,7 @@ class FieldPrior {
   // A field in each row.
   [[nodiscard]] Batch<double> sample(Eigen::Index count, Seed seed) const {
     if (count < 0) detail::fail("expected a number of samples from 0, found ", count);
-    Random random(seed, 0x6669656c64);
+    Random random(seed, detail::stream_named("field"));
     Batch<double> fields(count, size());
     for (Eigen::Index row = 0; row < count; ++row) {
       fields.row(row) = data_.field(data_.known ? row % data_.known->rows() : 0,

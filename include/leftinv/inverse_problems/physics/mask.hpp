@@ -32,7 +32,7 @@ class Mask : public detail::Takes<TheSpace> {
     if (count < 1 || count > space.size())
       detail::fail("mask: expected to keep 1 to ", space.size(), " numbers, found ", count);
     std::iota(kept_.begin(), kept_.end(), 0);
-    Random(seed, 0x6d61736b).shuffle(std::span(kept_));
+    Random(seed, detail::stream_named("mask")).shuffle(std::span(kept_));
     kept_.resize(count);
   }
 

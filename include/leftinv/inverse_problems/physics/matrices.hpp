@@ -91,7 +91,7 @@ struct Gaussian : Matrix<TheSpace> {
   static Batch<double> drawn(int count, Eigen::Index size, Seed seed) {
     if (count < 1) detail::fail("Gaussian measurements: expected at least 1, found ", count);
     Batch<double> a(count, size);
-    Random random(seed, 0x6761757373);
+    Random random(seed, detail::stream_named("gauss"));
     for (double& entry : std::span(a.data(), a.size())) entry = random.normal() / std::sqrt(count);
     return a;
   }
