@@ -21,15 +21,14 @@ struct Braces {
 // x itself if it holds samples. Otherwise a stand-in lets the call go on without further errors.
 template <class T, int N, class X>
 decltype(auto) as_samples(const X& x) {
-  static_assert(IsSamples<X>,
-                "samples must be an Eigen object such as Point<T, N> or Batch<T, N>, an xtensor, "
-                "or one contiguous range of numbers");
   if constexpr (IsSamples<X>) {
     return x;
-  } else if constexpr (std::is_same_v<X, Braces> || std::is_arithmetic_v<X>) {
-    return Point<T, N>{};
   } else {
-    return Batch<T, N>{};
+    static_assert(never<X>,
+                  "samples must be an Eigen object such as Point<T, N> or Batch<T, N>, an xtensor, "
+                  "or one contiguous range of numbers");
+    constexpr bool is_one_sample = std::is_same_v<X, Braces> || std::is_arithmetic_v<X>;
+    return std::conditional_t<is_one_sample, Point<T, N>, Batch<T, N>>{};
   }
 }
 

@@ -212,8 +212,8 @@ TEST_CASE("table: text that is not UTF-8 is refused as such") {
 }
 
 TEST_CASE("table: a single name with a word that is a number reads back") {
-  for (const std::string name : {"day 1", "share NaN %", "up to inf now", "body mass"}) {
-    const Table table{{name}, Eigen::Vector2d{2, 3}};
+  for (const std::string name : {"day 1", "share NaN %", "! NaN %", "up to inf now", "body mass"}) {
+    const Table table{{name}, Eigen::VectorXd::Constant(1, 2)};
     const Table again = parse(detail::csv::to_text(table, ','));
     CHECK(again.names == table.names);
     CHECK(again.values == table.values);

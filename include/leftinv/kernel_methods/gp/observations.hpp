@@ -59,7 +59,7 @@ struct SampleBand {
         (scaled.rowwise() - scaled.row(x.rows() / 2)).rowwise().squaredNorm();
     std::vector<Eigen::Index> rows(x.rows());
     std::iota(rows.begin(), rows.end(), 0);
-    std::ranges::stable_sort(rows, {}, [&](Eigen::Index i) { return distances[i]; });
+    std::ranges::sort(rows, {}, [&](Eigen::Index i) { return std::pair{distances[i], i}; });
     rows.resize(std::min(most, x.rows()));
     return {rows_at(x, rows), rows_at(y, rows), rows_at(shares, rows), rows_at(known, rows)};
   }
