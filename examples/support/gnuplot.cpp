@@ -17,13 +17,16 @@ namespace {
 
 // No shell sees the paths. Nor does gnuplot's language, where "|name" and "<name" are commands.
 bool run(const std::filesystem::path& script, const std::filesystem::path& picture) {
-  std::array<std::string, 3> words{"gnuplot", "--default-settings", absolute(script)};
-  const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
+  // In an ASCII locale, gnuplot warns about the script's UTF-8.
+  std::array<std::string, 5> words{"env", "LC_ALL=C.UTF-8", "gnuplot", "--default-settings",
+                                   absolute(script)};
+  std::array<char*, 6> arguments{};  // the last stays null
+  for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, 1, picture.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
   pid_t child = 0;
-  const int error = posix_spawnp(&child, "gnuplot", &files, nullptr, arguments.data(), environ);
+  const int error = posix_spawnp(&child, "env", &files, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&files);
   int status = 0;
   return error == 0 && waitpid(child, &status, 0) == child && status == 0;
