@@ -88,6 +88,12 @@ inline Spectrum spectrum_of(const RowMatrix& a, bool with_vectors, const char* p
   return result;
 }
 
+// A^+ B, for the matrix A that has this spectrum.
+inline RowMatrix pseudo_solve(const Spectrum& a, const RowMatrix& b) {
+  const Eigen::VectorXd inverse = (a.values.array() > 0).select(a.values.cwiseInverse(), 0);
+  return times(a.vectors, inverse.asDiagonal() * times(transposed(a.vectors), b));
+}
+
 [[noreturn]] inline void fail_singular(const char* place, double alpha) {
   fail(place,
        ": expected a positive definite system, found it singular to rounding at alpha = ", alpha,

@@ -258,10 +258,7 @@ inline RowMatrix FeatureSums::least_norm_weights(bool centred, double scale) con
   const double least = 1e3 * detail::rounding_floor(features_) * scale;
   if ((squares > 0 && squares < least).any()) detail::fail_mixed_units(place);
   if ((spreads > 0 && spreads < least).any()) detail::fail_cancelled(place, squares.maxCoeff());
-  const Spectrum k = detail::spectrum_of(all.system, true, place, scale);
-  const Eigen::VectorXd inverse = (k.values.array() > 0).select(k.values.cwiseInverse(), 0);
-  return detail::times(
-      k.vectors, inverse.asDiagonal() * detail::times(detail::transposed(k.vectors), all.sides));
+  return detail::pseudo_solve(detail::spectrum_of(all.system, true, place, scale), all.sides);
 }
 
 // Only the blocks on and above the diagonal are computed, and only that triangle is read.

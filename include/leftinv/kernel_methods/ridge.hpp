@@ -145,9 +145,7 @@ inline RidgeSolution least_norm_ridge(const RowMatrix& gram, const RowMatrix& y,
   const double largest = gram.diagonal().maxCoeff();
   const Spectrum k = spectrum_of(reduced(transposed(reduced(gram))), true, place, largest);
   const RowMatrix sides = reduced(y);
-  const Eigen::VectorXd inverse = (k.values.array() > 0).select(k.values.cwiseInverse(), 0);
-  RowMatrix c = roots.asDiagonal() *
-                times(k.vectors, inverse.asDiagonal() * times(transposed(k.vectors), sides));
+  RowMatrix c = roots.asDiagonal() * pseudo_solve(k, sides);
   for (Eigen::Index j = 0; j < y.cols(); ++j) {
     c.col(j) -= c.col(j).sum() * shares;
     if (!survives_rounding(c.col(j), largest, sides.col(j).cwiseAbs().maxCoeff()))

@@ -44,6 +44,8 @@ class Trainer {
                Numbers<T>(parameter_count()),
                Numbers<T>(batches_.validates() ? parameter_count() : 0)},
         gradient_(parameter_count() + 1) {
+    if (loss.data == Side::noise)
+      logits_ = trained_mixture_logits(network.outline(), runner_.code());
     for (const LossCode::Trained& block : runner_.code().trained) {
       if (ranges_.empty() || ranges_.back().second != block.offset)
         ranges_.emplace_back(block.offset, block.offset);
@@ -201,16 +203,13 @@ class Trainer {
 
   // Sets gradient_, and returns the loss.
   double find_gradient(const Selection<T>& rows) {
-    const NamedBlock* const logits =
-        loss_.data == Side::noise ? trained_mixture_logits(network_.outline(), runner_.code())
-                                  : nullptr;
-    if (logits == nullptr) return runner_.gradient(rows, gradient_.data());
+    if (logits_ == nullptr) return runner_.gradient(rows, gradient_.data());
     std::vector<T> losses(rows.size());
     const double loss =
         runner_.gradient(rows, gradient_.data(), {{losses.data(), rows.size(), 1, 1}, {}});
     add_gradient_of_choice<T>(rows, losses,
-                              std::span(&state_.stored[logits->offset], logits->size()),
-                              &gradient_[logits->offset]);
+                              std::span(&state_.stored[logits_->offset], logits_->size()),
+                              &gradient_[logits_->offset]);
     return loss;
   }
 
@@ -293,6 +292,7 @@ class Trainer {
   bool shows_steps_;
   bool someone_may_stop_ = false;  // a process of the cluster has an on_step
   bool has_diverged_ = false;
+  const NamedBlock* logits_ = nullptr;  // of a mixture, if they choose the samples of the loss
   double loss_scale_ = 1;
   TrainingState<T> state_;
   Numbers<T> start_;
