@@ -48,7 +48,10 @@ def test_a_type_compiles_once_for_each_compiler(compiler, tmp_path):
 
 def test_an_interrupt_ends_the_compiler_and_leaves_no_program(compiler, tmp_path):
     os.mkfifo(tmp_path / "pipe")
-    compiler('for last; do :; done; echo half >"$last"; (echo; exec sleep 1000) >pipe & wait')
+    # The pause lets Python reach its wait, so that the signal does not land inside Popen.
+    compiler(
+        'for last; do :; done; echo half >"$last"; sleep 1; (echo; exec sleep 1000) >pipe & wait'
+    )
     process = start(0)
     with (tmp_path / "pipe").open() as pipe:
         pipe.readline()
